@@ -1,0 +1,48 @@
+#include "core/codec.h"
+
+#include "core/kernels/kernels.h"
+
+namespace hll {
+
+Status validate(Bytes stored, Arena* scratch, View* view) {
+  HLL_TRY(parse(stored, view));
+  if (view->params.format() == 1 || view->encoding != Encoding::kDense) return {};
+
+  // Equality compares bytes, so format 2 allows one spelling of each set of registers.
+  Sketch sketch(scratch);
+  Status status = sketch.merge(*view);
+  if (status.ok()) {
+    Output again{scratch};
+    encode(sketch, &again);
+    if (again.size != stored.size || std::memcmp(again.block, stored.data, stored.size) != 0) {
+      status = fail(Fault::kNotCanonical);
+    }
+    host::release(again.block);
+  }
+  sketch.clear();
+  return status;
+}
+
+Status raise_registers(uint8_t* registers, const View& view) {
+  if (view.encoding == Encoding::kRegisters) {
+    kernels_for(view.body.size).merge_bytes(registers, view.body.data, view.body.size);
+    return {};
+  }
+  if (view.params.format() == 2) return format2::raise_registers(registers, view);
+  format1::raise_registers(registers, view);
+  return {};
+}
+
+void encode(Sketch& sketch, Output* output, int max_sparse) {
+  Sketch spare(output->arena);
+  Sketch& stored = sketch.settled(spare);
+  stored.sort();
+  if (stored.params().format() == 1) {
+    format1::encode(stored.view(), output, max_sparse);
+  } else {
+    format2::encode(stored.view(), output);
+  }
+  spare.clear();
+}
+
+}  // namespace hll

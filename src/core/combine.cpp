@@ -1,0 +1,30 @@
+#include "core/combine.h"
+
+namespace hll {
+
+Status update(const View& left, const View& right, Sketch* result) {
+  if (left.has_content() && right.has_content()) HLL_TRY(same_hash(left.params, right.params));
+  if (left.kind == Kind::kRegisters && right.kind == Kind::kRegisters &&
+      left.params.precision() != right.params.precision()) {
+    return fail(Fault::kDifferentPrecision, left.params.precision(), right.params.precision());
+  }
+  const bool right_leads = right.kind > left.kind;
+  const View& leader = right_leads ? right : left;
+  HLL_TRY(result->merge(leader));
+  return result->absorb(right_leads ? left : right);
+}
+
+Params modified_params(const Params& params, const Params& modifier) {
+  return params.format() == 1 ? modifier : Params::format2(params.hash, modifier.log2m);
+}
+
+Status convert(const View& view, const Params& target, Sketch* result) {
+  if (view.kind == Kind::kRegisters &&
+      (view.params.log2m < target.log2m || view.params.regwidth < target.regwidth)) {
+    return fail(Fault::kTooCoarse, view.params.precision(), target.precision());
+  }
+  HLL_TRY(result->admit(target));
+  return result->absorb(view);
+}
+
+}  // namespace hll

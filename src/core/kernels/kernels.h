@@ -1,0 +1,70 @@
+// The loops over registers, once for each instruction set. All sets give the same results, and
+// none reads or writes outside its arguments.
+#pragma once
+
+#include "core/bytes.h"
+
+namespace hll {
+
+// Format 2's dense encoding: bit planes of an offset, whose highest value marks an exception.
+constexpr unsigned kPlanes = 3;
+constexpr unsigned kEscape = 7;
+
+// `count` is the number of registers: a power of two, at least kLeastForSimd for the SIMD sets.
+struct Kernels {
+  const char* name;
+  bool (*supported)();
+
+  // Each merge raises `registers` to the source's values.
+  void (*merge_bytes)(uint8_t* registers, const uint8_t* source, size_t count);
+  void (*merge_packed)(uint8_t* registers, const uint8_t* packed, size_t count, unsigned width);
+  // False if the planes call for more or fewer exceptions than there are.
+  bool (*merge_planes)(uint8_t* registers, const uint8_t* planes, size_t count, unsigned base,
+                       Bytes exceptions);
+
+  void (*pack)(uint8_t* packed, const uint8_t* registers, size_t count, unsigned width);
+  // Writes the planes, then the exceptions.
+  void (*split_planes)(uint8_t* out, const uint8_t* registers, size_t count, unsigned base);
+
+  // Adds to the Histogram::kLevels counts.
+  void (*count_values)(uint32_t* counts, const uint8_t* registers, size_t count);
+  size_t (*count_filled)(const uint8_t* registers, size_t count);
+};
+
+constexpr size_t kLeastForSimd = 64;
+
+extern const Kernels kScalarKernels;
+#if defined(__x86_64__)
+extern const Kernels kAvx2Kernels;
+extern const Kernels kAvx512Kernels;
+#elif defined(__AARCH64EL__)
+extern const Kernels kNeonKernels;
+#endif
+
+// The sets in this build, slowest first. The processor may lack some.
+inline constexpr const Kernels* kAllKernels[] = {
+    &kScalarKernels,
+#if defined(__x86_64__)
+    &kAvx2Kernels,
+    &kAvx512Kernels,
+#elif defined(__AARCH64EL__)
+    &kNeonKernels,
+#endif
+};
+
+// The set in use. The host chooses it at start-up; tests may force any supported one.
+inline const Kernels* active_kernels = &kScalarKernels;
+
+inline const Kernels& kernels_for(size_t count) {
+  return count < kLeastForSimd ? kScalarKernels : *active_kernels;
+}
+
+inline const Kernels* fastest_kernels() {
+  const Kernels* fastest = &kScalarKernels;
+  for (const Kernels* kernels : kAllKernels) {
+    if (kernels->supported()) fastest = kernels;
+  }
+  return fastest;
+}
+
+}  // namespace hll

@@ -1,0 +1,202 @@
+#include "core/overlap.h"
+
+#include <cmath>
+
+#include "core/joint_fit.h"
+
+namespace hll {
+namespace {
+
+using Sizes = JointFit::Sizes;
+
+// One input, as registers of the common precision.
+struct Side {
+  Sketch sketch;
+  double count;     // At that precision, unless it was a list.
+  double most;      // No part of it may exceed this, which is whole.
+  Summary summary;  // Of the list, if it was one.
+};
+
+Status common_params(const View* views, size_t count, Params* common) {
+  *common = views[0].params;
+  for (size_t i = 1; i < count; ++i) {
+    HLL_TRY(same_hash(*common, views[i].params));
+    *common = coarsest(*common, views[i].params);
+  }
+  return {};
+}
+
+Status count_of(const View& view, Arena* scratch, double* count) {
+  Summary summary;
+  HLL_TRY(summarize(view, scratch, &summary));
+  *count = estimate(summary);
+  return {};
+}
+
+Status load(const View& view, Side* side) {
+  Sketch& sketch = side->sketch;
+  sketch.promote();
+  HLL_TRY(sketch.absorb(view));
+  side->summary = Summary::of(sketch, sketch.arena());
+  if (std::isinf(estimate(side->summary))) return fail(Fault::kSaturated);
+  if (view.kind == Kind::kList) HLL_TRY(summarize(view, sketch.arena(), &side->summary));
+  side->count = estimate(side->summary);
+  double own = side->count;
+  if (view.params.precision() != sketch.params().precision()) {
+    HLL_TRY(count_of(view, sketch.arena(), &own));
+  }
+  side->most = std::round(std::min(own, side->count));
+  return {};
+}
+
+Status unite(const Side& a, const Side& b, Side* both) {
+  HLL_TRY(both->sketch.absorb(a.sketch.view()));
+  HLL_TRY(both->sketch.absorb(b.sketch.view()));
+  // The union can be saturated when neither side is.
+  both->count = estimate(Summary::of(both->sketch, both->sketch.arena()));
+  both->count = std::min(both->count, a.count + b.count);
+  both->most = std::round(both->count);
+  return {};
+}
+
+Side blank_side(const Params& params, Arena* scratch) {
+  return {Sketch(scratch, params), 0, 0, {}};
+}
+
+Status fit_sides(const Side& a, const Side& b, double confidence, Overlap* result) {
+  const Params& params = a.sketch.params();
+  const double most_shared = std::min(a.most, b.most);
+  *result = {a.most, b.most, 0, {0, 0}};
+  if (most_shared == 0) return {};
+
+  Side both = blank_side(params, a.sketch.arena());
+  HLL_TRY(unite(a, b, &both));
+  Sizes start{both.count - b.count, both.count - a.count, a.count + b.count - both.count};
+  for (double& size : start) size = std::max({size, 1.0, 0.01 * most_shared});
+  const JointFit fit(params, a.sketch.registers(), b.sketch.registers());
+  const Sizes peak = fit.maximize(start);
+
+  const double bias = bias_factor(both.count, static_cast<double>(params.registers()));
+  const auto whole = [&](JointFit::Part part, double most) {
+    return std::min(std::round(fit.size_at(peak, part) / bias), most);
+  };
+  const double only_a = whole(JointFit::kOnlyA, a.most);
+  const double only_b = whole(JointFit::kOnlyB, b.most);
+  // A set that lies wholly inside the other is shared whole: its own count is the answer.
+  const bool nested =
+      (only_a == 0 && a.most == most_shared) || (only_b == 0 && b.most == most_shared);
+  result->shared = nested ? most_shared : whole(JointFit::kShared, most_shared);
+  result->only_a = a.summary.is_list ? a.most - result->shared : only_a;
+  result->only_b = b.summary.is_list ? b.most - result->shared : only_b;
+
+  if (confidence != kNoBounds) {
+    const double reach = normal_quantile(confidence) * std::sqrt(fit.shared_variance(peak));
+    // The smaller set's count is an estimate too: capping at it would miss half of all subsets.
+    const double highest =
+        std::min(bounds(a.summary, confidence).upper, bounds(b.summary, confidence).upper);
+    result->shared_bounds = {std::max(std::floor(result->shared - reach), 0.0),
+                             std::min(std::ceil(result->shared + reach), highest)};
+  }
+  return {};
+}
+
+// How many items are in every one of the sorted lists.
+template <size_t kLists>
+size_t count_common(const View (&lists)[kLists]) {
+  return with_item_type(lists[0].params, [&](auto item) {
+    using Item = decltype(item);
+    const auto key = [&](size_t list, size_t i) {
+      return Item::key(lists[list].body.data + i * sizeof(typename Item::Word));
+    };
+    size_t positions[kLists] = {};
+    size_t common = 0;
+    for (size_t i = 0; i < lists[0].count; ++i) {
+      bool everywhere = true;
+      for (size_t list = 1; list < kLists; ++list) {
+        size_t& at = positions[list];
+        while (at < lists[list].count && key(list, at) < key(0, i)) ++at;
+        everywhere = everywhere && at < lists[list].count && key(list, at) == key(0, i);
+      }
+      common += everywhere;
+    }
+    return common;
+  });
+}
+
+// Exact, but for tokens that collide: those hide shared values, or make unshared ones match.
+Overlap overlap_lists(const View& a, const View& b, double count_a, double count_b,
+                      double confidence) {
+  const size_t common = count_common({a, b});
+  const double hidden = hidden_items(a.params, common);
+  const double accidental = collision_chance(a.params) * static_cast<double>(a.count - common) *
+                            static_cast<double>(b.count - common);
+  const auto possible = [&](double correction) {
+    return std::clamp(static_cast<double>(common) + correction, 0.0, std::min(count_a, count_b));
+  };
+  const double shared = possible(std::round(hidden - accidental));
+  const Interval more = poisson_interval(hidden, confidence);
+  const Interval fewer = poisson_interval(accidental, confidence);
+  return {count_a - shared,
+          count_b - shared,
+          shared,
+          {std::min(possible(more.lower - fewer.upper), shared),
+           std::max(possible(more.upper - fewer.lower), shared)}};
+}
+
+}  // namespace
+
+Status overlap(const View& a, const View& b, double confidence, Arena* scratch, Overlap* result) {
+  const View views[] = {a, b};
+  Params common{};
+  const bool any_empty = !a.has_content() || !b.has_content();
+  if (!any_empty) HLL_TRY(common_params(views, 2, &common));
+
+  if (any_empty || (a.kind == Kind::kList && b.kind == Kind::kList)) {
+    double count_a = 0;
+    double count_b = 0;
+    HLL_TRY(count_of(a, scratch, &count_a));
+    HLL_TRY(count_of(b, scratch, &count_b));
+    *result = any_empty ? Overlap{std::round(count_a), std::round(count_b), 0, {0, 0}}
+                        : overlap_lists(a, b, count_a, count_b, confidence);
+    return {};
+  }
+  Side side_a = blank_side(common, scratch);
+  Side side_b = blank_side(common, scratch);
+  HLL_TRY(load(a, &side_a));
+  HLL_TRY(load(b, &side_b));
+  return fit_sides(side_a, side_b, confidence, result);
+}
+
+Status intersect_three(const View (&views)[3], Arena* scratch, double* shared) {
+  *shared = 0;
+  const auto all = [&](auto test) { return std::all_of(views, views + 3, test); };
+  if (!all([](const View& view) { return view.has_content(); })) return {};
+  Params common{};
+  HLL_TRY(common_params(views, 3, &common));
+  if (all([](const View& view) { return view.kind == Kind::kList; })) {
+    *shared = estimate({common, true, count_common(views), {}});
+    return {};
+  }
+
+  const Side blank = blank_side(common, scratch);
+  Side sides[] = {blank, blank, blank};
+  for (size_t i = 0; i < 3; ++i) HLL_TRY(load(views[i], &sides[i]));
+  std::swap(sides[0], *std::min_element(sides, sides + 3, [](const Side& x, const Side& y) {
+              return x.count < y.count;
+            }));
+  Side rest = blank;
+  HLL_TRY(unite(sides[1], sides[2], &rest));
+
+  // With A the smallest: |A and B| + |A and C| - |A and (B or C)|.
+  Overlap with_b{};
+  Overlap with_c{};
+  Overlap with_either{};
+  HLL_TRY(fit_sides(sides[0], sides[1], kNoBounds, &with_b));
+  HLL_TRY(fit_sides(sides[0], sides[2], kNoBounds, &with_c));
+  HLL_TRY(fit_sides(sides[0], rest, kNoBounds, &with_either));
+  *shared = std::clamp(with_b.shared + with_c.shared - with_either.shared, 0.0,
+                       std::min(with_b.shared, with_c.shared));
+  return {};
+}
+
+}  // namespace hll

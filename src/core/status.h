@@ -1,0 +1,55 @@
+// Errors as values. The host turns them into messages.
+#pragma once
+
+#include <cstdint>
+
+namespace hll {
+
+// Each comment names what Status::found and Status::expected hold.
+enum class Fault : uint8_t {
+  kNone,
+
+  // Damaged bytes.
+  kTooShort,      // bytes, header bytes
+  kFormat,        // format number
+  kEncoding,      // encoding number
+  kHashId,        // hash id
+  kLog2m,         // log2m
+  kCutoff,        // cutoff code
+  kBase,          // base, highest base
+  kLength,        // body bytes, body bytes
+  kEntryCount,    // entries, most entries
+  kOrder,         // position
+  kValue,         // register value, highest value
+  kExceptions,    // exceptions stored
+  kNotCanonical,  //
+  kRedisMagic,    //
+  kRedisRuns,     // registers covered, registers
+
+  // Sound sketches that do not suit the operation.
+  kDifferentHashes,     // Hash, Hash
+  kDifferentPrecision,  // Params::precision(), the same
+  kTooCoarse,           // Params::precision() of the sketch, of the target
+  kNotRedis,            // Hash, log2m
+  kSaturated,           //
+};
+
+struct [[nodiscard]] Status {
+  Fault fault = Fault::kNone;
+  uint32_t expected = 0;
+  uint64_t found = 0;
+
+  bool ok() const { return fault == Fault::kNone; }
+};
+
+inline Status fail(Fault fault, uint64_t found = 0, uint64_t expected = 0) {
+  return {fault, static_cast<uint32_t>(expected), found};
+}
+
+}  // namespace hll
+
+#define HLL_TRY(expression)                       \
+  do {                                            \
+    const ::hll::Status hll_tried = (expression); \
+    if (!hll_tried.ok()) return hll_tried;        \
+  } while (false)
