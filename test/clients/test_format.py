@@ -1,0 +1,162 @@
+"""A second implementation of format 2, written from docs/format.md, against the golden files."""
+
+import csv
+import ctypes
+import datetime
+import ipaddress
+import struct
+import unittest
+import uuid
+
+xxhash = ctypes.CDLL("libxxhash.so.0")
+xxhash.XXH3_64bits_withSeed.restype = ctypes.c_uint64
+xxhash.XXH3_64bits_withSeed.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
+
+(INTEGER, FLOAT, DECIMAL, TEXT, BYTES, BOOLEAN, UUID, TIMESTAMP, FAR_DATE, TIME, TIME_WITH_ZONE,
+ INTERVAL, INET, MAC, BITS, MONEY, NULL, ARRAY, ROW, RANGE, MULTIRANGE, JSON_NULL, JSON_ARRAY,
+ JSON_OBJECT) = range(24)  # fmt: skip
+
+
+def h(seed, data):
+    return xxhash.XXH3_64bits_withSeed(data, len(data), seed)
+
+
+def words(seed, *numbers):
+    return h(seed, b"".join(struct.pack("<Q", number % 2**64) for number in numbers))
+
+
+def chain(seed, *parts):
+    result = words(seed, 0)
+    for part in parts:
+        result = words(seed, result, part)
+    return result
+
+
+def integer(number):
+    return words(INTEGER, number)
+
+
+def text(string):
+    return h(TEXT, string.encode())
+
+
+def timestamp(*fields):
+    since_2000 = datetime.datetime(*fields) - datetime.datetime(2000, 1, 1)
+    return words(TIMESTAMP, since_2000 // datetime.timedelta(microseconds=1))
+
+
+def inet(address, bits):
+    return h(INET, bytes([bits]) + ipaddress.ip_address(address).packed)
+
+
+def json_object(**members):
+    return words(JSON_OBJECT, sum(words(JSON_OBJECT, text(k), v) for k, v in members.items()))
+
+
+null = words(NULL, 0)
+one_to_four = chain(RANGE, 1, integer(1), 0, integer(4))
+ID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
+
+VALUES = {
+    "0": integer(0),
+    "-1": integer(-1),
+    "9223372036854775807": integer(2**63 - 1),
+    "9223372036854775808": h(DECIMAL, b"9223372036854775808"),
+    "-0.0120": h(DECIMAL, b"-0.012"),
+    "1.5::float8": h(FLOAT, struct.pack("<d", 1.5)),
+    "1e300::float8": h(FLOAT, struct.pack("<d", 1e300)),
+    "'NaN'::float8": words(FLOAT, 0x7FF8000000000000),
+    "'-Infinity'::numeric": h(FLOAT, struct.pack("<d", float("-inf"))),
+    "''": text(""),
+    "'hello'": text("hello"),
+    "'Zürich'": text("Zürich"),
+    "repeat('x', 200)": text("x" * 200),
+    "repeat('xy', 2000)": text("xy" * 2000),
+    "decode('00ff', 'hex')": h(BYTES, b"\x00\xff"),
+    "true": words(BOOLEAN, 1),
+    f"'{ID}'::uuid": h(UUID, uuid.UUID(ID).bytes),
+    "date '1999-12-31'": timestamp(1999, 12, 31),
+    "date '-infinity'": words(TIMESTAMP, -(2**63)),
+    "date '2000-01-01' + 200000000": words(FAR_DATE, 200000000),
+    "timestamp '2026-02-03 04:05:06.7'": timestamp(2026, 2, 3, 4, 5, 6, 700000),
+    "timestamptz '2026-02-03 04:00+02'": timestamp(2026, 2, 3, 2),
+    "time '00:00:01'": words(TIME, 10**6),
+    "timetz '00:00:01+02'": words(TIME_WITH_ZONE, 10**6, -7200),
+    "interval '1 month -1 second'": words(INTERVAL, 29, 86399 * 10**6),
+    "inet '192.0.2.1/24'": inet("192.0.2.1", 24),
+    "inet '2001:db8::1'": inet("2001:db8::1", 128),
+    "macaddr '08:00:2b:01:02:03'": h(MAC, bytes.fromhex("08002bfffe010203")),
+    "B'101'": words(BITS, 3, h(BITS, b"\xa0")),
+    "0::money": words(MONEY, 0),
+    "'{}'::int[]": chain(ARRAY, 0),
+    "'[-1:0]={7,NULL}'::int[]": chain(ARRAY, 1, 2, -1, integer(7), null),
+    "ARRAY[['a'], ['b']]": chain(ARRAY, 2, 2, 1, 1, 1, text("a"), text("b")),
+    "ROW(1, NULL::int)": chain(ROW, integer(1), null),
+    "ROW('a', ROW(2))": chain(ROW, text("a"), chain(ROW, integer(2))),
+    "int4range(1, 4)": one_to_four,
+    "numrange(NULL, 2, '(]')": chain(RANGE, 0, null, 1, integer(2)),
+    "int4range(1, 1)": chain(RANGE),
+    "int4multirange(int4range(1, 4))": chain(MULTIRANGE, one_to_four),
+    "'[null, false, 1.0]'::jsonb": chain(
+        JSON_ARRAY, words(JSON_NULL, 0), words(BOOLEAN, 0), integer(1)
+    ),
+    "jsonb_build_object('b', 'x', 'aa', '{}'::jsonb)": json_object(b=text("x"), aa=json_object()),
+}
+
+
+def register(hash64, log2m):
+    rest = hash64 >> log2m | 1 << (64 - log2m)
+    return hash64 % 2**log2m, (rest & -rest).bit_length()
+
+
+def entries(pairs):
+    return b"".join(struct.pack("<I", word) for word in sorted(i << 6 | v for i, v in pairs))
+
+
+def sketch(hashes, log2m):
+    m = 2**log2m
+
+    def header(encoding, base=0):
+        return bytes([0x20 | encoding, 1, log2m, base])
+
+    tokens = {register(hash64, 26) for hash64 in hashes}
+    if len(tokens) <= 7 * m // 64:
+        return header(2 if tokens else 1) + entries(tokens)
+    registers = [0] * m
+    for index, value in (register(hash64, log2m) for hash64 in hashes):
+        registers[index] = max(registers[index], value)
+    filled = [(index, value) for index, value in enumerate(registers) if value]
+    if len(filled) <= 3 * m // 32:
+        return header(3) + entries(filled)
+    base = max(range(60 - log2m), key=lambda low: sum(low <= r < low + 7 for r in registers))
+    offsets = [r - base if base <= r < base + 7 else 7 for r in registers]
+    planes = b"".join(
+        sum((offset >> plane & 1) << i for i, offset in enumerate(offsets)).to_bytes(
+            m // 8, "little"
+        )
+        for plane in range(3)
+    )
+    return (
+        header(4, base)
+        + planes
+        + bytes(r for r, o in zip(registers, offsets, strict=True) if o == 7)
+    )
+
+
+def golden(name):
+    with open(f"test/golden/{name}.tsv", encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+class FormatTest(unittest.TestCase):
+    def test_values_hash_as_specified(self):
+        stored = {row["expression"]: row["sketch"] for row in golden("values")}
+        self.assertEqual(stored, {sql: sketch([value], 14).hex() for sql, value in VALUES.items()})
+
+    def test_sketches_are_encoded_as_specified(self):
+        rows = [row for row in golden("sketches") if row["name"].startswith("xxh3")]
+        self.assertGreaterEqual(len(rows), 4)
+        for row in rows:
+            stored = bytes.fromhex(row["sketch"])
+            hashes = [integer(i) for i in range(1, int(row["items"]) + 1)]
+            self.assertEqual(stored, sketch(hashes, stored[2]), row["name"])

@@ -1,0 +1,133 @@
+#include <cmath>
+
+#include "core/joint_fit.h"
+#include "core/overlap.h"
+#include "unit/testing.h"
+
+namespace hll::test {
+namespace {
+
+struct Pair {
+  Stored a;
+  Stored b;
+};
+
+Pair draw_pair(Random& random, const Params& params, double a, double b, double shared) {
+  const Stored both = simulate(random, params, shared);
+  return {unite({both, simulate(random, params, a - shared)}),
+          unite({both, simulate(random, params, b - shared)})};
+}
+
+Overlap overlap_of(const Stored& a, const Stored& b) {
+  Arena arena;
+  Overlap result{};
+  require(overlap(view_of(a), view_of(b), 0.95, &arena, &result));
+  return result;
+}
+
+double count_of(const Stored& stored) { return std::round(estimate(summary_of(stored))); }
+
+TEST(JointFit, MatchesTheCheckValues) {
+  const uint8_t a[] = {3, 1, 4, 2, 5, 2, 3, 6, 2, 1, 3, 4, 2, 0, 3, 2};
+  const uint8_t b[] = {3, 2, 1, 2, 5, 4, 1, 2, 2, 3, 3, 1, 4, 1, 3, 1};
+  const JointFit fit(caller(4, 5), a, b);
+  const JointFit::Sizes peak = fit.maximize({10, 10, 10});
+  EXPECT_NEAR(peak[JointFit::kOnlyA], 28.988, 0.02);
+  EXPECT_NEAR(peak[JointFit::kOnlyB], 26.757, 0.02);
+  EXPECT_NEAR(peak[JointFit::kShared], 16.784, 0.02);
+  EXPECT_NEAR(fit.log_likelihood(peak), -53.513065, 1e-5);
+}
+
+struct Comparison {
+  double a;
+  double b;
+  double share;
+  double factor;  // By which the joint fit should beat inclusion-exclusion.
+};
+
+class ImprovementTest : public testing::TestWithParam<Comparison> {};
+
+TEST_P(ImprovementTest, BeatsInclusionExclusion) {
+  constexpr int kTrials = 500;
+  const auto [a, b, share, factor] = GetParam();
+  const double shared = share * b;
+  Random random(5);
+  double joint_squares = 0;
+  double plain_squares = 0;
+  int covered = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const Pair pair = draw_pair(random, xxh3(), a, b, shared);
+    const double count_a = count_of(pair.a);
+    const double count_b = count_of(pair.b);
+    const double plain = std::clamp(count_a + count_b - count_of(unite({pair.a, pair.b})), 0.0,
+                                    std::min(count_a, count_b));
+    const Overlap joint = overlap_of(pair.a, pair.b);
+    plain_squares += std::pow(plain - shared, 2);
+    joint_squares += std::pow(joint.shared - shared, 2);
+    covered += joint.shared_bounds.lower <= shared && shared <= joint.shared_bounds.upper;
+  }
+  RecordProperty("improvement", std::to_string(std::sqrt(plain_squares / joint_squares)));
+  EXPECT_GE(std::sqrt(plain_squares / joint_squares), 0.9 * factor);
+  EXPECT_GE(covered, 0.91 * kTrials);
+}
+
+constexpr Comparison kComparisons[] = {
+    {1e6, 1e6, 0.01, 2.7}, {1e6, 1e6, 0.1, 2.2}, {1e6, 1e6, 0.5, 1.28}, {1e6, 1e6, 0.9, 1.01},
+    {1e6, 1e5, 0.01, 2.7}, {1e6, 1e5, 0.1, 2.4}, {1e6, 1e5, 0.5, 1.58}, {1e6, 1e5, 0.9, 1.21},
+    {1e6, 1e4, 0.01, 2.9}, {1e6, 1e4, 0.1, 2.0}, {1e6, 1e4, 0.5, 1.58}, {1e6, 1e4, 0.9, 1.31},
+    {1e4, 1e4, 0.01, 2.4}, {1e4, 1e4, 0.1, 1.9}, {1e4, 1e4, 0.5, 1.25}, {1e4, 1e4, 0.9, 1.02}};
+INSTANTIATE_TEST_SUITE_P(Simulation, ImprovementTest, testing::ValuesIn(kComparisons));
+
+TEST(Overlap, StaysWithinItsSets) {
+  constexpr double kSizes[] = {0, 1, 2, 30, 3000, 1e5, 1e10};
+  Random random(6);
+  for (const Params& params : {xxh3(4), xxh3(10), caller(6, 6, 0)}) {
+    for (int i = 0; i < 7 * 7 * 7; ++i) {
+      const double shared = kSizes[i % 7];
+      const Pair pair =
+          draw_pair(random, params, shared + kSizes[i / 7 % 7], shared + kSizes[i / 49], shared);
+      const Overlap result = overlap_of(pair.a, pair.b);
+      const auto within = [](double low, double x, double high) { return low <= x && x <= high; };
+      EXPECT_PRED3(within, 0, result.only_a, count_of(pair.a));
+      EXPECT_PRED3(within, 0, result.only_b, count_of(pair.b));
+      EXPECT_PRED3(within, 0, result.shared, std::min(count_of(pair.a), count_of(pair.b)));
+      EXPECT_PRED3(within, result.shared_bounds.lower, result.shared, result.shared_bounds.upper);
+      EXPECT_TRUE(std::isfinite(result.shared_bounds.upper));
+
+      const Overlap same = overlap_of(pair.a, pair.a);
+      EXPECT_EQ(same.shared, count_of(pair.a));
+      EXPECT_EQ(same.only_a + same.only_b, 0);
+    }
+  }
+}
+
+TEST(Overlap, IntervalCoversSubsets) {
+  Random random(7);
+  int covered = 0;
+  for (int trial = 0; trial < 400; ++trial) {
+    const Pair pair = draw_pair(random, xxh3(10), 50000, 10000, 10000);
+    const Interval interval = overlap_of(pair.a, pair.b).shared_bounds;
+    covered += interval.lower <= 10000 && 10000 <= interval.upper;
+  }
+  EXPECT_GE(covered, 372);
+}
+
+TEST(Overlap, IntervalIsWideWhenTheOverlapIsLostInNoise) {
+  Random random(8);
+  const Pair pair = draw_pair(random, xxh3(), 1e10, 1000, 10);
+  const Interval interval = overlap_of(pair.a, pair.b).shared_bounds;
+  EXPECT_EQ(interval.lower, 0);
+  EXPECT_EQ(interval.upper, 1000);
+}
+
+TEST(Overlap, CorrectsLongListsForCollisions) {
+  Random random(9);
+  // About 200 tokens match by accident.
+  const Pair pair = draw_pair(random, xxh3(22), 200000, 200000, 1000);
+  const Overlap result = overlap_of(pair.a, pair.b);
+  EXPECT_NEAR(result.shared, 1000, 50);
+  EXPECT_LT(result.shared_bounds.lower, result.shared - 15);
+}
+
+}  // namespace
+}  // namespace hll::test
