@@ -1,0 +1,59 @@
+PG_CONFIG ?= pg_config
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
+
+EXTENSION = hll
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" hll.control)
+# The versions of postgresql-hll that ALTER EXTENSION can start from.
+PREDECESSORS = 2.15 2.16 2.17 2.18 2.19 2.20
+
+MODULE_big = hll
+SOURCES = $(wildcard src/core/*.cpp src/core/*/*.cpp src/pg/*.cpp src/pg/*/*.cpp)
+OBJS = $(SOURCES:src/%.cpp=build/obj/%.o)
+SHLIB_LINK = -lm
+
+SQL_PARTS = $(sort $(wildcard src/sql/*.sql))
+INSTALL_SQL = build/hll--$(EXTVERSION).sql
+UPDATE_SQL = $(PREDECESSORS:%=build/hll--%--$(EXTVERSION).sql)
+DATA_built = $(INSTALL_SQL) $(UPDATE_SQL)
+
+REGRESS = setup $(filter-out setup,$(sort $(basename $(notdir $(wildcard sql/*.sql)))))
+REGRESS_OPTS = --encoding=UTF8
+EXTRA_CLEAN = build
+
+# Contracting a * b + c would make estimates differ between processors.
+PG_CXXFLAGS = -std=c++17 -O3 -Wall -Wextra -fno-exceptions -fno-rtti -fno-threadsafe-statics \
+	-fvisibility=hidden -fno-plt -ffp-contract=off $(if $(WERROR),-Werror)
+# The bitcode step would ignore those flags, and JIT inlining has nothing to gain here.
+override with_llvm = no
+
+ifneq ($(PGXS),)
+include $(PGXS)
+else
+all install installcheck:
+	@echo "PostgreSQL's PGXS was not found through $(PG_CONFIG)." \
+	  "Install the server's development files, or set PG_CONFIG." >&2; exit 1
+endif
+
+COMPILE_HLL = mkdir -p $(@D) && $(CXX) $(CXXFLAGS) $(CFLAGS_SL) -Isrc -MMD -MP -c -o $@ $<
+
+# The core is compiled without PostgreSQL's include paths, so it cannot come to depend on them.
+build/obj/core/%.o: src/core/%.cpp Makefile
+	$(COMPILE_HLL) $(filter-out -I%,$(CPPFLAGS))
+
+build/obj/pg/%.o: src/pg/%.cpp Makefile
+	$(COMPILE_HLL) -isystem $(includedir_server) $(CPPFLAGS)
+
+-include $(OBJS:.o=.d)
+
+$(INSTALL_SQL): $(SQL_PARTS)
+	mkdir -p $(@D) && sed -e '/^-- begin update/,/^-- end update/d' -e 's|/\*inherited\*/ ||' $^ >$@
+
+$(UPDATE_SQL): $(SQL_PARTS)
+	mkdir -p $(@D) && \
+	  sed -e '/^-- begin install/,/^-- end install/d' -e 's|/\*inherited\*/|OR REPLACE|' $^ >$@
+
+# Each of these installs the packages that it lacks, and works on a throw-away cluster.
+TASKS = $(notdir $(wildcard test/tasks/*))
+.PHONY: $(TASKS)
+$(TASKS):
+	@HLL_PG_CONFIG='$(PG_CONFIG)' test/tasks/$@

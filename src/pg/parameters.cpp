@@ -1,0 +1,123 @@
+#include "pg/settings.h"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "utils/array.h"
+}
+
+namespace hll::pg {
+namespace {
+
+constexpr int kOptionCount = 4;
+constexpr const char* kOptionNames[kOptionCount] = {"log2m", "regwidth", "expthresh", "sparseon"};
+
+[[noreturn]] void reject_null(const char* name) {
+  ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s must not be null", name),
+          errhint("Leave the argument out to get the default."));
+}
+
+[[noreturn]] void reject(const char* name, const char* rule, int64 value, const char* hint) {
+  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("%s must be %s, not " INT64_FORMAT, name, rule, value), errhint("%s", hint));
+}
+
+[[noreturn]] void reject_log2m_value(int64 value) {
+  reject("log2m", "between 4 and 24", value,
+         "A sketch has 2^log2m registers; 14 gives a standard error of 0.81%.");
+}
+
+// `given` holds the first `count` options.
+Params checked_params(const int64* given, int count) {
+  const auto option = [&](int i, int fallback) { return i < count ? given[i] : fallback; };
+  const int64 log2m = option(0, format1_defaults.log2m);
+  const int64 regwidth = option(1, format1_defaults.regwidth);
+  const int64 expthresh = option(2, format1_defaults.expthresh);
+  const int64 sparseon = option(3, format1_defaults.sparseon);
+  if (!valid_log2m(log2m)) reject_log2m_value(log2m);
+  if (regwidth < 1 || regwidth > kMaxRegwidth) {
+    reject("regwidth", "between 1 and 8", regwidth, "It is the bits per register; 5 is usual.");
+  }
+  if (!valid_expthresh(expthresh)) {
+    reject("expthresh", "-1, 0 or a power of two up to 131072", expthresh,
+           "It is the most items kept as an exact list; -1 chooses by size.");
+  }
+  if (sparseon != 0 && sparseon != 1) {
+    reject("sparseon", "0 or 1", sparseon, "1 allows the sparse encoding, and is usual.");
+  }
+  const unsigned cutoff = expthresh < 0 ? kAutoCutoff : __builtin_ffsll(expthresh);
+  return Params::format1(log2m, regwidth, cutoff, sparseon != 0);
+}
+
+// postgresql-hll's layout, which catalogs hold: log2m << 10 | regwidth << 7 | cutoff << 1 |
+// sparseon. Its three bits cannot hold regwidth 8, which takes the code 0.
+int32 pack_typmod(const Params& params) {
+  return params.log2m << 10 | (params.regwidth & 7) << 7 | params.fixed_cutoff << 1 | params.sparse;
+}
+
+Params unpack_typmod(int32 typmod) {
+  const unsigned regwidth = typmod >> 7 & 7;
+  return Params::format1(typmod >> 10, regwidth == 0 ? kMaxRegwidth : regwidth, typmod >> 1 & 63,
+                         (typmod & 1) != 0);
+}
+
+int64 expthresh_of(unsigned cutoff) {
+  return cutoff == kAutoCutoff ? -1 : (int64{1} << cutoff) / 2;
+}
+
+}  // namespace
+
+Format1Options options_of(const Params& params) {
+  return {params.log2m, params.regwidth, static_cast<int>(expthresh_of(params.cutoff())),
+          params.sparse};
+}
+
+Params default_format1_params() { return checked_params(nullptr, 0); }
+
+Params format1_arguments(FunctionCallInfo fcinfo, int first) {
+  int64 given[kOptionCount] = {};
+  const int count = std::min(PG_NARGS() - first, kOptionCount);
+  for (int i = 0; i < count; ++i) {
+    if (PG_ARGISNULL(first + i)) reject_null(kOptionNames[i]);
+    given[i] = i == 2 ? PG_GETARG_INT64(first + i) : PG_GETARG_INT32(first + i);
+  }
+  return checked_params(given, count);
+}
+
+void reject_log2m(FunctionCallInfo fcinfo, int position) {
+  if (PG_ARGISNULL(position)) reject_null("log2m");
+  reject_log2m_value(PG_GETARG_INT32(position));
+}
+
+Params params_of_typmod(int32 typmod) {
+  const Params params = unpack_typmod(typmod);
+  if (!valid_log2m(typmod >> 10) || !valid_cutoff(params.fixed_cutoff)) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("invalid hll type modifier %d", typmod),
+            errhint("Change the column's type to hll, or to hll(log2m) with log2m from 4 to 24."));
+  }
+  return params;
+}
+
+// Packs hll(log2m [, regwidth [, expthresh [, sparseon]]]).
+HLL_FUNCTION(hll_typmod_in) {
+  int count = 0;
+  const int32* modifiers = ArrayGetIntegerTypmods(PG_GETARG_ARRAYTYPE_P(0), &count);
+  if (count > kOptionCount) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("hll takes at most 4 type modifiers, not %d", count),
+            errhint("They are log2m, regwidth, expthresh and sparseon."));
+  }
+  int64 given[kOptionCount] = {};
+  std::copy_n(modifiers, count, given);
+  PG_RETURN_INT32(pack_typmod(checked_params(given, count)));
+}
+
+// Spells out all four, so that a dump does not depend on the settings. It does not check them, so
+// that a column with a bad modifier can still be described.
+HLL_FUNCTION(hll_typmod_out) {
+  const Params params = unpack_typmod(PG_GETARG_INT32(0));
+  PG_RETURN_CSTRING(psprintf("(%d,%d," INT64_FORMAT ",%d)", params.log2m, params.regwidth,
+                             expthresh_of(params.fixed_cutoff), params.sparse));
+}
+
+}  // namespace hll::pg

@@ -1,0 +1,43 @@
+// Sketch parameters as SQL spells them: in arguments and in type modifiers.
+#pragma once
+
+#include "core/params.h"
+
+#include "pg/pg.h"
+
+namespace hll::pg {
+
+constexpr int kMaxExpthresh = 1 << (kMaxCutoff - 1);
+
+struct Format1Options {
+  int log2m;
+  int regwidth;
+  int expthresh;  // The most items in a list; -1 for automatic.
+  int sparseon;
+};
+
+constexpr bool valid_expthresh(int64_t count) {
+  return count == -1 || (count >= 0 && count <= kMaxExpthresh && (count & (count - 1)) == 0);
+}
+
+Format1Options options_of(const Params& params);
+Params default_format1_params();
+
+// From (log2m, regwidth, expthresh, sparseon), starting at argument `first`. The settings supply
+// those that the call leaves out.
+Params format1_arguments(FunctionCallInfo fcinfo, int first);
+
+[[noreturn]] void reject_log2m(FunctionCallInfo fcinfo, int position);
+
+// From an optional log2m argument.
+inline Params xxh3_argument(FunctionCallInfo fcinfo, int position) {
+  if (PG_NARGS() <= position) return Params::format2(Hash::kXxh3, kDefaultLog2m);
+  if (PG_ARGISNULL(position) || !valid_log2m(PG_GETARG_INT32(position))) {
+    reject_log2m(fcinfo, position);
+  }
+  return Params::format2(Hash::kXxh3, PG_GETARG_INT32(position));
+}
+
+Params params_of_typmod(int32 typmod);
+
+}  // namespace hll::pg

@@ -1,0 +1,67 @@
+// Input, output, casts and equality of hll and hll_hashval, which look like bytea and bigint.
+#include "core/combine.h"
+
+#include "pg/datum.h"
+#include "pg/parameters.h"
+
+namespace hll::pg {
+namespace {
+
+// Checks the bytes and applies a type modifier, if there is one. Bytes that already suit it are
+// kept as they are.
+Datum accept(FunctionCallInfo fcinfo, Datum value, int32 typmod, Source source) {
+  View view;
+  Status status = validate(bytes_of(value), current_arena(), &view);
+  if (status.ok()) {
+    if (typmod < 0) return value;
+    const Params target = modified_params(view.params, params_of_typmod(typmod));
+    if (target == view.params) return value;
+    Sketch sketch(current_arena());
+    status = convert(view, target, &sketch);
+    if (status.ok()) return return_sketch(fcinfo, sketch);
+  }
+  report(status, source, fcinfo->context);
+  PG_RETURN_NULL();
+}
+
+// PostgreSQL passes input and receive functions the type modifier however they are declared.
+int32 input_typmod(FunctionCallInfo fcinfo) { return PG_NARGS() > 2 ? PG_GETARG_INT32(2) : -1; }
+
+}  // namespace
+
+// Text input. Handing byteain our own call keeps its errors soft.
+HLL_FUNCTION(hll_in) {
+  const Datum value = byteain(fcinfo);
+  if (SOFT_ERROR_OCCURRED(fcinfo->context)) PG_RETURN_NULL();
+  return accept(fcinfo, value, input_typmod(fcinfo), Source::kText);
+}
+
+// Binary input.
+HLL_FUNCTION(hll_recv) {
+  return accept(fcinfo, bytearecv(fcinfo), input_typmod(fcinfo), Source::kBinary);
+}
+
+// The cast from bytea.
+HLL_FUNCTION(hll_from_bytea) { return accept(fcinfo, PG_GETARG_DATUM(0), -1, Source::kBinary); }
+
+// The cast to a type modifier.
+HLL_FUNCTION(hll) {
+  return accept(fcinfo, PG_GETARG_DATUM(0), PG_GETARG_INT32(1), Source::kStored);
+}
+
+// These do not validate, so that a damaged value can still be found and dumped.
+HLL_ALIAS(hll_out, byteaout)
+HLL_ALIAS(hll_send, byteasend)
+HLL_ALIAS(hll_eq, byteaeq)
+HLL_ALIAS(hll_ne, byteane)
+
+HLL_ALIAS(hll_hashval_in, int8in)
+HLL_ALIAS(hll_hashval_out, int8out)
+HLL_ALIAS(hll_hashval_eq, int8eq)
+HLL_ALIAS(hll_hashval_ne, int8ne)
+HLL_ALIAS(hll_hashval_int4, int48)
+
+// A bigint taken as a ready hash.
+HLL_FUNCTION(hll_hashval) { return PG_GETARG_DATUM(0); }
+
+}  // namespace hll::pg
