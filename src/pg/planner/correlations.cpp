@@ -1,0 +1,153 @@
+// hll_correlations.
+#include <algorithm>
+#include <cmath>
+
+#include "core/value_hash.h"
+
+#include "pg/planner/profile.h"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "commands/defrem.h"
+#include "utils/lsyscache.h"
+}
+
+namespace hll::pg {
+namespace {
+
+// Well above the error of the sketches and of the prediction, and below the 2 of a two-way split.
+constexpr double kLeastStrength = 1.5;
+
+// Two counts this close are the same but for the sketches' error.
+constexpr double kSameCount = 1.04;
+
+struct Group {
+  int members[3];
+  int size;
+  double distinct;
+  double expected;
+
+  double strength() const { return expected / distinct; }
+  bool is_correlated() const { return strength() >= kLeastStrength; }
+};
+
+class Finder {
+ public:
+  explicit Finder(Profile* profile)
+      : profile_(profile), frequencies_(allocate_zeroed<Frequencies>(profile->columns)) {
+    for (int i = 0; i < profile->columns; ++i) {
+      frequencies_[i] = Frequencies::of(&profile->frequencies[i], profile->distinct(i));
+    }
+  }
+
+  // Writes the correlated groups that contain no smaller one, and returns how many.
+  int find(Group* found) {
+    int count = 0;
+    for (const int size : {2, 3}) {
+      int sketch = profile_->columns;
+      for_each_group(profile_->columns, [&](int first, int second, int third) {
+        Group group{{first, second, third}, third < 0 ? 2 : 3, 0, 0};
+        const int own_sketch = sketch++;
+        if (group.size != size || has_correlated_pair(group)) return;
+        measure(&group, own_sketch);
+        if (size == 2) pairs_[first][second] = group;
+        if (group.is_correlated()) found[count++] = group;
+      });
+    }
+    return count;
+  }
+
+  // Whether all but one of the columns determine the last.
+  bool is_functional(const Group& group) const {
+    const auto [a, b, c] = group.members;
+    const double most =
+        group.size == 2
+            ? std::max(frequencies_[a].distinct, frequencies_[b].distinct)
+            : std::max({pairs_[a][b].distinct, pairs_[a][c].distinct, pairs_[b][c].distinct});
+    return group.distinct <= most * kSameCount;
+  }
+
+ private:
+  bool has_correlated_pair(const Group& group) const {
+    const auto [a, b, c] = group.members;
+    return group.size == 3 && (pairs_[a][b].is_correlated() || pairs_[a][c].is_correlated() ||
+                               pairs_[b][c].is_correlated());
+  }
+
+  void measure(Group* group, int sketch) const {
+    const Frequencies* columns[3] = {};
+    for (int i = 0; i < group->size; ++i) columns[i] = &frequencies_[group->members[i]];
+    group->distinct = profile_->distinct(sketch);
+    group->expected =
+        independent_combinations(columns, group->size, static_cast<double>(profile_->rows));
+  }
+
+  Profile* profile_;
+  Frequencies* frequencies_;
+  Group pairs_[kMostGroupedColumns][kMostGroupedColumns] = {};
+};
+
+// Dependencies from several statistics objects chain, as in city, province and country. A list of
+// common values would stop that, so it is added only where there is no dependency to find.
+const char* statement_for(Oid table, const Columns& columns, bool functional) {
+  const char* target = psprintf("ON %s FROM %s", columns.as_sql(), sql_name(table));
+  StringInfo names = makeStringInfo();
+  for (const Column& column : columns) {
+    appendStringInfo(names, "%s%s", names->len > 0 ? "_" : "", column.name);
+  }
+  // Long names are cut, so the hash is what keeps them apart.
+  const auto hash = static_cast<uint32>(hash_bytes(ValueClass::kText, target, strlen(target)));
+  const char* name = makeObjectName(get_rel_name(table), names->data, psprintf("%08x", hash));
+  return psprintf("CREATE STATISTICS IF NOT EXISTS %s (ndistinct, dependencies%s) %s",
+                  quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)), name),
+                  functional ? "" : ", mcv", target);
+}
+
+void report(Oid table, const Columns& all, const Group& group, bool functional, ResultRows* rows) {
+  Column members[3];
+  Datum names[3];
+  for (int i = 0; i < group.size; ++i) {
+    members[i] = all.items[group.members[i]];
+    names[i] = CStringGetTextDatum(members[i].name);
+  }
+  rows->add(
+      {{PointerGetDatum(construct_array(names, group.size, TEXTOID, -1, false, TYPALIGN_INT)),
+        false},
+       {Int64GetDatum(std::llround(group.distinct)), false},
+       {Int64GetDatum(std::llround(group.expected)), false},
+       {Float8GetDatum(std::round(group.strength() * 10) / 10), false},
+       {CStringGetTextDatum(statement_for(table, {members, group.size}, functional)), false}});
+}
+
+}  // namespace
+
+// Finds groups of columns with fewer combinations than independence predicts: (relation, columns).
+HLL_FUNCTION(hll_correlations) {
+  ResultRows rows(fcinfo);
+  SPI_connect();
+  const Oid table = table_argument(fcinfo, 0);
+  const Columns wanted = Columns::of(table, PG_ARGISNULL(1) ? nullptr : PG_GETARG_ARRAYTYPE_P(1));
+  require_all_rows(table);
+  for (const Column& column : wanted) {
+    if (column.hashable) continue;
+    ereport(NOTICE, errmsg("skipping column \"%s\", which cannot be hashed", column.name));
+  }
+  const Columns columns = wanted.only_hashable();
+  Profile* profile = Profile::scan(extension_schema(fcinfo), table, columns, true);
+
+  if (profile->rows > 0) {
+    Finder finder(profile);
+    auto* groups = allocate_zeroed<Group>(profile->sketch_count);
+    const int count = finder.find(groups);
+    std::sort(groups, groups + count, [](const Group& a, const Group& b) {
+      if (a.strength() != b.strength()) return a.strength() > b.strength();
+      return std::lexicographical_compare(a.members, a.members + 3, b.members, b.members + 3);
+    });
+    for (int i = 0; i < count; ++i)
+      report(table, columns, groups[i], finder.is_functional(groups[i]), &rows);
+  }
+  SPI_finish();
+  return 0;
+}
+
+}  // namespace hll::pg
