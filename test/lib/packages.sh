@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# Installs what a task needs on Debian and Ubuntu, and names it elsewhere.
+
+say() { printf '== %s\n' "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+has_command() { command -v "$1" >/dev/null; }
+has_header() { c++ -E -x c++ -include "$1" /dev/null >/dev/null 2>&1; }
+has_module() { "$PYTHON" -c "import $1" 2>/dev/null; }
+
+# The interpreter that the distribution's python3-* packages serve.
+PYTHON=${PYTHON:-/usr/bin/python3}
+
+# Whether what this Debian package provides is here, however it came.
+provided() {
+  case $1 in
+    g++) has_command c++ ;;
+    libxxhash-dev) has_header xxhash.h ;;
+    libgtest-dev) has_header gtest/gtest.h ;;
+    libbenchmark-dev) has_header benchmark/benchmark.h ;;
+    googletest) [[ -d /usr/src/googletest ]] ;;
+    libclang-rt-dev) compgen -G "$(clang++ -print-runtime-dir 2>/dev/null)/*fuzzer*" >/dev/null ;;
+    libipc-run-perl) perl -MIPC::Run -e 1 2>/dev/null ;;
+    libperl-critic-perl) has_command perlcritic ;;
+    libpostgresql-jdbc-java) [[ -e /usr/share/java/postgresql.jar ]] ;;
+    default-jdk-headless) has_command javac ;;
+    dpkg-dev) has_command dpkg-shlibdeps ;;
+    python3-*) has_module "${1#python3-}" ;;
+    qemu-user) has_command qemu-aarch64 ;;
+    g++-*-linux-gnu) has_command "${1#g++-}-g++" ;;
+    postgresql-server-dev-*) [[ -e $("$PG_CONFIG" --includedir-server)/postgres.h ]] ;;
+    postgresql*) [[ -x $("$PG_CONFIG" --bindir 2>/dev/null)/postgres ]] ;;
+    *) has_command "$1" ;;
+  esac
+}
+
+need() {
+  local package missing=()
+  for package; do provided "$package" || missing+=("$package"); done
+  ((${#missing[@]} > 0)) || return 0
+  has_command apt-get || die "please install your system's equivalent of: ${missing[*]}"
+  say "installing missing packages: ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends --no-upgrade "${missing[@]}" >/dev/null
+}
+
+pg_major() { "$PG_CONFIG" --version 2>/dev/null | sed -E 's/^PostgreSQL ([0-9]+).*/\1/'; }
+
+# A compiler, xxHash, and a server with its headers; also any packages given.
+need_postgres() {
+  local major
+  major=$(pg_major) || major=
+  need g++ make libxxhash-dev "postgresql${major:+-$major}" "$@"
+  need "postgresql-server-dev-$(pg_major)"
+}
+
+# Creates the prefix $1 with the given conda-forge packages.
+conda_prefix() {
+  has_command micromamba || die "please install micromamba, to get from conda-forge: ${*:2}"
+  say "installing from conda-forge: ${*:2}"
+  micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${@:2}" >/dev/null
+}
