@@ -1,0 +1,93 @@
+#include "fuzz/checks.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+
+#include "core/combine.h"
+#include "core/kernels/kernels.h"
+#include "core/overlap.h"
+
+namespace hll::test {
+namespace {
+
+// Nothing for dense registers that turn out to be damaged.
+std::optional<Stored> rewritten(const View& view) {
+  Arena arena;
+  Sketch sketch(&arena);
+  if (!sketch.merge(view).ok() || sketch.kind() == Kind::kAbsent) return std::nullopt;
+  return store(sketch);
+}
+
+void check_counts(const Stored& stored, const Stored& other) {
+  const Summary summary = summary_of(stored);
+  for (int estimator = 0; estimator < 4; ++estimator) {
+    expect(estimate(summary, static_cast<Estimator>(estimator)) >= 0, "a count is a number");
+  }
+  const Interval interval = bounds(summary, 0.95);
+  expect(0 <= interval.lower && interval.lower <= interval.upper, "bounds are ordered");
+
+  Arena arena;
+  Overlap result{};
+  const Status status = overlap(view_of(stored), view_of(other), 0.95, &arena, &result);
+  expect(status.ok() || status.fault == Fault::kSaturated, "an overlap is found");
+  expect(result.only_a >= 0 && result.only_b >= 0 && result.shared >= 0, "an overlap is a number");
+  expect(result.shared_bounds.lower <= result.shared && result.shared <= result.shared_bounds.upper,
+         "an overlap lies within its bounds");
+}
+
+}  // namespace
+
+void expect(bool holds, const char* what) {
+  if (holds) return;
+  std::fprintf(stderr, "it does not hold that %s\n", what);
+  std::abort();
+}
+
+void check_view(const View& view) {
+  // Millions of registers take most of a second here, so only some lengths get that far.
+  if (view.params.log2m > kDefaultLog2m && view.body.size % 256 != 252) return;
+
+  active_kernels = &kScalarKernels;
+  const std::optional<Stored> canonical = rewritten(view);
+  for (const Kernels* kernels : kAllKernels) {
+    if (kernels == &kScalarKernels || !kernels->supported()) continue;
+    active_kernels = kernels;
+    expect(rewritten(view) == canonical, "kernel sets agree");
+  }
+  if (!canonical) return;
+
+  const Stored& stored = *canonical;
+  Arena arena;
+  View again;
+  require(validate(bytes_of(stored), &arena, &again));
+  expect(unite({stored, stored}) == stored, "a sketch round-trips");
+  if (again.kind == Kind::kUndefined) return;
+
+  Random random(stored.size());
+  const Stored other = build(again.params, random_hashes(random, 40));
+  expect(unite({stored, other}) == unite({other, stored}), "union is commutative");
+  check_counts(stored, other);
+
+  Params coarse = again.params;
+  coarse.log2m = kMinLog2m;
+  Sketch folded(&arena);
+  require(convert(again, coarse, &folded));
+  check_counts(stored, store(folded));
+}
+
+void check_stored(const uint8_t* data, size_t size, unsigned format) {
+  Stored stored(data, data + size);
+  if (size > 0) stored[0] = format << 4U | low_bits(stored[0], 4);
+  View view;
+  if (!parse(bytes_of(stored), &view).ok()) return;
+  check_view(view);
+
+  Arena arena;
+  if (format == 2 && view.params.log2m <= kDefaultLog2m) {
+    expect(validate(bytes_of(stored), &arena, &view).ok() == (rewritten(view) == stored),
+           "format 2 accepts exactly its canonical bytes");
+  }
+}
+
+}  // namespace hll::test
