@@ -1,0 +1,199 @@
+"""Runs the jobs on two loaded clusters, and prints Markdown tables.
+
+usage: bench.py NEW_SOCKET_DIRECTORY OLD_SOCKET_DIRECTORY CHART [PART_OF_A_JOB_NAME]
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import jobs
+import psycopg
+from jobs import Job, Query, Side
+from matplotlib.figure import Figure
+
+ROUNDS = 7
+# Four standard errors at postgresql-hll's default precision.
+TOLERANCE = 0.092
+
+
+class Servers:
+    def __init__(self, new: str, old: str) -> None:
+        self.connections = {
+            side: psycopg.connect(host=host, autocommit=True, prepare_threshold=None)
+            for side, host in [("new", new), ("old", old)]
+        }
+
+    def value(self, sql: str, side: Side = "new") -> Any:
+        row = self.connections[side].execute(sql).fetchone()
+        assert row is not None
+        return row[0]
+
+    def run(self, query: Query, prefix: str = "") -> tuple[float, Any]:
+        """Returns the seconds taken and the answer."""
+        connection = self.connections[query.side]
+        connection.execute("RESET ALL")
+        for name, value in query.settings.items():
+            connection.execute("SELECT set_config(%s, %s, false)", (name, value))
+        if query.before:
+            connection.execute(query.before)
+        start = time.perf_counter()
+        answer = self.value(prefix + query.sql, query.side)
+        return time.perf_counter() - start, answer
+
+
+@dataclass
+class Ratio:
+    """Of two times taken in the same round, for each round."""
+
+    rounds: list[float]
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.rounds)
+
+    def __str__(self) -> str:
+        digits = 2 if self.median < 10 else 1
+        low, high = min(self.rounds), max(self.rounds)
+        return f"{self.median:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
+
+
+@dataclass
+class Result:
+    job: Job
+    seconds: float
+    speedup: Ratio | None
+    over_floor: Ratio | None
+
+    def verdict(self) -> str:
+        job = self.job
+        if job.least_speedup and self.speedup:
+            target, met = f"{job.least_speedup} faster", self.speedup.median >= job.least_speedup
+        elif job.most_over_floor and self.over_floor:
+            target = f"at most {job.most_over_floor}"
+            met = self.over_floor.median <= job.most_over_floor
+        else:
+            return ""
+        return target if met else f"{target}: MISSED"
+
+
+def measure(servers: Servers, job: Job) -> Result:
+    queries = {"ours": job.ours, "rival": job.rival, "floor": job.floor}
+    times: dict[str, list[float]] = {role: [] for role, query in queries.items() if query}
+    answers = {}
+    for _ in range(1 + ROUNDS):
+        for role, query in queries.items():
+            if query:
+                seconds, answers[role] = servers.run(query)
+                times[role].append(seconds)
+    if job.rival and abs(float(answers["ours"]) / float(answers["rival"]) - 1) > TOLERANCE:
+        sys.exit(f"{job.name}: the answers differ: {answers}")
+
+    def ratio(over: str, under: str) -> Ratio | None:
+        if over not in times or under not in times:
+            return None
+        # The first round only warms the caches.
+        return Ratio([a / b for a, b in zip(times[over][1:], times[under][1:], strict=True)])
+
+    seconds = statistics.median(times["ours"][1:])
+    return Result(job, seconds, ratio("rival", "ours"), ratio("ours", "floor"))
+
+
+def print_header(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(str(cell or "") for cell in cells), "|", flush=True)
+
+
+def plan_nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield node
+    for child in node.get("Plans", []):
+        yield from plan_nodes(child)
+
+
+def memory_use(servers: Servers, query: Query) -> str:
+    plan = servers.run(query, "EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ")[1][0]["Plan"]
+    for node in plan_nodes(plan):
+        if node.get("Strategy") == "Hashed":
+            memory, disk = node["Peak Memory Usage"] / 1024, node["Disk Usage"] / 1024
+            return f"hash: {memory:.1f} MB, {disk:.0f} MB spilled"
+        if "Sort Space Used" in node:
+            return (
+                f"sort: {node['Sort Space Used'] / 1024:.0f} MB, {node['Sort Space Type'].lower()}"
+            )
+    sys.exit(f"no grouping step in: {query.sql}")
+
+
+def print_space(servers: Servers) -> None:
+    print_header("Peak memory of the grouping step", "Job", "work_mem", "hll", "postgresql-hll")
+    for job in jobs.BUILDS + jobs.LOW_MEMORY_BUILDS:
+        if job.rival and "GROUP BY" in job.ours.sql:
+            work_mem = job.ours.settings.get("work_mem", "64MB")
+            print_row(
+                job.name, work_mem, memory_use(servers, job.ours), memory_use(servers, job.rival)
+            )
+
+    print_header("Size on disk", "Table", "MB")
+    for table, name in [
+        ("dense14", "10,000 dense, format 1 (14, 5)"),
+        ("dense2", "10,000 dense, format 2, log2m 14"),
+        ("small1", "200,000 small, format 1"),
+        ("small2", "200,000 small, format 2"),
+        ("events", "4M events"),
+        ("daily", "Their daily sketches by region"),
+    ]:
+        print_row(name, f"{servers.value(f'SELECT pg_table_size({table!r})') / 2**20:.1f}")
+
+
+def draw(results: list[Result], path: str) -> None:
+    bars = [(result.job.name, result.speedup.median) for result in results if result.speedup]
+    figure = Figure(figsize=(8.5, 0.9 + 0.28 * len(bars)), layout="constrained")
+    axes = figure.subplots()
+    drawn = axes.barh([name for name, _ in bars], [x - 1 for _, x in bars], left=1, color="#2b6cb0")
+    axes.bar_label(drawn, [f"{x:.1f}" for _, x in bars], padding=3)
+    axes.set_xscale("log")
+    axes.set_xticks([1, 2, 5, 10, 20, 50, 100], ["1", "2", "5", "10", "20", "50", "100"])
+    axes.set_xlabel("times faster than postgresql-hll")
+    axes.invert_yaxis()
+    axes.margins(y=0.01)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, metadata={"Date": None})
+
+
+def main(new: str, old: str, chart: str, only: str = "") -> None:
+    servers = Servers(new, old)
+    servers.value("SELECT hll_empty()")
+    kernel = servers.value("SHOW hll.kernel")
+    print(f"PostgreSQL {servers.value('SHOW server_version')}, kernel {kernel}.")
+    print(f"Ratios are the median (lowest-highest) of {ROUNDS} interleaved rounds.")
+    charted = []
+    for title, section in [
+        ("Builds", jobs.BUILDS),
+        ("Roll-ups", jobs.ROLLUPS),
+        ("Roll-ups with AVX2 only", jobs.AVX2_ROLLUPS if kernel == "avx512" else []),
+        ("Grouped builds at the default work_mem", jobs.LOW_MEMORY_BUILDS),
+        ("Against other ways on the same server", jobs.AGAINST_OURSELVES),
+        ("Scaling", jobs.SCALING),
+    ]:
+        chosen = [job for job in section if only in job.name]
+        if chosen:
+            print_header(title, "Job", "ms", "Times faster", "Times the floor", "Target")
+        for job in chosen:
+            result = measure(servers, job)
+            milliseconds = f"{result.seconds * 1000:.1f}"
+            print_row(job.name, milliseconds, result.speedup, result.over_floor, result.verdict())
+            if section in (jobs.BUILDS, jobs.ROLLUPS):
+                charted.append(result)
+    if not only:
+        print_space(servers)
+        draw(charted, chart)
+        print(f"\nThe chart is in {chart}.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,204 @@
+"""What is measured, and against which target."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Side = Literal["new", "old"]
+
+
+@dataclass(frozen=True)
+class Query:
+    """A query that returns one number. `before` runs first, and is not timed."""
+
+    sql: str
+    side: Side = "new"
+    settings: dict[str, str] = field(default_factory=dict)
+    before: str = ""
+
+
+@dataclass(frozen=True)
+class Job:
+    """Our query, the rival whose answer it must match, and the floor that no extension can beat."""
+
+    name: str
+    ours: Query
+    rival: Query | None = None
+    floor: Query | None = None
+    least_speedup: float | None = None
+    most_over_floor: float | None = None
+
+
+def grouped(aggregate: str, table: str, key: str | None) -> str:
+    if key is None:
+        return f"SELECT {aggregate} FROM {table}"
+    return f"SELECT sum(n) FROM (SELECT {aggregate} AS n FROM {table} GROUP BY {key}) groups"
+
+
+COUNT_DISTINCT = "hll_count_distinct(x)"
+ADD_AGG = "#hll_add_agg(hll_hash_bigint(x))"
+UNION = "#hll_union_agg(s)"
+FETCH = "sum(get_byte(s::bytea, 0))"
+AVX2 = {"hll.kernel": "avx2"}
+DEFAULT_WORK_MEM = {"work_mem": "4MB"}
+
+
+def build(
+    name: str,
+    ours: str,
+    key: str | None = None,
+    *,
+    table: str = "ints",
+    theirs: str = ADD_AGG,
+    settings: dict[str, str] | None = None,
+    least_speedup: float | None = None,
+    most_over_floor: float | None = None,
+) -> Job:
+    shared = settings or {}
+    return Job(
+        name,
+        Query(grouped(ours, table, key), "new", shared),
+        Query(grouped(theirs, table, key), "old", shared),
+        Query(grouped("count(x)", table, key), "new", shared),
+        least_speedup,
+        most_over_floor,
+    )
+
+
+def rollup(
+    name: str,
+    aggregate: str,
+    target: float | None,
+    table: str,
+    theirs: str = "",
+    key: str | None = None,
+) -> Job:
+    return Job(
+        name,
+        Query(grouped(aggregate, table, key)),
+        Query(grouped(aggregate, theirs or table, key), "old"),
+        Query(grouped(FETCH, table, key)),
+        target,
+    )
+
+
+def window(rows: int) -> str:
+    frame = f"ORDER BY id ROWS {rows - 1} PRECEDING"
+    return f"SELECT sum(n) FROM (SELECT {UNION} OVER ({frame}) AS n FROM days11) days"
+
+
+def with_settings(job: Job, settings: dict[str, str]) -> Job:
+    return Job(job.name, Query(job.ours.sql, "new", settings), job.rival, job.floor)
+
+
+TEXT_ADD = "#hll_add_agg(hll_hash_text(x))"
+ANY_ADD = "#hll_add_agg(hll_hash_any(x))"
+
+BUILDS = [
+    build("hll_count_distinct, 3M bigints", COUNT_DISTINCT, most_over_floor=1.15),
+    build("hll_count_distinct, 1,000 groups", COUNT_DISTINCT, "g1k", most_over_floor=1.3),
+    build("hll_count_distinct, 100,000 groups", COUNT_DISTINCT, "g100k", least_speedup=1.75),
+    build(
+        "hll_count_distinct, text", COUNT_DISTINCT, table="texts", theirs=TEXT_ADD, least_speedup=1
+    ),
+    build(
+        "hll_count_distinct, uuid", COUNT_DISTINCT, table="uuids", theirs=ANY_ADD, least_speedup=1
+    ),
+    build("hll_add_agg, 3M bigints", ADD_AGG, least_speedup=1),
+    build("hll_add_agg, 1,000 groups", ADD_AGG, "g1k", least_speedup=1),
+    build("hll_add_agg, 100,000 groups", ADD_AGG, "g100k", least_speedup=1),
+    build("hll_add_agg, text", TEXT_ADD, table="texts", theirs=TEXT_ADD, least_speedup=1),
+    build("hll_add_agg, uuid", ANY_ADD, table="uuids", theirs=ANY_ADD, least_speedup=1),
+    build("hll_union_agg(hll_of(x))", "#hll_union_agg(hll_of(x))", most_over_floor=1.75),
+]
+
+ROLLUPS = [
+    rollup("Union of 100,000 dense (11, 5)", UNION, 6, "dense11"),
+    rollup("Union of 10,000 dense (14, 5), TOASTed", UNION, 3.5, "dense14"),
+    rollup("Union of 10,000 format 2, in the row", UNION, 12, "dense2", "dense14"),
+    rollup("200,000 small into 1,000, format 1", UNION, 3, "small1", key="g"),
+    rollup("200,000 small into 1,000, format 2", UNION, 3, "small2", "small1", key="g"),
+    rollup("200,000 small, format 2 at log2m 11", UNION, None, "small2_coarse", "small1", key="g"),
+    rollup("Cardinality of 100,000 dense (11, 5)", "sum(#s)", 8, "dense11"),
+    rollup(
+        "Add one value to 100,000 dense (11, 5)", "count(s || hll_hash_integer(id))", 5, "dense11"
+    ),
+    Job(
+        "30-row window over 10,000 dense (11, 5)",
+        Query(window(30)),
+        Query(window(30), "old"),
+        Query(window(30).replace(UNION, FETCH)),
+        least_speedup=25,
+    ),
+]
+
+AVX2_ROLLUPS = [with_settings(job, AVX2) for job in ROLLUPS]
+
+LOW_MEMORY_BUILDS = [
+    build(f"{name}, {groups} groups", aggregate, key, settings=DEFAULT_WORK_MEM)
+    for name, aggregate in [("hll_count_distinct", COUNT_DISTINCT), ("hll_add_agg", ADD_AGG)]
+    for groups, key in [("1,000", "g1k"), ("100,000", "g100k")]
+]
+
+SERIAL = grouped(COUNT_DISTINCT, "ints", None)
+MONTHS = "date_trunc('month', day), region"
+ANALYZE_WIDE = "SELECT sum(new_distinct) FROM hll_analyze('wide')"
+ANALYZE_PARTS = "SELECT sum(new_distinct) FROM hll_analyze('parted')"
+
+# Here the rival is another way to the same answer on our own server.
+AGAINST_OURSELVES = [
+    Job(
+        "One worker beside the leader, against none",
+        Query(SERIAL, settings={"max_parallel_workers_per_gather": "1"}),
+        Query(SERIAL),
+        least_speedup=1.6,
+    ),
+    Job(
+        "Months by region from daily sketches, against count(DISTINCT)",
+        Query(grouped("hll_count(hll_union_agg(users))", "daily", MONTHS)),
+        Query(grouped("count(DISTINCT user_id)", "events", MONTHS)),
+    ),
+    Job(
+        "hll_analyze of ten columns, against count(DISTINCT) on each",
+        Query(ANALYZE_WIDE),
+        Query("SELECT " + " + ".join(f"count(DISTINCT {c})" for c in "abcdefghjk") + " FROM wide"),
+        least_speedup=5,
+    ),
+    Job(
+        "hll_analyze with 1 of 30 partitions changed, against its first run",
+        Query(ANALYZE_PARTS, before="UPDATE parted_7 SET page = page WHERE visitor < 10"),
+        Query(ANALYZE_PARTS, before="TRUNCATE hll_sketch_cache"),
+        least_speedup=10,
+    ),
+]
+
+
+def scaling(name: str, large: str, small: str, most: float | None = 12) -> Job:
+    return Job(name, Query(large), floor=Query(small), most_over_floor=most)
+
+
+# Here the floor is the smaller job.
+SCALING = [
+    scaling("365-row window, against 30 rows", window(365), window(30), 1.3),
+    scaling("3M rows, against 300,000", SERIAL, grouped(COUNT_DISTINCT, "ints_tenth", None)),
+    scaling(
+        "100,000 groups of 30, against 10,000",
+        grouped(COUNT_DISTINCT, "ints", "g100k"),
+        grouped(COUNT_DISTINCT, "ints_tenth", "g100k"),
+    ),
+    scaling(
+        "The same for count(x)",
+        grouped("count(x)", "ints", "g100k"),
+        grouped("count(x)", "ints_tenth", "g100k"),
+        None,
+    ),
+    scaling(
+        "3M rows in 10,000 groups, against 1,000",
+        grouped(COUNT_DISTINCT, "ints", "g100k % 10000"),
+        grouped(COUNT_DISTINCT, "ints", "g100k % 1000"),
+    ),
+    scaling(
+        "Union of 100,000 format 2, against 10,000",
+        grouped(UNION, "dense2_tenfold", None),
+        grouped(UNION, "dense2", None),
+    ),
+]
