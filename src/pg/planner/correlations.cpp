@@ -21,6 +21,9 @@ constexpr double kLeastStrength = 1.5;
 // Two counts this close are the same but for the sketches' error.
 constexpr double kSameCount = 1.04;
 
+// ANALYZE's work doubles with each column of a statistics object.
+constexpr int kMostInStatement = 5;
+
 struct Group {
   int members[3];
   int size;
@@ -67,7 +70,26 @@ class Finder {
     return group.distinct <= most * kSameCount;
   }
 
+  // The columns for the group's statement, as bits. The planner misjudges a chain such as city,
+  // province and country from its pairs, so a pair brings along the columns that are tied to both.
+  uint32 statement_columns(const Group& group) const {
+    uint32 columns = 0;
+    for (int i = 0; i < group.size; ++i) columns |= 1U << group.members[i];
+    const int a = group.members[0];
+    const int b = group.members[1];
+    if (group.size == 3 || !are_tied(a, b)) return columns;
+    for (int c = 0; c < profile_->columns && __builtin_popcount(columns) < kMostInStatement; ++c) {
+      if (c != a && c != b && are_tied(a, c) && are_tied(b, c)) columns |= 1U << c;
+    }
+    return columns;
+  }
+
  private:
+  bool are_tied(int a, int b) const {
+    const Group& pair = pairs_[std::min(a, b)][std::max(a, b)];
+    return pair.is_correlated() && is_functional(pair);
+  }
+
   bool has_correlated_pair(const Group& group) const {
     const auto [a, b, c] = group.members;
     return group.size == 3 && (pairs_[a][b].is_correlated() || pairs_[a][c].is_correlated() ||
@@ -87,8 +109,8 @@ class Finder {
   Group pairs_[kMostGroupedColumns][kMostGroupedColumns] = {};
 };
 
-// Dependencies from several statistics objects chain, as in city, province and country. A list of
-// common values would stop that, so it is added only where there is no dependency to find.
+// The planner prefers a list of common values to a dependency, even for values that are not on it.
+// So the list is asked for only where there is no dependency to find.
 const char* statement_for(Oid table, const Columns& columns, bool functional) {
   const char* target = psprintf("ON %s FROM %s", columns.as_sql(), sql_name(table));
   StringInfo names = makeStringInfo();
@@ -103,12 +125,16 @@ const char* statement_for(Oid table, const Columns& columns, bool functional) {
                   functional ? "" : ", mcv", target);
 }
 
-void report(Oid table, const Columns& all, const Group& group, bool functional, ResultRows* rows) {
-  Column members[3];
+void report(Oid table, const Columns& all, const Finder& finder, const Group& group,
+            ResultRows* rows) {
   Datum names[3];
   for (int i = 0; i < group.size; ++i) {
-    members[i] = all.items[group.members[i]];
-    names[i] = CStringGetTextDatum(members[i].name);
+    names[i] = CStringGetTextDatum(all.items[group.members[i]].name);
+  }
+  Column storage[kMostInStatement];
+  Columns covered{storage, 0};
+  for (uint32 bits = finder.statement_columns(group); bits != 0; bits &= bits - 1) {
+    covered.items[covered.count++] = all.items[__builtin_ctz(bits)];
   }
   rows->add(
       {{PointerGetDatum(construct_array(names, group.size, TEXTOID, -1, false, TYPALIGN_INT)),
@@ -116,7 +142,7 @@ void report(Oid table, const Columns& all, const Group& group, bool functional, 
        {Int64GetDatum(std::llround(group.distinct)), false},
        {Int64GetDatum(std::llround(group.expected)), false},
        {Float8GetDatum(std::round(group.strength() * 10) / 10), false},
-       {CStringGetTextDatum(statement_for(table, {members, group.size}, functional)), false}});
+       {CStringGetTextDatum(statement_for(table, covered, finder.is_functional(group))), false}});
 }
 
 }  // namespace
@@ -143,8 +169,7 @@ HLL_FUNCTION(hll_correlations) {
       if (a.strength() != b.strength()) return a.strength() > b.strength();
       return std::lexicographical_compare(a.members, a.members + 3, b.members, b.members + 3);
     });
-    for (int i = 0; i < count; ++i)
-      report(table, columns, groups[i], finder.is_functional(groups[i]), &rows);
+    for (int i = 0; i < count; ++i) report(table, columns, finder, groups[i], &rows);
   }
   SPI_finish();
   return 0;
