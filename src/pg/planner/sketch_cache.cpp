@@ -24,6 +24,8 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
+constexpr const char* kName = "hll_sketch_cache";
+
 // The table's columns, none of which is ever NULL.
 enum Field : uint8_t {
   kTable,
@@ -79,10 +81,14 @@ bool is_stale(const Datum* fields) {
 
 }  // namespace
 
-SketchCache::SketchCache(Oid extension_schema)
-    : cache_(
-          open_table(get_relname_relid("hll_sketch_cache", extension_schema), RowExclusiveLock)) {
-  if (RelationGetNumberOfAttributes(cache_) != kFields) elog(ERROR, "hll_sketch_cache was altered");
+SketchCache::SketchCache(Oid extension_schema) {
+  const Oid table = get_relname_relid(kName, extension_schema);
+  if (!OidIsValid(table)) {
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("table \"%s\" is missing", kName),
+            errhint("If it was renamed or moved, put it back in the extension's schema."));
+  }
+  cache_ = table_open(table, RowExclusiveLock);
+  if (RelationGetNumberOfAttributes(cache_) != kFields) elog(ERROR, "%s was altered", kName);
 }
 
 void SketchCache::close() { table_close(cache_, NoLock); }
@@ -168,6 +174,8 @@ void SketchCache::remove_stale(Oid table) {
 // The sql_drop event trigger: a dropped table's or column's sketches go with it.
 HLL_FUNCTION(hll_forget_dropped) {
   if (!CALLED_AS_EVENT_TRIGGER(fcinfo)) elog(ERROR, "not called as an event trigger");
+  // Every DROP in the database comes here, and must not fail for the sake of a cache.
+  if (!OidIsValid(get_relname_relid(kName, extension_schema(fcinfo)))) PG_RETURN_VOID();
   SPI_connect();
   execute("SELECT classid, objid FROM pg_catalog.pg_event_trigger_dropped_objects()");
   SketchCache cache(extension_schema(fcinfo));
