@@ -30,11 +30,13 @@ Frequencies Frequencies::of(FrequencyTable* table, double distinct) {
 
   Frequencies result{{}, 0, distinct};
   const auto add_class = [&](double class_values, double class_rows) {
-    if (class_rows > 0)
+    if (class_rows > 0) {
       result.classes[result.class_count++] = {class_values, class_rows / class_values};
+    }
   };
-  for (size_t magnitude = 0; magnitude < 64; ++magnitude)
+  for (size_t magnitude = 0; magnitude < 64; ++magnitude) {
     add_class(values[magnitude], rows[magnitude]);
+  }
   add_class(std::min(std::max(rare_values, 1.0), rare_rows), rare_rows);
   return result;
 }

@@ -25,7 +25,8 @@ const char* damage_detail(Status status) {
     case Fault::kLength: return say("Its body has %u bytes, not %u.");
     case Fault::kEntryCount: return say("It has %u entries, not 1 to %u.");
     case Fault::kOrder: return say("Its entry %u, counting from 0, is repeated or out of place.");
-    case Fault::kValue: return say("It holds the value %u where 1 to %u is allowed.");
+    case Fault::kValue:
+      return say("It holds the value %u, which is out of range; the highest is %u.");
     case Fault::kExceptions: return say("Its registers do not call for its %u exceptions.");
     case Fault::kRedisMagic: return "It does not start with \"HYLL\".";
     case Fault::kRedisRuns: return say("Its runs cover %u registers, not %u.");

@@ -43,8 +43,9 @@ void print_registers(StringInfo out, const View& view) {
   for (size_t first = 0; first + kPerRow <= view.params.registers(); first += kPerRow) {
     CHECK_FOR_INTERRUPTS();
     appendStringInfo(out, "\n%4zu: ", first);
-    for (size_t i = 0; i < kPerRow; ++i)
+    for (size_t i = 0; i < kPerRow; ++i) {
       appendStringInfo(out, "%2d ", sketch.registers()[first + i]);
+    }
   }
 }
 

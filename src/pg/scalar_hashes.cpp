@@ -85,10 +85,12 @@ uint64_t hash_timestamp(Datum value) {
 // As its midnight, which SQL calls equal, unless that is past the last timestamp.
 uint64_t hash_date(Datum value) {
   const DateADT date = DatumGetDateADT(value);
-  if (DATE_NOT_FINITE(date))
+  if (DATE_NOT_FINITE(date)) {
     return hash_word(ValueClass::kTimestamp, date < 0 ? DT_NOBEGIN : DT_NOEND);
-  if (date >= TIMESTAMP_END_JULIAN - POSTGRES_EPOCH_JDATE)
+  }
+  if (date >= TIMESTAMP_END_JULIAN - POSTGRES_EPOCH_JDATE) {
     return hash_word(ValueClass::kFarDate, date);
+  }
   return hash_word(ValueClass::kTimestamp, date * USECS_PER_DAY);
 }
 
@@ -152,8 +154,9 @@ uint64_t hash_json_container(JsonbContainer* container) {
     CHECK_FOR_INTERRUPTS();
     if (token == WJB_ELEM) elements.add(hash_json_value(value));
     if (token == WJB_KEY) key = hash_json_value(value);
-    if (token == WJB_VALUE)
+    if (token == WJB_VALUE) {
       members += hash_pair(ValueClass::kJsonObject, key, hash_json_value(value));
+    }
   }
   return JsonContainerIsObject(container) ? hash_word(ValueClass::kJsonObject, members)
                                           : elements.hash();

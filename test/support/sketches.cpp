@@ -21,8 +21,9 @@ Stored from_hex(std::string_view hex) {
   std::string digits(hex);
   digits.erase(std::remove(digits.begin(), digits.end(), ' '), digits.end());
   Stored bytes(digits.size() / 2);
-  for (size_t i = 0; i < bytes.size(); ++i)
+  for (size_t i = 0; i < bytes.size(); ++i) {
     bytes[i] = std::stoul(digits.substr(2 * i, 2), nullptr, 16);
+  }
   return bytes;
 }
 

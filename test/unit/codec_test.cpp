@@ -157,8 +157,9 @@ TEST(Redis, ReadsAndWritesItsBytes) {
   const std::string header = "48594c4c 01 000000 0000000000000080";
   const auto pfadd = [](std::initializer_list<std::string_view> elements) {
     Hashes hashes;
-    for (const std::string_view element : elements)
+    for (const std::string_view element : elements) {
       hashes.push_back(redis::hash_element(text(element)));
+    }
     return build(kRedisParams, hashes);
   };
   EXPECT_EQ(to_redis(pfadd({})), from_hex(header + "7fff"));

@@ -41,8 +41,9 @@ TEST(Independence, PredictsThePairsOfIndependentColumns) {
     const Frequencies first = frequencies_of(columns[a]);
     for (size_t b = 0; b < a; ++b) {
       std::set<int64_t> pairs;
-      for (int64_t row = 0; row < kRows; ++row)
+      for (int64_t row = 0; row < kRows; ++row) {
         pairs.insert(columns[a][row] * 1000003 + columns[b][row]);
+      }
       const Frequencies second = frequencies_of(columns[b]);
       const Frequencies* both[] = {&first, &second};
       const double ratio =

@@ -66,8 +66,9 @@ TEST_P(SketchTest, IgnoresOrderRepeatsAndEarlyReads) {
   for_each_case([&](const Params& params, size_t size) {
     const Hashes hashes = random_hashes(random_, size);
     Hashes repeated;
-    for (int copy = 0; copy < 3; ++copy)
+    for (int copy = 0; copy < 3; ++copy) {
       repeated.insert(repeated.end(), hashes.begin(), hashes.end());
+    }
     std::shuffle(repeated.begin(), repeated.end(), random_);
     Arena arena;
     Sketch sketch(&arena, params);

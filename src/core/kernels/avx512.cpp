@@ -142,8 +142,9 @@ HLL_AVX512 void count_from(uint32_t* counts, const uint8_t* chunk, size_t count,
 
 HLL_AVX512 size_t count_filled(const uint8_t* registers, size_t count) {
   size_t zeros = 0;
-  for (size_t i = 0; i < count; i += kLanes)
+  for (size_t i = 0; i < count; i += kLanes) {
     zeros += __builtin_popcountll(_mm512_cmpeq_epi8_mask(load(registers + i), splat(0)));
+  }
   return count - zeros;
 }
 

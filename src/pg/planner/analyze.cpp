@@ -156,8 +156,9 @@ HLL_FUNCTION(hll_analyze) {
   for (const Tally* tally : tallies) scanned += tally->scanned;
   report(**tallies.begin(), columns, scanned, &rows);
   for (const Tally* tally : tallies) with_scratch_memory([&] { store_options(*tally, columns); });
-  for (const Tally* tally : tallies)
+  for (const Tally* tally : tallies) {
     with_scratch_memory([&] { analyze_if_needed(*tally, hashable); });
+  }
   SPI_finish();
   return 0;
 }

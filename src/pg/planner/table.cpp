@@ -114,8 +114,9 @@ void execute(const char* statement) {
   // SPI leaves its own context current, whichever was before.
   MemoryContext caller = CurrentMemoryContext;
   const int result = SPI_execute(statement, false, 0);
-  if (result < 0)
+  if (result < 0) {
     elog(ERROR, "could not run \"%s\": %s", statement, SPI_result_code_string(result));
+  }
   MemoryContextSwitchTo(caller);
 }
 
