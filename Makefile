@@ -20,9 +20,11 @@ REGRESS = setup $(filter-out setup,$(sort $(basename $(notdir $(wildcard sql/*.s
 REGRESS_OPTS = --encoding=UTF8
 EXTRA_CLEAN = build
 
-# Contracting a * b + c would make estimates differ between processors.
+# Contracting a * b + c would make estimates differ between processors. The server's own warning
+# options may be unknown to clang.
 PG_CXXFLAGS = -std=c++17 -O3 -Wall -Wextra -fno-exceptions -fno-rtti -fno-threadsafe-statics \
-	-fvisibility=hidden -fno-plt -ffp-contract=off $(if $(WERROR),-Werror)
+	-fvisibility=hidden -fno-plt -ffp-contract=off -Wno-unknown-warning-option \
+	$(if $(WERROR),-Werror)
 # The bitcode step would ignore those flags, and JIT inlining has nothing to gain here.
 override with_llvm = no
 
@@ -52,7 +54,8 @@ $(UPDATE_SQL): $(SQL_PARTS)
 	mkdir -p $(@D) && \
 	  sed -e '/^-- begin install/,/^-- end install/d' -e 's|/\*inherited\*/|OR REPLACE|' $^ >$@
 
-# Each of these installs the packages that it lacks, and works on a throw-away cluster.
+# demo, test, psql and the rest. Each installs the packages that it lacks, and works on throw-away
+# clusters.
 TASKS = $(notdir $(wildcard test/tasks/*))
 .PHONY: $(TASKS)
 $(TASKS):

@@ -64,15 +64,17 @@ private_server() {
   bindir=$("$PG_CONFIG" --bindir)
   mkdir -p "$root$bindir"
   cp -RL --remove-destination "$bindir/." "$root$bindir"
-  cp -R "$files/." "$root"
+  cp -R --remove-destination "$files/." "$root"
   echo "$root$bindir"
 }
 
 # Builds the extension into $WORK/files, and sets BIN to a private installation that has it.
+# Any arguments go to make.
 build_server() {
   say "building hll for PostgreSQL $(pg_major)"
-  make_extension -j "$JOBS" all
+  make_extension -j "$JOBS" all "$@"
   make_extension install DESTDIR="$WORK/files"
+  # shellcheck disable=SC2034 # The tasks read it.
   BIN=$(private_server "$WORK/server" "$WORK/files")
 }
 
@@ -98,7 +100,8 @@ predecessor_server() {
 start_cluster() {
   local home=$WORK/$1 bin=$2
   server_directory "$home"
-  (cd "$home" && as_server "$bin/initdb" -D data -U postgres -A trust --no-sync >/dev/null)
+  (cd "$home" && as_server "$bin/initdb" -D data -U postgres --auth-local=trust \
+    --auth-host=scram-sha-256 --no-sync >/dev/null)
   printf '%s\n' "listen_addresses = ''" "unix_socket_directories = '$home'" 'fsync = off' "${@:3}" \
     >>"$home/data/postgresql.conf"
   if ! (cd "$home" && as_server "$bin/pg_ctl" -D data -l log -s -t 300 \
@@ -117,10 +120,12 @@ sql() { "$("$PG_CONFIG" --bindir)/psql" -X -q -v ON_ERROR_STOP=1 "$@"; }
 
 # Runs pg_regress on the cluster started last.
 regress() {
-  make_extension installcheck "$@" && return
+  make_extension installcheck && return
   cat "build/${BUILD_NAME:-pg$(pg_major)}/regression.diffs" >&2
   return 1
 }
+
+release_version() { sed -n 's/^default_version = .\(.*\)./\1.0/p' hll.control; }
 
 # The long statistical tests say nothing new about memory errors or another processor.
 export WITHOUT_SIMULATIONS='--gtest_filter=-Simulation*:Estimate.HasSmallError*:Bounds.Cover*'

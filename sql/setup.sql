@@ -1,0 +1,32 @@
+CREATE EXTENSION hll;
+
+-- The sketch of the integers from low to high, in each format.
+CREATE FUNCTION ids(low int, high int, log2m int DEFAULT 14) RETURNS hll LANGUAGE sql
+  AS 'SELECT coalesce(hll_agg(i, log2m), hll_of(NULL, log2m)) FROM generate_series(low, high) i';
+CREATE FUNCTION old_ids(low int, high int, log2m int DEFAULT 11, regwidth int DEFAULT 5,
+                        expthresh bigint DEFAULT -1, sparseon int DEFAULT 1) RETURNS hll LANGUAGE sql
+  AS 'SELECT hll_add_agg(hll_hash_integer(i), log2m, regwidth, expthresh, sparseon)
+        FROM generate_series(low, high) i';
+
+CREATE FUNCTION near(estimate float8, truth float8, tolerance float8) RETURNS boolean LANGUAGE sql
+  AS 'SELECT abs(estimate - truth) <= tolerance * truth';
+
+-- The SQLSTATE and message of a statement's error.
+CREATE FUNCTION error_of(statement text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  EXECUTE statement;
+  RETURN 'no error';
+EXCEPTION WHEN OTHERS THEN
+  RETURN SQLSTATE || ' ' || SQLERRM;
+END $$;
+
+CREATE FUNCTION plan_of(query text, options text DEFAULT 'COSTS') RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  plan jsonb;
+BEGIN
+  EXECUTE format('EXPLAIN (%s, FORMAT JSON) %s', options, query) INTO plan;
+  RETURN plan -> 0 -> 'Plan';
+END $$;
+
+CREATE FUNCTION estimated_rows(query text) RETURNS float8 LANGUAGE sql
+  AS $$ SELECT (plan_of(query) ->> 'Plan Rows')::float8 $$;
