@@ -29,6 +29,7 @@ SELECT name, o.*, hll_intersection_count(a, b) AS intersection, hll_difference_c
                ('null', NULL, ids(1, 9)), ('nothing', NULL, NULL),
                ('undefined', '\x108b7f', old_ids(1, 9))) v(name, a, b), hll_overlap(a, b) o;
 SELECT hll_intersection_count(ids(1, 100), ids(51, 300), ids(91, 95)) AS three,
+       hll_intersection_count(ids(1, 900), ids(1, 900000), ids(901, 1800)) AS disjoint_lists,
        hll_intersection_count(ids(1, 100), NULL, ids(1, 100)) AS with_null;
 
 -- Overlaps of registers: each part within 2% of the larger set, and the interval covers the truth.

@@ -100,33 +100,29 @@ Status fit_sides(const Side& a, const Side& b, double confidence, Overlap* resul
   return {};
 }
 
-// How many items are in every one of the sorted lists.
-template <size_t kLists>
-size_t count_common(const View (&lists)[kLists]) {
-  return with_item_type(lists[0].params, [&](auto item) {
+// The items that two sorted lists share, as a list.
+View intersect_lists(const View& a, const View& b, Arena* scratch) {
+  const size_t size = a.params.item_bytes();
+  auto* shared = allocate<uint8_t>(scratch, std::min(a.body.size, b.body.size));
+  size_t count = 0;
+  with_item_type(a.params, [&](auto item) {
     using Item = decltype(item);
-    const auto key = [&](size_t list, size_t i) {
-      return Item::key(lists[list].body.data + i * sizeof(typename Item::Word));
-    };
-    size_t positions[kLists] = {};
-    size_t common = 0;
-    for (size_t i = 0; i < lists[0].count; ++i) {
-      bool everywhere = true;
-      for (size_t list = 1; list < kLists; ++list) {
-        size_t& at = positions[list];
-        while (at < lists[list].count && key(list, at) < key(0, i)) ++at;
-        everywhere = everywhere && at < lists[list].count && key(list, at) == key(0, i);
-      }
-      common += everywhere;
+    for (size_t i = 0, j = 0; i < a.body.size && j < b.body.size;) {
+      const auto key_a = Item::key(a.body.data + i);
+      const auto key_b = Item::key(b.body.data + j);
+      if (key_a == key_b) std::memcpy(shared + size * count++, a.body.data + i, size);
+      i += key_a <= key_b ? size : 0;
+      j += key_b <= key_a ? size : 0;
     }
-    return common;
   });
+  const Kind kind = count == 0 ? Kind::kEmpty : Kind::kList;
+  return {coarsest(a.params, b.params), {shared, size * count}, count, kind, Encoding::kList, 0};
 }
 
 // Exact, but for tokens that collide: those hide shared values, or make unshared ones match.
 Overlap overlap_lists(const View& a, const View& b, double count_a, double count_b,
-                      double confidence) {
-  const size_t common = count_common({a, b});
+                      double confidence, Arena* scratch) {
+  const size_t common = intersect_lists(a, b, scratch).count;
   const double hidden = hidden_items(a.params, common);
   const double accidental = collision_chance(a.params) * static_cast<double>(a.count - common) *
                             static_cast<double>(b.count - common);
@@ -157,7 +153,7 @@ Status overlap(const View& a, const View& b, double confidence, Arena* scratch, 
     HLL_TRY(count_of(a, scratch, &count_a));
     HLL_TRY(count_of(b, scratch, &count_b));
     *result = any_empty ? Overlap{std::round(count_a), std::round(count_b), 0, {0, 0}}
-                        : overlap_lists(a, b, count_a, count_b, confidence);
+                        : overlap_lists(a, b, count_a, count_b, confidence, scratch);
     return {};
   }
   Side side_a = blank_side(common, scratch);
@@ -169,12 +165,17 @@ Status overlap(const View& a, const View& b, double confidence, Arena* scratch, 
 
 Status intersect_three(const View (&views)[3], Arena* scratch, double* shared) {
   *shared = 0;
-  const auto all = [&](auto test) { return std::all_of(views, views + 3, test); };
-  if (!all([](const View& view) { return view.has_content(); })) return {};
+  if (!views[0].has_content() || !views[1].has_content() || !views[2].has_content()) return {};
   Params common{};
   HLL_TRY(common_params(views, 3, &common));
-  if (all([](const View& view) { return view.kind == Kind::kList; })) {
-    *shared = estimate({common, true, count_common(views), {}});
+  // Two lists intersect exactly, which leaves a pair.
+  for (size_t i = 0; i < 3; ++i) {
+    const View& next = views[(i + 1) % 3];
+    if (views[i].kind != Kind::kList || next.kind != Kind::kList) continue;
+    Overlap pair{};
+    HLL_TRY(overlap(intersect_lists(views[i], next, scratch), views[(i + 2) % 3], kNoBounds,
+                    scratch, &pair));
+    *shared = pair.shared;
     return {};
   }
 
