@@ -7,6 +7,9 @@ SELECT n, ids(1, n)::hll(10) = ids(1, n, 10) AS format2,
 SELECT hll_union_agg(s) = ids(1, 30000, 11) AS coarsest
   FROM (VALUES (ids(1, 20000)), (hll_of(NULL, 4)), (ids(20001, 29999, 12)), (hll_of(30000, 11))) v(s);
 SELECT hll_agg(i, 10 + i % 3) = ids(1, 9000, 10) AS varying_argument FROM generate_series(1, 9000) i;
+SELECT hll_add_agg(hll_hash_integer(i), 10 + i % 2, 4 + i % 3, 4 << i % 4, i % 5 / 4 # 1) = old_ids(1, 9000, 10, 4, 4, 0)
+       AS format1
+  FROM generate_series(1, 9000) i;
 
 -- || keeps the precision of registers.
 SELECT (ids(1, 9000, 12) || hll_of(9001, 4)) = ids(1, 9001, 12) AS list_on_right,

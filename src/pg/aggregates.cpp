@@ -84,7 +84,8 @@ HLL_FUNCTION(hll_redis_trans) {
 // Adds a hash: (state, hashval [, up to four parameters]). A NULL still makes an empty sketch.
 HLL_FUNCTION(hll_add_trans0) {
   auto* state = state_argument<Sketch>(fcinfo);
-  if (unlikely(state == nullptr || PG_ARGISNULL(1) || PG_NARGS() > 2)) {
+  if (unlikely(state == nullptr || PG_ARGISNULL(1) ||
+               !repeats_format1_arguments(fcinfo, 2, state->params()))) {
     return add_unusual_hash(fcinfo);
   }
   state->add<WholeHash>(PG_GETARG_INT64(1));

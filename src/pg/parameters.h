@@ -27,6 +27,22 @@ Params default_format1_params();
 // those that the call leaves out.
 Params format1_arguments(FunctionCallInfo fcinfo, int first);
 
+// Whether the arguments that the call gives are already part of `params`, and so need no checking.
+inline bool repeats_format1_arguments(FunctionCallInfo fcinfo, int first, const Params& params) {
+  const auto repeats = [&](int i, auto matches) {
+    return PG_NARGS() <= first + i ||
+           (!PG_ARGISNULL(first + i) && matches(PG_GETARG_DATUM(first + i)));
+  };
+  const auto is = [](int value) {
+    return [=](Datum given) { return DatumGetInt32(given) == value; };
+  };
+  const auto is_expthresh = [&](Datum given) {
+    return DatumGetInt64(given) == (params.auto_cutoff ? -1 : (1 << params.fixed_cutoff) / 2);
+  };
+  return PG_NARGS() <= first || (repeats(0, is(params.log2m)) && repeats(1, is(params.regwidth)) &&
+                                 repeats(2, is_expthresh) && repeats(3, is(params.sparse)));
+}
+
 [[noreturn]] void reject_log2m(FunctionCallInfo fcinfo, int position);
 
 // From an optional log2m argument.

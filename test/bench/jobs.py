@@ -91,6 +91,7 @@ def with_settings(job: Job, settings: dict[str, str]) -> Job:
 
 
 TEXT_ADD = "#hll_add_agg(hll_hash_text(x))"
+TUNED_ADD = "#hll_add_agg(hll_hash_bigint(x), 14, 5, -1, 1)"
 ANY_ADD = "#hll_add_agg(hll_hash_any(x))"
 
 BUILDS = [
@@ -104,6 +105,7 @@ BUILDS = [
         "hll_count_distinct, uuid", COUNT_DISTINCT, table="uuids", theirs=ANY_ADD, least_speedup=1
     ),
     build("hll_add_agg, 3M bigints", ADD_AGG, least_speedup=1),
+    build("hll_add_agg with four parameters", TUNED_ADD, theirs=TUNED_ADD, least_speedup=1),
     build("hll_add_agg, 1,000 groups", ADD_AGG, "g1k", least_speedup=1),
     build("hll_add_agg, 100,000 groups", ADD_AGG, "g100k", least_speedup=1),
     build("hll_add_agg, text", TEXT_ADD, table="texts", theirs=TEXT_ADD, least_speedup=1),
