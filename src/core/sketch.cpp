@@ -10,8 +10,8 @@ constexpr size_t kFirstBatchBytes = 64;
 // fourfold keeps those to a third of the last one.
 constexpr size_t kGrowth = 4;
 
-// Up to here, fetching all registers is cheaper than fetching those that a list will touch.
-constexpr unsigned kLog2mFetchedWhole = 12;
+// Up to here, the registers of many groups stay close enough that prefetching does not pay.
+constexpr unsigned kMostCachedLog2m = 12;
 
 // A batch is enlarged when over two thirds full, so removing repeats costs O(1) an item.
 size_t with_slack(size_t count) { return count + count / 2; }
@@ -38,7 +38,7 @@ void raise_by_items(uint8_t* registers, const Params& params, const uint8_t* ite
     };
     for (size_t first = 0; first < count; first += kBlock) {
       const size_t end = std::min(first + kBlock, count);
-      if (log2m > kLog2mFetchedWhole) {
+      if (log2m > kMostCachedLog2m) {
         for (size_t i = first; i < end; ++i) prefetch(registers + place(i).index);
       }
 #pragma GCC unroll 4
@@ -157,9 +157,6 @@ Status Sketch::merge(const View& other) {
 
 Status Sketch::absorb(const View& other) {
   if (kind_ == Kind::kUndefined) return {};
-  if (kind_ == Kind::kRegisters && params_.log2m <= kLog2mFetchedWhole && other.count > 0) {
-    prefetch({data_, params_.registers()});
-  }
   if (other.kind == Kind::kRegisters) return absorb_registers(other);
   if (other.kind == Kind::kList) absorb_items(other);
   if (other.kind == Kind::kUndefined) replace_data(nullptr, Kind::kUndefined);

@@ -19,14 +19,19 @@ inline Bytes bytes_of(Datum datum) {
 
 // A value in a row is usually cold, and too short for the processor to see a pattern in time. A
 // page fills from its end, so what lies just before a value is most likely the scan's next one.
-inline void prefetch_with_next_row(Bytes stored) {
-  constexpr size_t kMostInSharedPage = BLCKSZ / 2;
+inline void prefetch_with_next_rows(Bytes stored) {
+  constexpr size_t kRowHeader = 64;
+  constexpr size_t kFarEnough = 1536;
   prefetch({stored.data, std::min<size_t>(stored.size, BLCKSZ)});
-  if (stored.size < kMostInSharedPage) prefetch({stored.data - stored.size, stored.size});
+  if (stored.size >= BLCKSZ / 2) return;
+  // Rows vary in size, so short ones reach several rows ahead.
+  const size_t row = stored.size + kRowHeader;
+  const size_t reach = std::max(row, std::min(3 * row, kFarEnough));
+  prefetch({stored.data - reach, reach});
 }
 
 inline View view_of(Bytes stored) {
-  prefetch_with_next_row(stored);
+  prefetch_with_next_rows(stored);
   View view;
   check(parse(stored, &view));
   return view;
