@@ -9,13 +9,15 @@ double registers_of(const Summary& summary) {
   return static_cast<double>(summary.params.registers());
 }
 
-// The sum of counts[k] * 2^-k for k from 1 to `last`, plus `beyond` * 2^-last.
-double halving_sum(const Histogram& histogram, unsigned last, double beyond) {
-  // Empty levels at the top would only lengthen the chain of dependent additions.
-  while (beyond == 0 && last > 0 && histogram.counts[last] == 0) --last;
-  double sum = beyond;
-  for (unsigned k = last; k >= 1; --k) sum = 0.5 * (sum + histogram.counts[k]);
-  return sum;
+// The sum of counts[k] * 2^-k for k from 1 to `last`. Two integers hold it exactly.
+double halving_sum(const Histogram& histogram, unsigned last) {
+  const auto scaled = [&](unsigned first) {
+    uint64_t sum = 0;
+    for (unsigned k = first; k < first + 32; ++k)
+      sum = 2 * sum + (k <= last ? histogram.counts[k] : 0);
+    return static_cast<double>(static_cast<int64_t>(sum));
+  };
+  return scaled(1) * 0x1p-32 + (last > 32 ? scaled(33) * 0x1p-64 : 0);
 }
 
 double improved(const Summary& summary) {
@@ -43,7 +45,7 @@ double classic_alpha(double m) {
 double classic(const Summary& summary) {
   const double m = registers_of(summary);
   const uint32_t zeros = summary.histogram.counts[0];
-  const double sum = zeros + halving_sum(summary.histogram, Histogram::kLevels - 1, 0);
+  const double sum = zeros + halving_sum(summary.histogram, Histogram::kLevels - 1);
   const double raw = classic_alpha(m) * m * m / sum;
   if (zeros != 0 && raw < 2.5 * m) return linear_counting(summary);
   const double range = std::ldexp(m, static_cast<int>(summary.params.last_exact_value()));
@@ -116,8 +118,8 @@ double ertl_estimate(const Summary& summary) {
   const unsigned q = summary.params.last_exact_value();
   uint32_t capped = 0;
   for (unsigned k = q + 1; k < Histogram::kLevels; ++k) capped += histogram.counts[k];
-  const double z =
-      halving_sum(histogram, q, m * tau(1 - capped / m)) + m * sigma(histogram.counts[0] / m);
+  const double beyond = capped == 0 ? 0 : std::ldexp(m * tau(1 - capped / m), -static_cast<int>(q));
+  const double z = m * sigma(histogram.counts[0] / m) + halving_sum(histogram, q) + beyond;
   return z == 0 ? INFINITY : m * m / (2 * M_LN2) / z;
 }
 

@@ -15,7 +15,7 @@ import psycopg
 from jobs import Job, Query, Side
 from matplotlib.figure import Figure
 
-ROUNDS = 7
+ROUNDS = 9
 # Four standard errors at postgresql-hll's default precision.
 TOLERANCE = 0.092
 

@@ -130,6 +130,7 @@ HLL_AVX512 void count_from(uint32_t* counts, const uint8_t* chunk, size_t count,
   for (size_t start = 0; start < count; start += kBeforeOverflow) {
     __m512i low = _mm512_setzero_si512();
     __m512i high = low;
+#pragma GCC unroll 15
     for (size_t i = start; i < std::min(count, start + kBeforeOverflow); i += kLanes) {
       const __m512i values = load(chunk + i);
       low = _mm512_add_epi8(low, _mm512_permutexvar_epi8(values, first_pair));
