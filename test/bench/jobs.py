@@ -39,6 +39,7 @@ ADD_AGG = "#hll_add_agg(hll_hash_bigint(x))"
 UNION = "#hll_union_agg(s)"
 FETCH = "sum(get_byte(s::bytea, 0))"
 AVX2 = {"hll.kernel": "avx2"}
+ONE_WORKER = {"max_parallel_workers_per_gather": "1"}
 DEFAULT_WORK_MEM = {"work_mem": "4MB"}
 
 
@@ -150,9 +151,14 @@ ANALYZE_PARTS = "SELECT sum(new_distinct) FROM hll_analyze('parted')"
 AGAINST_OURSELVES = [
     Job(
         "One worker beside the leader, against none",
-        Query(SERIAL, settings={"max_parallel_workers_per_gather": "1"}),
+        Query(SERIAL, settings=ONE_WORKER),
         Query(SERIAL),
         least_speedup=1.6,
+    ),
+    Job(
+        "One worker for count(x), against none",
+        Query("SELECT count(x) FROM ints", settings=ONE_WORKER),
+        Query("SELECT count(x) FROM ints"),
     ),
     Job(
         "Months by region from daily sketches, against count(DISTINCT)",
