@@ -13,8 +13,9 @@ double registers_of(const Summary& summary) {
 double halving_sum(const Histogram& histogram, unsigned last) {
   const auto scaled = [&](unsigned first) {
     uint64_t sum = 0;
-    for (unsigned k = first; k < first + 32; ++k)
+    for (unsigned k = first; k < first + 32; ++k) {
       sum = 2 * sum + (k <= last ? histogram.counts[k] : 0);
+    }
     return static_cast<double>(static_cast<int64_t>(sum));
   };
   return scaled(1) * 0x1p-32 + (last > 32 ? scaled(33) * 0x1p-64 : 0);
