@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "core/value_hash.h"
 
 #include "pg/value_hasher.h"
@@ -104,6 +106,15 @@ bool ValueHasher::resolve_parts(Oid base_type, Obstacle* obstacle) {
   return element_ != nullptr;
 }
 
+void ValueHasher::release(ValueHasher* hasher) {
+  if (hasher == nullptr) return;
+  check_stack_depth();
+  release(hasher->element_);
+  for (int i = 0; i < hasher->field_count_; ++i) release(hasher->fields_[i]);
+  if (hasher->fields_ != nullptr) pfree(hasher->fields_);
+  pfree(hasher);
+}
+
 // Costs little when the shape is the one seen last.
 bool ValueHasher::resolve_fields(TupleDesc shape, Obstacle* obstacle) {
   if (shape->natts > field_count_) {
@@ -118,6 +129,8 @@ bool ValueHasher::resolve_fields(TupleDesc shape, Obstacle* obstacle) {
                                 known->collation_ == field->attcollation)) {
       continue;
     }
+    // Anonymous rows may change shape from one to the next.
+    release(std::exchange(fields_[i], nullptr));
     fields_[i] = try_make(field->atttypid, field->attcollation, context_, obstacle);
     if (fields_[i] == nullptr) return false;
   }

@@ -37,6 +37,7 @@ class ValueHasher {
 
   static void cache_for_argument(FunctionCallInfo fcinfo, int position);
   static ValueHasher* try_make(Oid type, Oid collation, MemoryContext context, Obstacle* obstacle);
+  static void release(ValueHasher* hasher);
   bool resolve_parts(Oid base_type, Obstacle* obstacle);
   bool resolve_fields(TupleDesc shape, Obstacle* obstacle);
   [[noreturn]] static void reject(Obstacle obstacle);

@@ -63,7 +63,8 @@ SELECT format('%s(%s)', proname, string_agg(
  GROUP BY oid, proname ORDER BY 1
 SQL
 cmp_ok(scalar @calls, '>', 50, 'the catalog gave the calls');
-for my $call (@calls, 'new::text::hll', 'new || hll_of(one)', 'hll_empty() || one::hll_hashval')
+for my $call (@calls, 'new::text::hll', 'new || hll_of(one)', 'hll_empty() || one::hll_hashval',
+	'hll_of(CASE WHEN i % 2 = 0 THEN ROW(ARRAY[one]) ELSE ROW(word, one) END)')
 {
 	my $growth = query($node, <<"SQL");
 SELECT max(kb) - min(kb), count(result) FROM (
