@@ -8,6 +8,8 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-24.04
+    # The formatters and linters are those of Debian 12.
+    container: debian:12
     timeout-minutes: 30
     strategy:
       fail-fast: false
@@ -16,8 +18,9 @@ jobs:
     env:
       WERROR: 1
     steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
+      - run: git config --global --add safe.directory '*'
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
         if: matrix.target == 'lint' || matrix.target == 'test-versions'
-      - run: sudo apt-get update
       - run: make ${{ matrix.target }}
