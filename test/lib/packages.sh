@@ -33,7 +33,7 @@ provided() {
     libpostgresql-jdbc-java) [[ -e /usr/share/java/postgresql.jar ]] ;;
     default-jdk-headless) has_command javac ;;
     dpkg-dev) has_command dpkg-shlibdeps ;;
-    python3-*) has_module "${1#python3-}" ;;
+    mypy | python3-*) has_module "${1#python3-}" ;;
     qemu-user) has_command qemu-aarch64 ;;
     g++-*-linux-gnu) has_command "${1#g++-}-g++" ;;
     postgresql-server-dev-*) [[ -e $("$PG_CONFIG" --includedir-server)/postgres.h ]] ;;
