@@ -42,6 +42,20 @@ provided() {
   esac
 }
 
+# A library built with newer headers may not load, so ask for those of the installed server.
+with_version() {
+  local version
+  if [[ $1 == postgresql-server-dev-* ]] &&
+    version=$(dpkg-query --show --showformat '${Version}' "postgresql-${1##*-}" 2>/dev/null); then
+    if [[ -n $(apt-cache show "$1=$version" 2>/dev/null) ]]; then
+      echo "$1=$version"
+      return
+    fi
+    say "there are no headers for server $version; if hll does not load, upgrade the server"
+  fi
+  echo "$1"
+}
+
 need() {
   local package missing=()
   for package; do provided "$package" || missing+=("$package"); done
@@ -49,6 +63,7 @@ need() {
   has_command apt-get || die "please install your system's equivalent of: ${missing[*]}"
   say "installing missing packages: ${missing[*]}"
   as_root apt-get update -qq
+  mapfile -t missing < <(for package in "${missing[@]}"; do with_version "$package"; done)
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends --no-upgrade "${missing[@]}" >/dev/null
 }
