@@ -82,5 +82,6 @@ need_postgres() {
 conda_prefix() {
   has_command micromamba || die "please install micromamba, to get from conda-forge: ${*:2}"
   say "installing from conda-forge: ${*:2}"
-  micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${@:2}" >/dev/null
+  micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${@:2}" >/dev/null ||
+    die "micromamba could not install: ${*:2}"
 }
