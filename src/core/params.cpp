@@ -5,7 +5,7 @@ namespace {
 
 size_t fixed_limit(const Params& params) {
   if (params.fixed_cutoff == kAutoCutoff) return SIZE_MAX;
-  return (size_t{1} << params.fixed_cutoff) / 2;
+  return cutoff_items(params.fixed_cutoff);
 }
 
 // As many hashes as fit in the space of the packed registers.

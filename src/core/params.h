@@ -25,6 +25,9 @@ constexpr unsigned kAutoCutoff = 63;
 constexpr bool valid_log2m(int64_t log2m) { return log2m >= kMinLog2m && log2m <= kMaxLog2m; }
 constexpr bool valid_cutoff(unsigned code) { return code <= kMaxCutoff || code == kAutoCutoff; }
 
+// For any code but kAutoCutoff.
+constexpr uint64_t cutoff_items(unsigned code) { return (uint64_t{1} << code) / 2; }
+
 struct Params {
   Hash hash;
   uint8_t log2m;

@@ -60,10 +60,6 @@ Params unpack_typmod(int32 typmod) {
                          (typmod & 1) != 0);
 }
 
-int64 expthresh_of(unsigned cutoff) {
-  return cutoff == kAutoCutoff ? -1 : (int64{1} << cutoff) / 2;
-}
-
 }  // namespace
 
 Format1Options options_of(const Params& params) {

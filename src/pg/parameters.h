@@ -7,7 +7,7 @@
 
 namespace hll::pg {
 
-constexpr int kMaxExpthresh = 1 << (kMaxCutoff - 1);
+constexpr int kMaxExpthresh = cutoff_items(kMaxCutoff);
 
 struct Format1Options {
   int log2m;
@@ -18,6 +18,10 @@ struct Format1Options {
 
 constexpr bool valid_expthresh(int64_t count) {
   return count == -1 || (count >= 0 && count <= kMaxExpthresh && (count & (count - 1)) == 0);
+}
+
+constexpr int64 expthresh_of(unsigned cutoff) {
+  return cutoff == kAutoCutoff ? -1 : static_cast<int64>(cutoff_items(cutoff));
 }
 
 Format1Options options_of(const Params& params);
@@ -37,7 +41,8 @@ inline bool repeats_format1_arguments(FunctionCallInfo fcinfo, int first, const 
     return [=](Datum given) { return DatumGetInt32(given) == value; };
   };
   const auto is_expthresh = [&](Datum given) {
-    return DatumGetInt64(given) == (params.auto_cutoff ? -1 : (1 << params.fixed_cutoff) / 2);
+    return DatumGetInt64(given) ==
+           expthresh_of(params.auto_cutoff ? kAutoCutoff : params.fixed_cutoff);
   };
   return PG_NARGS() <= first || (repeats(0, is(params.log2m)) && repeats(1, is(params.regwidth)) &&
                                  repeats(2, is_expthresh) && repeats(3, is(params.sparse)));
