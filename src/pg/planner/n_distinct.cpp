@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pg/planner/iteration.h"
 #include "pg/planner/n_distinct.h"
 
 extern "C" {
@@ -43,8 +44,7 @@ double NDistinct::encode(double distinct, double rows) {
 
 const char* NDistinct::option() const {
   List* options = untransformRelOptions(get_attoptions(table, number_of(*this)));
-  for (int i = 0; i < list_length(options); ++i) {
-    auto* option = static_cast<DefElem*>(list_nth(options, i));
+  for (DefElem* option : ListOf<DefElem*>{options}) {
     if (strcmp(option->defname, option_name()) == 0) return defGetString(option);
   }
   return nullptr;
