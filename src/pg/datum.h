@@ -10,11 +10,15 @@
 
 namespace hll::pg {
 
+inline Bytes bytes_of_chars(const char* chars, size_t size) {
+  return {reinterpret_cast<const uint8_t*>(chars), size};
+}
+
 // The bytes of any varlena, detoasted. They may be unaligned.
 inline Bytes bytes_of(Datum datum) {
   auto* value = reinterpret_cast<varlena*>(DatumGetPointer(datum));
   if (VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value)) value = pg_detoast_datum(value);
-  return {reinterpret_cast<const uint8_t*>(VARDATA_ANY(value)), VARSIZE_ANY_EXHDR(value)};
+  return bytes_of_chars(VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
 }
 
 // A value in a row is usually cold, and too short for the processor to see a pattern in time. A

@@ -130,8 +130,7 @@ HLL_FUNCTION(hll_hash_any) {
   }
   const char* data = DatumGetPointer(value);
   const bool terminated = type.length == -2 || type.oid == NAMEOID;
-  return hash_bytes(fcinfo, {reinterpret_cast<const uint8_t*>(data),
-                             terminated ? strlen(data) : static_cast<size_t>(type.length)});
+  return hash_bytes(fcinfo, bytes_of_chars(data, terminated ? strlen(data) : type.length));
 }
 
 }  // namespace hll::pg

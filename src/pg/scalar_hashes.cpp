@@ -27,10 +27,6 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-Bytes bytes_of_chars(const char* chars, size_t size) {
-  return {reinterpret_cast<const uint8_t*>(chars), size};
-}
-
 uint64_t hash_characters(Bytes text) {
   const Bytes utf8 = as_utf8(text);
   return hash_bytes(ValueClass::kText, utf8.data, utf8.size);

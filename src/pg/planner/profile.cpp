@@ -56,9 +56,9 @@ Profile* read_profile(Datum serialized) {
   profile->rows = pq_getmsgint64(&in);
   for (int i = 0; i < profile->sketch_count; ++i) {
     const auto size = static_cast<int>(pq_getmsgint(&in, 4));
-    const auto* state = reinterpret_cast<const uint8_t*>(pq_getmsgbytes(&in, size));
+    const Bytes state = bytes_of_chars(pq_getmsgbytes(&in, size), size);
     View view;
-    check(state_codec::parse({state, static_cast<size_t>(size)}, &view), Source::kBinary);
+    check(state_codec::parse(state, &view), Source::kBinary);
     check(profile->sketches[i].merge(view));
   }
   for_each_bucket(*profile, [&](int i, size_t bucket) {
