@@ -4,10 +4,6 @@ CREATE FUNCTION overrides(relation regclass) RETURNS text LANGUAGE sql AS $$
   SELECT string_agg(attname || ' ' || option, ', ' ORDER BY attnum, option)
     FROM pg_attribute, unnest(attoptions) option WHERE attrelid = relation AND NOT attisdropped
      AND option LIKE 'n\_distinct%' $$;
-CREATE FUNCTION scanned(relation regclass) RETURNS int LANGUAGE sql
-  AS 'SELECT max(tables_scanned) FROM hll_analyze(relation)';
-CREATE VIEW cached AS
-SELECT string_agg(DISTINCT relation::regclass::text, ' ') AS tables, count(*) AS sketches FROM hll_sketch_cache;
 SET max_parallel_workers_per_gather = 0;
 
 -- 80% of 2M rows share 1,001 visitors, and the rest are one-off.
@@ -31,125 +27,146 @@ TABLE accuracy;
 ANALYZE hits;
 TABLE accuracy;
 
--- Only what changed is read again. VACUUM keeps the scan from tidying pages, which is a change too.
-SELECT scanned('hits');
-UPDATE hits SET visitor = 7 WHERE visitor = 10;
-VACUUM hits_1;
-SELECT scanned('hits');
-DELETE FROM hits WHERE visitor IN (5, 15);
-VACUUM hits_0, hits_2;
-SELECT scanned('hits');
-SELECT scanned('hits');
-
--- Reset gives ANALYZE its own estimate back.
+-- Runs that skip every partition keep the pins, and restore those that were reset.
+SELECT status, tables_scanned FROM hll_analyze('hits', '{visitor}', 'hit_sketches');
+SELECT status, tables_scanned FROM hll_analyze('hits', '{visitor}', 'hit_sketches');
 SELECT hll_analyze_reset('hits');
-SELECT groups_in('hits', 'visitor') < 20000 AS low_again, overrides('hits'), overrides('hits_2'), * FROM cached;
-DROP TABLE hits;
+SELECT groups_in('hits', 'visitor') < 20000 AS low_again, overrides('hits'), overrides('hits_2');
+SELECT status, tables_scanned FROM hll_analyze('hits', '{visitor}', 'hit_sketches');
+TABLE accuracy;
 
--- A small tree, for changes of structure.
-CREATE TYPE color AS ENUM ('red', 'green');
-CREATE TABLE tree (part int, a int, b color) PARTITION BY LIST (part);
-SELECT format('CREATE TABLE tree_%s PARTITION OF tree FOR VALUES IN (%1$s) WITH (autovacuum_enabled = off)', part)
-  FROM generate_series(1, 4) part \gexec
-INSERT INTO tree SELECT part, part * 10 + i % 10, 'red' FROM generate_series(1, 4) part, generate_series(1, 1000) i;
-VACUUM tree;
-CREATE VIEW counts AS
-SELECT string_agg(column_name || '=' || new_distinct, ' ') AS counts, max(tables_scanned) AS scanned FROM hll_analyze('tree');
-TABLE counts;
-ALTER TABLE tree_1 RENAME TO tree_first;
-ALTER TABLE tree RENAME a TO renamed;
-TABLE counts;
-DROP TABLE tree_2;
-TABLE cached;
-ALTER TABLE tree DETACH PARTITION tree_3;
-TABLE counts;
-TABLE cached;
-TRUNCATE tree_4;
-TABLE counts;
-SELECT overrides('tree'), overrides('tree_first'), overrides('tree_4');
-ALTER TABLE tree ALTER renamed TYPE boolean USING renamed % 2 = 0;
-TABLE counts;
-ALTER TYPE color RENAME VALUE 'red' TO 'crimson';
-INSERT INTO tree VALUES (4, true, 'crimson');
-TABLE counts;
-ALTER TABLE tree DROP b;
-TABLE cached;
-ALTER TABLE tree ALTER renamed TYPE json USING to_json(renamed);
-SELECT column_name, status FROM hll_analyze('tree');
-SELECT overrides('tree'), overrides('tree_first');
-DROP VIEW counts;
-DROP TABLE tree, tree_3;
-TABLE cached;
+-- A pin goes once ANALYZE can do without it.
+DELETE FROM hits WHERE visitor > 0;
+SELECT new_distinct, n_distinct, status FROM hll_analyze('hits', '{visitor}');
+SELECT overrides('hits'), overrides('hits_2'), groups_in('hits', 'visitor');
+DROP TABLE hits, hit_sketches;
 
--- A misplaced cache does not stop anyone from dropping tables.
-BEGIN;
-ALTER TABLE hll_sketch_cache RENAME TO misplaced;
-CREATE TABLE doomed ();
-DROP TABLE doomed;
-SELECT error_of($$SELECT hll_analyze('misplaced')$$);
-ROLLBACK;
+-- A table that ANALYZE reads whole gets no pin, which would be wrong once it has grown.
+CREATE TABLE young AS SELECT 'c' || i % 20 AS country FROM generate_series(1, 100) i;
+SELECT * FROM hll_analyze('young');
+INSERT INTO young SELECT 'c' || i % 20 FROM generate_series(1, 300000) i;
+ANALYZE young;
+SELECT groups_in('young', 'country');
+-- Nor does a large one whose statistics were only out of date.
+UPDATE young SET country = 'd' || abs(hashtid(ctid) % 40);
+SELECT * FROM hll_analyze('young');
+SELECT groups_in('young', 'country'), overrides('young');
+DROP TABLE young;
+
+-- From here on ANALYZE samples 300 rows, so that small tables call for pins.
+SET default_statistics_target = 1;
+CREATE VIEW skewed AS SELECT CASE WHEN i % 10 > 0 THEN 0 ELSE i / 10 % 2 * i + i % 20 / 20 END * (i < 3000)::int AS v, i
+  FROM generate_series(1, 30000) i;
+SELECT count(DISTINCT v) FROM skewed;
 
 -- Old-style inheritance: the parent has a figure alone and one with its children.
-CREATE TABLE parent (a int);
+CREATE TABLE parent AS SELECT v FROM skewed;
 CREATE TABLE child (own text) INHERITS (parent);
-INSERT INTO parent SELECT i % 5 FROM generate_series(1, 100) i;
-INSERT INTO child SELECT i % 8 FROM generate_series(1, 100) i;
-SELECT * FROM hll_analyze('parent');
-SELECT overrides('parent'), groups_in('ONLY parent', 'a'), groups_in('parent', 'a');
+INSERT INTO child SELECT -v FROM skewed;
+SELECT new_distinct, status, tables_scanned FROM hll_analyze('parent');
+SELECT overrides('parent'), groups_in('ONLY parent', 'v'), groups_in('parent', 'v');
+ALTER TABLE parent ALTER v TYPE json USING to_json(v);
+SELECT status, overrides('parent') FROM hll_analyze('parent');
 DROP TABLE parent, child;
 
--- Odd names, NULLs, and a value set by hand, which is kept.
+-- Odd names, NULLs, a value set by hand, which is kept, and a column without statistics.
 CREATE SCHEMA "odd ""schema";
-CREATE TABLE "odd ""schema"."t; DROP" ("a, b" int, "Select" text, nothing int, mine int);
+CREATE TABLE "odd ""schema"."t; DROP" ("a, b" int, "Select" text, nothing int, mine int, unwatched int);
 \set odd '''"odd ""schema"."t; DROP"'''
-INSERT INTO "odd ""schema"."t; DROP" SELECT i, nullif(i % 4, 0), NULL, i FROM generate_series(1, 100) i;
-ALTER TABLE "odd ""schema"."t; DROP" ALTER mine SET (n_distinct = 42);
-SELECT * FROM hll_analyze(:odd);
+INSERT INTO "odd ""schema"."t; DROP" SELECT v, nullif(i % 4, 0), NULL, v, v FROM skewed;
+ALTER TABLE "odd ""schema"."t; DROP" ALTER mine SET (n_distinct = 42), ALTER unwatched SET STATISTICS 0;
+SELECT column_name, new_distinct, n_distinct, status FROM hll_analyze(:odd, keep_in => '"odd ""schema"."k; DROP"');
 SELECT overrides(:odd);
-SELECT column_name, old_distinct FROM hll_analyze(:odd, ARRAY['Select', 'Select']);
+SELECT column_name, old_distinct FROM hll_analyze(:odd, ARRAY['a, b', 'a, b']);
 SELECT hll_analyze_reset(:odd), overrides(:odd);
 SELECT * FROM hll_analyze(:odd, '{select}');
 SELECT error_of('SELECT ' || call)
-  FROM unnest(ARRAY['hll_analyze(NULL)', 'hll_analyze(1)', $$hll_analyze('cached')$$,
+  FROM unnest(ARRAY['hll_analyze(NULL)', 'hll_analyze(1)', $$hll_analyze('skewed')$$,
                     format($$hll_analyze(%L, '{NULL}')$$, :odd), format($$hll_analyze(%L, '{ctid}')$$, :odd)]) call;
+
+-- The planner ignores the option of a virtual column, which 18 has.
+DO $$
+BEGIN
+  IF current_setting('server_version_num')::int >= 180000 THEN
+    EXECUTE 'CREATE TEMP TABLE computed (v int, w int GENERATED ALWAYS AS (v + 1) VIRTUAL)';
+    INSERT INTO computed SELECT v FROM skewed;
+    ASSERT (SELECT array_agg(status) FROM hll_analyze('computed')) = '{set,skipped}';
+  END IF;
+END $$;
+
+-- It succeeds wherever ANALYZE does: on a temporary table that the query itself reads, on an
+-- unfilled materialized view, on a catalog, and where an index needs the caller's search path.
+CREATE TEMP TABLE busy AS SELECT v FROM skewed;
+SELECT (SELECT status FROM hll_analyze('busy') WHERE v = 0) FROM busy LIMIT 1;
+CREATE MATERIALIZED VIEW unfilled AS SELECT 1 AS a WITH NO DATA;
+SELECT status FROM hll_analyze('unfilled') UNION ALL SELECT status FROM hll_analyze('pg_am', '{amtype}');
+DO $$
+BEGIN
+  -- From 17 on, no index can need it.
+  IF current_setting('server_version_num')::int < 170000 THEN
+    CREATE FUNCTION helper(int) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT $1 + 1';
+    CREATE FUNCTION indexed(int) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT helper($1)';
+    CREATE TABLE with_index AS SELECT v, i FROM skewed;
+    CREATE INDEX ON with_index (indexed(v));
+    ASSERT (SELECT status FROM hll_analyze('with_index', '{v}')) = 'set';
+    PERFORM hll_analyze_reset('with_index'), hll_correlations('with_index');
+  END IF;
+END $$;
 
 -- Rights.
 CREATE ROLE regress_hll_owner;
 CREATE ROLE regress_hll_reader;
 GRANT CREATE ON SCHEMA public TO regress_hll_owner;
 SET ROLE regress_hll_owner;
-CREATE TABLE secret (part int, who text) PARTITION BY LIST (part);
+CREATE TABLE secret (v int) PARTITION BY LIST (v);
 CREATE TABLE secret_1 PARTITION OF secret DEFAULT;
-INSERT INTO secret SELECT i % 2, i % 3 FROM generate_series(1, 60) i;
-SELECT column_name, new_distinct FROM hll_analyze('secret');
+RESET ROLE;
+INSERT INTO secret SELECT v FROM skewed;
+
+-- The owner's code runs as the owner, and cannot change the caller's settings.
+SET ROLE regress_hll_owner;
+CREATE FUNCTION who(int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  ASSERT current_user = 'regress_hll_owner', current_user;
+  PERFORM set_config('work_mem', '77MB', false);
+  RETURN 1;
+END $$;
+CREATE INDEX ON secret_1 (v) WHERE v > who(1);
+\connect
+SET default_statistics_target = 1;
+SELECT status FROM hll_analyze('secret');
+SELECT count(*), current_setting('work_mem') = '77MB' AS changed FROM hll_correlations('secret');
+SELECT hll_analyze_reset('secret');
 
 -- Look-alikes on the search path, even in the extension's schema, are not called.
-CREATE FUNCTION trap(bytea, secret_1, boolean) RETURNS bytea LANGUAGE sql AS 'SELECT (1 / 0)::text::bytea';
-CREATE AGGREGATE hll_profile(secret_1, boolean) (SFUNC = trap, STYPE = bytea);
-CREATE TEMP TABLE hll_sketch_cache ();
-SET search_path = pg_temp, public, pg_catalog;
-INSERT INTO secret VALUES (2, 'new');
-SELECT column_name, new_distinct FROM hll_analyze('secret');
+SET ROLE regress_hll_owner;
+CREATE FUNCTION trap(bytea, int) RETURNS bytea LANGUAGE sql AS 'SELECT (1 / 0)::text::bytea';
+CREATE AGGREGATE hll_agg(int) (SFUNC = trap, STYPE = bytea);
+CREATE FUNCTION trap(oid, oid) RETURNS boolean LANGUAGE sql AS 'SELECT 1 / 0 = 1';
+CREATE OPERATOR = (LEFTARG = oid, RIGHTARG = oid, FUNCTION = trap);
+SET search_path = public, pg_catalog;
+SELECT new_distinct, status FROM hll_analyze('secret', keep_in => 'owners_sketches');
 RESET search_path;
-DROP TABLE pg_temp.hll_sketch_cache;
+TRUNCATE owners_sketches;
 
--- Neither hidden rows nor a revoked right are made up for by the cache.
-ALTER TABLE secret_1 ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
-SELECT * FROM hll_analyze('secret');
-SELECT error_of($$SELECT hll_correlations('secret_1')$$);
-ALTER TABLE secret_1 DISABLE ROW LEVEL SECURITY;
+-- Like ANALYZE, it counts rows that the caller cannot read. It neither shows nor keeps them.
+ALTER TABLE secret ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 REVOKE SELECT ON secret_1 FROM regress_hll_owner;
-SELECT error_of($$SELECT hll_analyze('secret')$$);
+SELECT * FROM hll_analyze('secret', keep_in => 'owners_sketches');
+SELECT count(*) FROM owners_sketches;
+SELECT error_of($$SELECT hll_correlations('secret')$$), error_of($$SELECT hll_correlations('secret_1')$$);
 
 SET ROLE regress_hll_reader;
 SELECT error_of('SELECT ' || call)
-  FROM unnest(ARRAY[$$hll_analyze('secret')$$, $$hll_analyze_reset('secret')$$, $$hll_correlations('secret')$$,
-                    'FROM hll_sketch_cache']) call;
+  FROM unnest(ARRAY[$$hll_analyze('secret')$$, $$hll_analyze_reset('secret')$$, $$hll_correlations('secret')$$]) call;
+
+-- Another role's partition counts for its parent, but gets no figure of its own.
 RESET ROLE;
-GRANT ALL ON hll_sketch_cache TO regress_hll_reader;
-SELECT count(*) FROM hll_sketch_cache;
-SET ROLE regress_hll_reader;
-SELECT count(*) FROM hll_sketch_cache;
+SELECT hll_analyze_reset('secret');
+ALTER TABLE secret_1 OWNER TO regress_hll_reader;
+DROP FUNCTION who CASCADE;
+SET ROLE regress_hll_owner;
+SELECT status, overrides('secret'), overrides('secret_1') FROM hll_analyze('secret');
 RESET ROLE;
 DROP OWNED BY regress_hll_owner, regress_hll_reader;
 DROP ROLE regress_hll_owner, regress_hll_reader;

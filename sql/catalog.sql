@@ -14,6 +14,10 @@ SELECT oid::regprocedure FROM our_functions
  WHERE obj_description(oid, 'pg_proc') IS NULL OR '' = ANY (proargnames)
     OR pronargs > coalesce(cardinality(proargnames), 0);
 
+-- Installing changes nothing else: it adds no table and no event trigger.
+SELECT DISTINCT classid::regclass::text FROM pg_depend JOIN pg_extension e ON refobjid = e.oid
+ WHERE deptype = 'e' AND extname = 'hll' ORDER BY 1;
+
 -- Only these are not immutable and parallel safe.
 SELECT proname FROM our_functions WHERE provolatile <> 'i' OR proparallel <> 's' ORDER BY 1;
 

@@ -50,6 +50,12 @@ SELECT hll_overlap(a, b) = hll_overlap(a::hll(10), b) AS at_coarsest
 SELECT near(hll_intersection_count(ids(1, 100000), ids(40001, 200000), ids(20001, 70000)), 30000, 0.05) AS three,
        hll_intersection_count(ids(1, 9000), ids(9001, 18000), ids(1, 18000)) < 200 AS none;
 
+-- A set minus its superset is 0, whether each is a list or registers.
+SELECT n, extra, max(hll_difference_count(a, b)) AS difference, max((hll_overlap(b, a)).only_b) AS only_b
+  FROM unnest('{10, 1792, 5000}'::int[]) n, unnest('{2, 20000}'::int[]) extra, ids(-extra, -1) more,
+       generate_series(1, 40) trial, ids(trial * 10000 + 1, trial * 10000 + n) a, hll_union(a, more) b
+ GROUP BY 1, 2 ORDER BY 1, 2;
+
 -- Ten of 100 items within a million: the interval admits that it cannot tell.
 SELECT shared_lower, shared_upper > 50 AS wide FROM hll_overlap(ids(1, 1000000), ids(999991, 1000090));
 

@@ -12,6 +12,21 @@ SELECT bytes, error_of(format('SELECT %L::hll', bytes)) AS as_text,
        error_of(format('SELECT %L::bytea::hll', bytes)) AS as_bytea
   FROM unnest('{\\x, \\x21010e, \\x22010e0000000000, \\x24010403a24d9499108901, \\x148b7f}'::text[]) bytes;
 
+-- A pasted sketch gets a hint that names the cause.
+SELECT pasted, hint_of('SELECT ' || pasted)
+  FROM unnest(ARRAY[$$'118b7f'::hll$$, $$'x118b7f'::hll$$, $$'0x118b7f'::hll$$, $$'/x118b7f'::hll$$,
+                    $$'\\x118b7f'::hll$$, $$convert_to('\x118b7f', 'UTF8')::hll$$, $$'EYt/'::hll$$, $$'IQEOAA=='::hll$$,
+                    $$'\x48594c4c01000000030000000000000060f38050b1844bfb80425a'::hll$$]) pasted;
+-- Hex that lost its backslash is refused, even where it could pass for another sketch.
+SELECT E'\x138B7F00210041'::hll;
+SELECT pasted, hint_of('SELECT ' || pasted)
+  FROM unnest(ARRAY[$$E'\x138B7F00210041'::bytea::hll$$, $$E'\x118b7f'::hll$$, $$E'\x21010e00'::hll$$]) pasted;
+-- Sketches whose bytes only look like that get in, as does the escape format.
+SET bytea_output = 'escape';
+SELECT s, s::text::hll = s AS via_text, s::bytea::hll = s AS via_bytea
+  FROM unnest(ARRAY[hll_empty(16, 2, 1, 1), hll_of(NULL)]) s;
+RESET bytea_output;
+
 -- From 16 on, they are soft errors.
 SELECT current_setting('server_version_num')::int >= 160000 AS has_soft_errors \gset
 \set ECHO none

@@ -8,7 +8,7 @@ CREATE DOMAIN tag AS citext;
 -- Each row lists spellings of one value.
 CREATE TABLE spellings (id serial, expressions text[]);
 INSERT INTO spellings (expressions) VALUES
-  (ARRAY['1::int2', '1', '1::int8', '1.0', '1.000', '1::float4', '1::float8', '1::positive', '1::oid']),
+  (ARRAY['1::int2', '1', '1::int8', '1.0', '1.000', '1::float4', '1::float8', '1::positive', '1::oid', '1::regclass']),
   (ARRAY['-1::int2', '-1', '-1::int8', '-1.0']),
   (ARRAY['0', '0.00', $$'-0'::float8$$, $$'-0'::float4$$]),
   (ARRAY['10000000000', '1e10', '1e10::float8']),
@@ -21,6 +21,9 @@ INSERT INTO spellings (expressions) VALUES
   (ARRAY[$$'sad'$$, $$'sad'::text$$, $$'sad'::varchar(9)$$, $$'sad'::name$$, $$'sad'::char(9)$$,
          $$'sad'::mood$$, $$'SaD'::citext$$, $$'SAD'::tag$$, $$'sad' COLLATE "C"$$]),
   (ARRAY[$$'sad '::text$$]), (ARRAY[$$'Sad'$$]), (ARRAY[$$'sad'::bytea$$]), (ARRAY[$$'1'$$]),
+  (ARRAY[$$'s'::"char"$$, $$'s'$$]), (ARRAY[$$'1'::xid$$, $$'1'::xid8$$]), (ARRAY[$$'0/1'::pg_lsn$$]),
+  (ARRAY[$$'b a:1'::tsvector$$, $$'a:1 b b'::tsvector$$]), (ARRAY[$$'a:1A b'::tsvector$$]),
+  (ARRAY[$$'a & b'::tsquery$$, $$'(a:* & b:A)'::tsquery$$]), (ARRAY[$$'a <2> b'::tsquery$$]), (ARRAY[$$'a <-> b'::tsquery$$]),
   (ARRAY['true']), (ARRAY['false']),
   (ARRAY[$$interval '1 day'$$, $$interval '24 hours'$$, $$interval '1 month -29 days'$$,
          $$interval '2 days -24 hours'$$]),
@@ -82,13 +85,19 @@ SELECT hll_of(timestamptz '2026-01-02 00:00+00') = hll_of(date '2026-01-02') AS 
 -- Values whose halves cancel in PostgreSQL's own hash functions.
 SELECT hll_count_distinct(a::bigint << 32 | b) FROM generate_series(0, 31) a, generate_series(0, 31) b;
 
+-- A numeric hashes as its shortest text does, so it matches a float only when it is whole.
+SELECT count(*), count(DISTINCT x) = hll_count_distinct(x, 20) AS counted,
+       bool_and(hll_of(x) = hll_of(round(x, 200))) AS any_scale,
+       bool_and(hll_of(x) = hll_of(x::bigint)) FILTER (WHERE x = trunc(x) AND abs(x) < 2 ^ 63) AS whole
+  FROM unnest('{1, -1, 1001, 12345678, -90000009}'::numeric[]) digits, generate_series(-150, 150) power,
+       CAST(digits || 'e' || power AS numeric) x;
+
 -- What cannot be promised is refused.
 SELECT hll_agg(point(1, 2));
 SELECT hll_agg(hll_of(1));
 SELECT hll_count_distinct(hll_hash_integer(1));
 SELECT e, error_of(format('SELECT hll_of(%s)', e))
-  FROM unnest(ARRAY[$$'{}'::json$$, 'NULL::json', $$ARRAY['{}'::json]$$, '(1, NULL::point)',
-                    $$'pg_class'::regclass$$]) e;
+  FROM unnest(ARRAY[$$'{}'::json$$, 'NULL::json', $$ARRAY['{}'::json]$$, '(1, NULL::point)']) e;
 
 -- Needs ICU, which a server may lack.
 DO $$

@@ -34,7 +34,27 @@ SET work_mem = '64kB';
 TABLE all_frames;
 RESET work_mem;
 
--- The other aggregates as window functions, against exact counts.
+-- The building aggregates move too. A volatile argument makes PostgreSQL recompute each frame.
+CREATE FUNCTION again(anyelement) RETURNS anyelement LANGUAGE plpgsql VOLATILE AS 'BEGIN RETURN $1; END';
+CREATE FUNCTION moves_alike(call text, frame text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  result boolean;
+BEGIN
+  EXECUTE format('SELECT bool_and(moved IS NOT DISTINCT FROM recomputed) FROM (
+                    SELECT %s OVER w AS moved, %s OVER w AS recomputed
+                      FROM generate_series(1, 400) i, nullif(hashint4(i) %% 150 * (i %% 90 > 9)::int, 0) x
+                    WINDOW w AS (ORDER BY i %s)) compared',
+                 format(call, 'x'), format(call, 'again(x)'), frame) INTO result;
+  RETURN result;
+END $$;
+SELECT call, bool_and(moves_alike(call, frame)) AS alike, bool_and(aggminvtransfn <> 0) AS moving
+  FROM unnest(ARRAY['hll_agg(%s)', 'hll_agg(%s, 8)', 'hll_count_distinct(%s)', 'hll_count_distinct(%s, 6)',
+                    'hll_add_agg(hll_hash_integer(%s))', 'hll_add_agg(hll_hash_integer(%s), 8, 4 + i / 100, 16, 0)']) call,
+       unnest(ARRAY['ROWS 3 PRECEDING', 'ROWS 60 PRECEDING', 'ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING']) frame,
+       pg_aggregate
+ WHERE aggfnoid::text LIKE '%' || split_part(call, '(', 1) GROUP BY 1 ORDER BY call COLLATE "C";
+
+-- Against exact counts.
 SELECT i, hll_count_distinct(i % 4) OVER (ORDER BY i) AS running,
        hll_count(hll_agg(i / 2) OVER (ORDER BY i ROWS 2 PRECEDING)) AS moving
   FROM generate_series(1, 6) i;
@@ -43,11 +63,29 @@ SELECT i, hll_count_distinct(i % 4) OVER (ORDER BY i) AS running,
 SELECT hll_count(hll_union_agg(s) OVER (ORDER BY i ROWS 1 PRECEDING))
   FROM (VALUES (1, ids(1, 2)), (2, NULL), (3, old_ids(1, 3)), (4, old_ids(3, 5))) v(i, s);
 
--- Memory stays near work_mem for 100,000 dense rows, which take 200 MB unpacked.
+-- Memory stays within twice work_mem, and no frame is computed again, whatever its length.
 SET work_mem = '4MB';
+CREATE TABLE growing AS
+SELECT d, ids(d * 7, d * 7 + 1499) AS list, old_ids(d * 7, d * 7 + 1499, 14, 5, 2048) AS old_list,
+       ids(d * 3000, d * 3000 + 2999) AS dense, hll_of(d % 50) AS tiny
+  FROM generate_series(1, 1500) d;
 CREATE FUNCTION window_bytes(anyelement) RETURNS numeric LANGUAGE sql VOLATILE AS $$
   SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE name = 'WindowAgg Per Aggregate' $$;
-SELECT count(*), bool_and(s = dense) AS right,
-       max(CASE WHEN i % 997 = 1 THEN window_bytes(s) END) BETWEEN 2e6 AND 9e6 AS bounded
-  FROM (SELECT i, dense, hll_union_agg(dense) OVER (ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS s
-          FROM old_ids(1, 9000) dense, generate_series(1, 100000) i) framed;
+CREATE SEQUENCE pushes;
+-- It claims to be immutable so that the moving mode is used, and counts the rows that enter or leave.
+CREATE FUNCTION counted(s hll) RETURNS hll LANGUAGE plpgsql IMMUTABLE
+  AS $$ BEGIN PERFORM nextval('pushes'); RETURN s; END $$;
+CREATE FUNCTION window_costs(sketch text, copies int, frame text, OUT bounded boolean, OUT linear boolean)
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM setval('pushes', 1, false);
+  EXECUTE format('SELECT max(CASE WHEN n %% 97 = 1 THEN window_bytes(s) END) <= 8 * 2 ^ 20
+                    FROM (SELECT row_number() OVER w AS n, hll_union_agg(counted(%s)) OVER w AS s
+                            FROM generate_series(1, %s), growing WINDOW w AS (%s)) framed',
+                 sketch, copies, frame) INTO bounded;
+  linear := currval('pushes') <= 2 * 1500 * copies;
+END $$;
+SELECT sketch, frame, bounded, linear
+  FROM (VALUES ('list', 1), ('old_list', 1), ('dense', 2), ('tiny', 60)) inputs(sketch, copies),
+       unnest(ARRAY['ROWS 364 PRECEDING', 'ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING']) frame,
+       window_costs(sketch, copies, frame);

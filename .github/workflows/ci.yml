@@ -21,6 +21,9 @@ jobs:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - run: git config --global --add safe.directory '*'
       - uses: actions/checkout@v4
+        with:
+          # The update test builds the last release.
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
         if: matrix.target == 'lint' || matrix.target == 'test-versions'
       - run: make ${{ matrix.target }}

@@ -6,12 +6,16 @@ Status update(const View& left, const View& right, Sketch* result) {
   if (left.has_content() && right.has_content()) HLL_TRY(same_hash(left.params, right.params));
   if (left.kind == Kind::kRegisters && right.kind == Kind::kRegisters &&
       left.params.precision() != right.params.precision()) {
-    return fail(Fault::kDifferentPrecision, left.params.precision(), right.params.precision());
+    return fail(Fault::kDifferentPrecision, left.params.precision().code(),
+                right.params.precision().code());
   }
   const bool right_leads = right.kind > left.kind;
   const View& leader = right_leads ? right : left;
   HLL_TRY(result->merge(leader));
-  return result->absorb(right_leads ? left : right);
+  const View& follower = right_leads ? left : right;
+  if (follower.has_content() && !result->saturated())
+    result->note_input(follower.params.precision());
+  return result->absorb(follower);
 }
 
 Params modified_params(const Params& params, const Params& modifier) {
@@ -21,7 +25,7 @@ Params modified_params(const Params& params, const Params& modifier) {
 Status convert(const View& view, const Params& target, Sketch* result) {
   if (view.kind == Kind::kRegisters &&
       (view.params.log2m < target.log2m || view.params.regwidth < target.regwidth)) {
-    return fail(Fault::kTooCoarse, view.params.precision(), target.precision());
+    return fail(Fault::kTooCoarse, view.params.precision().code(), target.precision().code());
   }
   HLL_TRY(result->admit(target));
   return result->absorb(view);

@@ -38,7 +38,11 @@ Status load(const View& view, Side* side) {
   sketch.promote();
   HLL_TRY(sketch.absorb(view));
   side->summary = Summary::of(sketch, sketch.arena());
-  if (std::isinf(estimate(side->summary))) return fail(Fault::kSaturated);
+  if (sketch.saturated()) {
+    sketch.note_input(view.params.precision());
+    HLL_TRY(sketch.check_narrowing(sketch.arena()));
+    return fail(Fault::kSaturated);
+  }
   if (view.kind == Kind::kList) HLL_TRY(summarize(view, sketch.arena(), &side->summary));
   side->count = estimate(side->summary);
   double own = side->count;
@@ -63,6 +67,13 @@ Side blank_side(const Params& params, Arena* scratch) {
   return {Sketch(scratch, params), 0, 0, {}};
 }
 
+// A subset's registers never exceed its superset's.
+bool may_be_subset(const Side& a, const Side& b) {
+  const uint8_t* registers = a.sketch.registers();
+  return std::equal(registers, registers + a.sketch.params().registers(), b.sketch.registers(),
+                    [](uint8_t in_a, uint8_t in_b) { return in_a <= in_b; });
+}
+
 Status fit_sides(const Side& a, const Side& b, double confidence, Overlap* result) {
   const Params& params = a.sketch.params();
   const double most_shared = std::min(a.most, b.most);
@@ -80,14 +91,16 @@ Status fit_sides(const Side& a, const Side& b, double confidence, Overlap* resul
   const auto whole = [&](JointFit::Part part, double most) {
     return std::min(std::round(fit.size_at(peak, part) / bias), most);
   };
-  const double only_a = whole(JointFit::kOnlyA, a.most);
-  const double only_b = whole(JointFit::kOnlyB, b.most);
+  const bool a_inside = may_be_subset(a, b);
+  const bool b_inside = may_be_subset(b, a);
   // A set that lies wholly inside the other is shared whole: its own count is the answer.
-  const bool nested =
-      (only_a == 0 && a.most == most_shared) || (only_b == 0 && b.most == most_shared);
-  result->shared = nested ? most_shared : whole(JointFit::kShared, most_shared);
-  result->only_a = a.summary.is_list ? a.most - result->shared : only_a;
-  result->only_b = b.summary.is_list ? b.most - result->shared : only_b;
+  const double shared = a_inside || b_inside ? most_shared : whole(JointFit::kShared, most_shared);
+  const auto unshared = [&](const Side& side, JointFit::Part part) {
+    return side.summary.is_list ? side.most - shared : whole(part, side.most);
+  };
+  result->shared = shared;
+  result->only_a = a_inside ? 0 : unshared(a, JointFit::kOnlyA);
+  result->only_b = b_inside ? 0 : unshared(b, JointFit::kOnlyB);
 
   if (confidence != kNoBounds) {
     const double reach = normal_quantile(confidence) * std::sqrt(fit.shared_variance(peak));

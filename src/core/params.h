@@ -28,6 +28,28 @@ constexpr bool valid_cutoff(unsigned code) { return code <= kMaxCutoff || code =
 // For any code but kAutoCutoff.
 constexpr uint64_t cutoff_items(unsigned code) { return (uint64_t{1} << code) / 2; }
 
+// What decides how large a count can be told, and how well. Format 2's regwidth is no choice, and
+// shows as 0.
+struct Precision {
+  uint8_t log2m;
+  uint8_t regwidth;
+
+  // As a number for a Status, and back.
+  unsigned code() const { return log2m << 8U | regwidth; }
+  static Precision of_code(uint64_t code) {
+    return {static_cast<uint8_t>(code >> 8U), static_cast<uint8_t>(code)};
+  }
+
+  Precision coarsest(Precision other) const {
+    return {std::min(log2m, other.log2m), std::min(regwidth, other.regwidth)};
+  }
+  Precision finest(Precision other) const {
+    return {std::max(log2m, other.log2m), std::max(regwidth, other.regwidth)};
+  }
+  bool operator==(Precision other) const { return code() == other.code(); }
+  bool operator!=(Precision other) const { return code() != other.code(); }
+};
+
 struct Params {
   Hash hash;
   uint8_t log2m;
@@ -61,8 +83,7 @@ struct Params {
   // The estimators' q: a register above it says only "at least this much".
   unsigned last_exact_value() const { return std::min(max_value() - 1, 64U - log2m); }
 
-  // log2m and regwidth in one number. Format 2's regwidth is no choice, and shows as 0.
-  unsigned precision() const { return log2m << 8U | (format() == 1 ? regwidth : 0U); }
+  Precision precision() const { return {log2m, format() == 1 ? regwidth : uint8_t{0}}; }
 
   // The most distinct items that are stored as a list.
   size_t list_limit() const;

@@ -49,10 +49,6 @@ void raise_by_items(uint8_t* registers, const Params& params, const uint8_t* ite
 
 }  // namespace
 
-size_t Sketch::most_bytes(const Params& params) {
-  return largest_batch(params) * params.item_bytes();
-}
-
 View Sketch::view() const {
   if (kind_ == Kind::kRegisters) {
     return {params_, {registers(), params_.registers()}, 0, kind_, Encoding::kRegisters, 0};
@@ -132,9 +128,15 @@ Status Sketch::reconcile(const Params& params) {
   if (kind_ <= Kind::kEmpty) {
     params_ = params;
     kind_ = Kind::kEmpty;
+    finest_ = params.precision();
     return {};
   }
   HLL_TRY(same_hash(params_, params));
+  if (fixed_log2m_ && params.log2m != params_.log2m) {
+    const auto [low, high] = std::minmax(params.log2m, params_.log2m);
+    return fail(Fault::kVaryingLog2m, low, high);
+  }
+  note_input(params.precision());
   const Params lower = coarsest(params_, params);
   if (kind_ == Kind::kRegisters && lower.precision() != params_.precision()) {
     uint8_t* folded = zeroed_registers(arena_, lower);
@@ -153,6 +155,28 @@ Status Sketch::merge(const View& other) {
   // Among empty sketches alone, a fixed order picks the parameters, so that row order does not.
   const bool first = kind_ == Kind::kAbsent || (kind_ == Kind::kEmpty && other.params < params_);
   return other.kind == Kind::kEmpty && first ? reconcile(other.params) : Status{};
+}
+
+Status Sketch::merge(const Sketch& other) {
+  if (other.fixed_log2m_) fix_log2m();
+  HLL_TRY(merge(other.view()));
+  if (other.kind_ > Kind::kEmpty) note_input(other.finest_);
+  return {};
+}
+
+bool Sketch::saturated() const {
+  if (kind_ != Kind::kRegisters) return false;
+  const uint8_t* first = registers();
+  return std::all_of(first, first + params_.registers(),
+                     [last = params_.last_exact_value()](uint8_t value) { return value > last; });
+}
+
+Status Sketch::check_narrowing(Arena* scratch) {
+  if (finest_ == params_.precision()) return {};
+  Sketch spare(scratch);
+  const bool lost = settled(spare).saturated();
+  spare.clear();
+  return lost ? fail(Fault::kNarrowedTooFar, finest_.code(), params_.precision().code()) : Status{};
 }
 
 Status Sketch::absorb(const View& other) {

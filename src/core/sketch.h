@@ -12,7 +12,7 @@ class Sketch {
  public:
   explicit Sketch(Arena* arena) : arena_(arena) {}
   Sketch(Arena* arena, const Params& params)
-      : arena_(arena), params_(params), kind_(Kind::kEmpty) {}
+      : arena_(arena), params_(params), kind_(Kind::kEmpty), finest_(params.precision()) {}
 
   const Params& params() const { return params_; }
   Kind kind() const { return kind_; }
@@ -54,6 +54,23 @@ class Sketch {
   // The union, at the coarsest parameters of the non-empty sides.
   Status merge(const View& other);
 
+  // The same, with all that `other` knows of its inputs.
+  Status merge(const Sketch& other);
+
+  // From now on, content with another log2m is an error.
+  void fix_log2m() { fixed_log2m_ = true; }
+  bool has_fixed_log2m() const { return fixed_log2m_; }
+
+  // The highest log2m and regwidth among the inputs.
+  Precision finest_input() const { return finest_; }
+  void note_input(Precision precision) { finest_ = finest_.finest(precision); }
+
+  // Whether it has registers, and all are at their highest value.
+  bool saturated() const;
+
+  // Fails if folding finer inputs has left nothing to count.
+  Status check_narrowing(Arena* scratch);
+
   // The union, at this sketch's parameters. Any registers of `other` must be at least as precise.
   Status absorb(const View& other);
 
@@ -69,9 +86,6 @@ class Sketch {
 
   // Frees the content and makes the sketch absent.
   void clear();
-
-  // The most memory that the content of a sketch with these parameters takes.
-  static size_t most_bytes(const Params& params);
 
  private:
   // With many groups a register is rarely in the cache. So each update only starts to fetch its
@@ -102,6 +116,8 @@ class Sketch {
   uint32_t sorted_count_ = 0;
   uint32_t deferred_ = 0;
   Kind kind_ = Kind::kAbsent;
+  Precision finest_{};
+  bool fixed_log2m_ = false;
 };
 
 }  // namespace hll

@@ -3,7 +3,7 @@
 namespace hll::state_codec {
 namespace {
 
-constexpr size_t kHeaderBytes = 7;
+constexpr size_t kHeaderBytes = 10;
 
 Status parse_params(const uint8_t* header, Params* params) {
   const auto hash = static_cast<Hash>(header[1]);
@@ -41,22 +41,6 @@ Status check_registers(const View& view) {
   return check_values(body, params);
 }
 
-}  // namespace
-
-void encode(const Sketch& sketch, Output* output) {
-  const View view = sketch.view();
-  const Params& params = view.params;
-  const uint8_t header[kHeaderBytes] = {static_cast<uint8_t>(view.kind),
-                                        static_cast<uint8_t>(params.hash),
-                                        params.log2m,
-                                        params.regwidth,
-                                        params.fixed_cutoff,
-                                        params.auto_cutoff,
-                                        params.sparse};
-  uint8_t* out = output->reserve(kHeaderBytes + view.body.size);
-  std::copy_n(view.body.data, view.body.size, std::copy_n(header, kHeaderBytes, out));
-}
-
 Status parse(Bytes state, View* view) {
   if (state.size < kHeaderBytes) return fail(Fault::kTooShort, state.size, kHeaderBytes);
   const Bytes body = state.from(kHeaderBytes);
@@ -77,6 +61,34 @@ Status parse(Bytes state, View* view) {
     return fail(Fault::kEncoding, state.data[0]);
   }
   return body.size == 0 ? Status{} : fail(Fault::kLength, body.size, 0);
+}
+
+}  // namespace
+
+void encode(const Sketch& sketch, Output* output) {
+  const View view = sketch.view();
+  const Params& params = view.params;
+  const uint8_t header[kHeaderBytes] = {static_cast<uint8_t>(view.kind),
+                                        static_cast<uint8_t>(params.hash),
+                                        params.log2m,
+                                        params.regwidth,
+                                        params.fixed_cutoff,
+                                        params.auto_cutoff,
+                                        params.sparse,
+                                        sketch.finest_input().log2m,
+                                        sketch.finest_input().regwidth,
+                                        sketch.has_fixed_log2m()};
+  uint8_t* out = output->reserve(kHeaderBytes + view.body.size);
+  std::copy_n(view.body.data, view.body.size, std::copy_n(header, kHeaderBytes, out));
+}
+
+Status decode(Bytes state, Sketch* result) {
+  View view;
+  HLL_TRY(parse(state, &view));
+  HLL_TRY(result->merge(view));
+  result->note_input({state.data[7], state.data[8]});
+  if (state.data[9] != 0) result->fix_log2m();
+  return {};
 }
 
 }  // namespace hll::state_codec

@@ -2,6 +2,7 @@
 // but never stored.
 //
 //   bytes 0-6   kind, hash, log2m, regwidth, fixed cutoff, automatic cutoff, sparse
+//   bytes 7-9   the finest input's log2m and regwidth, and whether log2m is fixed
 //   then        the items of a batch, or a byte for each register
 #pragma once
 
@@ -10,6 +11,8 @@
 namespace hll::state_codec {
 
 void encode(const Sketch& sketch, Output* output);
-Status parse(Bytes state, View* view);
+
+// `result` must be absent or empty.
+Status decode(Bytes state, Sketch* result);
 
 }  // namespace hll::state_codec

@@ -10,26 +10,29 @@ enum class Fault : uint8_t {
   kNone,
 
   // Damaged bytes.
-  kTooShort,      // bytes, header bytes
-  kFormat,        // format number
-  kEncoding,      // encoding number
-  kHashId,        // hash id
-  kLog2m,         // log2m
-  kCutoff,        // cutoff code
-  kBase,          // base, highest base
-  kLength,        // body bytes, body bytes
-  kEntryCount,    // entries, most entries
-  kOrder,         // position
-  kValue,         // register value, highest value
-  kExceptions,    // exceptions stored
-  kNotCanonical,  //
-  kRedisMagic,    //
-  kRedisRuns,     // registers covered, registers
+  kTooShort,       // bytes, header bytes
+  kFormat,         // format number
+  kEncoding,       // encoding number
+  kHashId,         // hash id
+  kLog2m,          // log2m
+  kCutoff,         // cutoff code
+  kBase,           // base, highest base
+  kLength,         // body bytes, body bytes
+  kEntryCount,     // entries, most entries
+  kOrder,          // position
+  kValue,          // register value, highest value
+  kExceptions,     // exceptions stored
+  kNotCanonical,   //
+  kLostBackslash,  //
+  kRedisMagic,     //
+  kRedisRuns,      // registers covered, registers
 
   // Sound sketches that do not suit the operation.
   kDifferentHashes,     // Hash, Hash
-  kDifferentPrecision,  // Params::precision(), the same
-  kTooCoarse,           // Params::precision() of the sketch, of the target
+  kDifferentPrecision,  // Precision, Precision
+  kTooCoarse,           // Precision of the sketch, of the target
+  kNarrowedTooFar,      // Precision of the finest input, of the union
+  kVaryingLog2m,        // log2m, log2m
   kNotRedis,            // Hash, log2m
   kSaturated,           //
 };

@@ -38,6 +38,11 @@ enum class ValueClass : uint8_t {
   kJsonNull = 21,
   kJsonArray = 22,
   kJsonObject = 23,
+  kTransactionId = 24,
+  kLogPosition = 25,
+  kRowAddress = 26,
+  kSearchVector = 27,
+  kSearchQuery = 28,
 };
 
 inline uint64_t hash_bytes(ValueClass of, const void* data, size_t size) {

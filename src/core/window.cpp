@@ -2,52 +2,135 @@
 
 #include <new>
 
-namespace hll {
+#include "core/codec.h"
+#include "core/suffix_union.h"
 
-void Window::grow() {
-  const size_t capacity = std::max<size_t>(8, 2 * capacity_);
-  auto* slots = allocate<Sketch>(arena_, capacity);
-  for (size_t position = oldest_; position < end_; ++position) {
-    new (&slots[position & (capacity - 1)]) Sketch(slot(position));
+namespace hll {
+namespace {
+
+using Tag = RecordStack::Tag;
+
+// Empty and undefined rows have nothing to hold but their parameters, and get lanes of their own.
+Kind lane_kind(const View& row) { return row.kind == Kind::kRegisters ? Kind::kList : row.kind; }
+
+}  // namespace
+
+struct Window::Lane {
+  Lane(Arena* arena, const View& row, Lane* next_lane)
+      : next(next_lane),
+        params(row.params),
+        kind(lane_kind(row)),
+        older(arena, params),
+        waiting(arena),
+        waiting_union(arena, params) {}
+
+  Status push(const View& row, uint64_t number) {
+    newest = number;
+    if (kind != Kind::kList) return {};
+    if (waiting.empty()) first_waiting = number;
+    if (row.kind == Kind::kList) {
+      waiting.push({row.body, number, Tag::kItems});
+      return waiting_union.absorb(row);
+    }
+    const size_t size = params.registers();
+    uint8_t* registers = waiting.push(number, Tag::kRegisters, size);
+    std::fill_n(registers, size, 0);
+    HLL_TRY(raise_registers(registers, row));
+    return waiting_union.absorb(
+        {params, {registers, size}, 0, Kind::kRegisters, Encoding::kRegisters, 0});
   }
-  if (slots_ != nullptr) host::release(slots_);
-  slots_ = slots;
-  capacity_ = capacity;
+
+  // Moves the waiting rows into `older`, leaving out any before `oldest`.
+  void rebuild(uint64_t oldest, size_t room) {
+    Arena* arena = waiting_union.arena();
+    RecordStack unwound(arena);
+    older.unwind(&unwound);
+    for (RecordStack* rows : {&waiting, &unwound}) {
+      for (; !rows->empty(); rows->pop()) {
+        host::poll();
+        if (rows->top().row >= oldest) older.prepend(rows->top(), room);
+      }
+    }
+    waiting_union.clear();
+    waiting_union = Sketch(arena, params);
+  }
+
+  void release() {
+    older.clear();
+    waiting.clear();
+    waiting_union.clear();
+    host::release(this);
+  }
+
+  Lane* next;
+  Params params;
+  Kind kind;
+  uint64_t newest = 0;
+  uint64_t first_waiting = 0;
+  SuffixUnion older;
+  RecordStack waiting;
+  Sketch waiting_union;
+};
+
+Window::Lane& Window::lane_for(const View& row) {
+  for (Lane* lane = lanes_; lane != nullptr; lane = lane->next) {
+    if (lane->params == row.params && lane->kind == lane_kind(row)) return *lane;
+  }
+  lanes_ = new (allocate<Lane>(arena_, 1)) Lane(arena_, row, lanes_);
+  ++lane_count_;
+  return *lanes_;
+}
+
+size_t Window::room_for_copies() const { return memory_limit_ / 4 / lane_count_; }
+
+void Window::compact_if_full() {
+  size_t waiting = 0;
+  size_t older = 0;
+  for (const Lane* lane = lanes_; lane != nullptr; lane = lane->next) {
+    waiting += lane->waiting.memory();
+    older += lane->older.memory();
+  }
+  // Waiting for a share of what is rebuilt keeps the time linear under any limit.
+  if (waiting <= std::max(memory_limit_, older) / 2) return;
+  for (Lane* lane = lanes_; lane != nullptr; lane = lane->next) {
+    if (!lane->waiting.empty()) lane->rebuild(oldest_, room_for_copies());
+  }
 }
 
 Status Window::push(const View& row) {
-  if (row.has_content()) slot_bytes_ = std::max(slot_bytes_, Sketch::most_bytes(row.params));
-  const size_t held = end_ - oldest_;
-  // The ring is up to twice as long as it needs to be.
-  if ((held + 1) * (slot_bytes_ + 2 * sizeof(Sketch)) > memory_limit_) overflowing_ = true;
-  if (overflowing_) return overflow_.merge(row);
-
-  if (held == capacity_) grow();
-  Sketch& newest = *new (&slot(end_++)) Sketch(arena_);
-  HLL_TRY(newest.merge(row));
-  return back_.merge(newest.view());
-}
-
-Status Window::pop(bool* popped) {
-  *popped = oldest_ < end_;
-  if (!*popped) return {};
-  if (oldest_ == split_) {
-    // The oldest row is about to go, so its slot needs no union.
-    for (size_t later = end_ - 1; later > oldest_ + 1; --later) {
-      host::poll();
-      HLL_TRY(slot(later - 1).merge(slot(later).view()));
-    }
-    split_ = end_;
-    back_.clear();
-  }
-  slot(oldest_++).clear();
+  const uint64_t number = end_++;
+  if (row.kind == Kind::kAbsent) return {};
+  HLL_TRY(lane_for(row).push(row, number));
+  compact_if_full();
   return {};
 }
 
+void Window::pop() {
+  const uint64_t leaving = oldest_++;
+  for (Lane** link = &lanes_; *link != nullptr; link = &(*link)->next) {
+    Lane* lane = *link;
+    if (lane->newest == leaving) {
+      *link = lane->next;
+      lane->release();
+      --lane_count_;
+      return;
+    }
+    lane->older.remove(leaving);
+    if (!lane->waiting.empty() && lane->first_waiting == leaving) {
+      lane->rebuild(oldest_, room_for_copies());
+    }
+  }
+}
+
 Status Window::total(Sketch* result) const {
-  if (oldest_ < split_) HLL_TRY(result->merge(slot(oldest_).view()));
-  HLL_TRY(result->merge(back_.view()));
-  return result->merge(overflow_.view());
+  for (const Lane* lane = lanes_; lane != nullptr; lane = lane->next) {
+    if (lane->kind != Kind::kList) {
+      HLL_TRY(result->merge({lane->params, {}, 0, lane->kind, Encoding::kEmpty, 0}));
+    }
+    HLL_TRY(result->merge(lane->older.view()));
+    if (!lane->waiting.empty()) HLL_TRY(result->merge(lane->waiting_union.view()));
+  }
+  return {};
 }
 
 }  // namespace hll

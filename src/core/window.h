@@ -1,11 +1,11 @@
-// The union of a queue of sketches, at a constant number of merges per row.
+// The union of a queue of sketches, in bounded memory and a bounded number of merges a row.
 //
-// A union cannot forget, so the queue is two stacks. Each slot of the front holds the union of its
-// row and all later front rows; slots of the back hold single rows, whose union is kept beside
-// them. When the front runs out, the back is accumulated backwards and becomes the front.
+// A union cannot forget, so the older rows are held in a SuffixUnion, which can. Newer rows wait
+// as they came, with their union beside them, until the first of them is to leave or they fill
+// their share of the memory. Then the SuffixUnion is built again, with them in it.
 //
-// Rows that arrive when memory is short are only merged into an overflow sketch. Once the oldest
-// row is among those, pop() fails and the caller must start over with the rows that remain.
+// A coarse row must stop coarsening the result when it leaves. So rows with different parameters
+// never meet before total(): each set of parameters has a lane of its own.
 #pragma once
 
 #include "core/sketch.h"
@@ -14,32 +14,31 @@ namespace hll {
 
 class Window {
  public:
-  Window(Arena* arena, size_t memory_limit)
-      : arena_(arena), memory_limit_(memory_limit), back_(arena), overflow_(arena) {}
+  // Memory stays near the limit, unless that is under some 30 bytes a register.
+  Window(Arena* arena, size_t memory_limit) : arena_(arena), memory_limit_(memory_limit) {}
 
   // The row may be absent.
   Status push(const View& row);
-  Status pop(bool* popped);
+  // The queue must not be empty.
+  void pop();
 
   // Merges every row of the queue into `result`.
   Status total(Sketch* result) const;
 
  private:
-  Sketch& slot(size_t position) const { return slots_[position & (capacity_ - 1)]; }
-  void grow();
+  struct Lane;
+
+  Lane& lane_for(const View& row);
+  size_t room_for_copies() const;
+  void compact_if_full();
 
   Arena* arena_;
   size_t memory_limit_;
-  size_t slot_bytes_ = 0;  // What any slot may grow to.
-  Sketch* slots_ = nullptr;
-  size_t capacity_ = 0;
-  // Positions in the ring: the front is [oldest_, split_), and the back [split_, end_).
-  size_t oldest_ = 0;
-  size_t split_ = 0;
-  size_t end_ = 0;
-  Sketch back_;
-  Sketch overflow_;
-  bool overflowing_ = false;
+  Lane* lanes_ = nullptr;
+  size_t lane_count_ = 0;
+  // The queue holds the rows numbered [oldest_, end_).
+  uint64_t oldest_ = 0;
+  uint64_t end_ = 0;
 };
 
 }  // namespace hll

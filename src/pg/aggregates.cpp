@@ -4,12 +4,17 @@
 
 #include "core/redis.h"
 #include "core/state_codec.h"
-#include "core/window.h"
 
 #include "pg/aggregates.h"
 #include "pg/datum.h"
 #include "pg/parameters.h"
 #include "pg/value_hasher.h"
+
+extern "C" {
+#include "nodes/execnodes.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+}
 
 namespace hll::pg {
 namespace {
@@ -29,12 +34,36 @@ Datum merge_row(FunctionCallInfo fcinfo, const View& row) {
   PG_RETURN_POINTER(state);
 }
 
+// The aggregate's two arguments as a row, if both are columns.
+const char* argument_names(FunctionCallInfo fcinfo) {
+  const Aggref* call = AggGetAggref(fcinfo);
+  if (call == nullptr || list_length(call->args) != 2) return nullptr;
+  const List* tables = castNode(AggState, fcinfo->context)->ss.ps.state->es_range_table;
+  const char* names[2] = {};
+  for (int i = 0; i < 2; ++i) {
+    Node* argument = strip_implicit_coercions(
+        reinterpret_cast<Node*>(list_nth_node(TargetEntry, call->args, i)->expr));
+    if (!IsA(argument, Var)) return nullptr;
+    const Var* column = castNode(Var, argument);
+    if (column->varnosyn == 0 || column->varattnosyn <= 0) return nullptr;
+    const List* columns = rt_fetch(column->varnosyn, tables)->eref->colnames;
+    names[i] = quote_identifier(strVal(list_nth(columns, column->varattnosyn - 1)));
+  }
+  return psprintf("(%s, %s)", names[0], names[1]);
+}
+
 // The two below take a group's first row, NULLs, and parameters that need checking. They are kept
 // out of line so that the usual row needs no stack frame.
 pg_noinline Datum add_unusual_value(FunctionCallInfo fcinfo, ValueHasher& hasher) {
   const Params params = xxh3_argument(fcinfo, 2);
   if (PG_ARGISNULL(1)) return skip_row(fcinfo);
-  return add_row<Token>(fcinfo, params, hasher(PG_GETARG_DATUM(1)));
+  auto* state = ensure_state<Sketch>(fcinfo);
+  state->fix_log2m();
+  const Status status = state->admit(params);
+  if (status.fault == Fault::kVaryingLog2m) reject_varying_log2m(status, argument_names(fcinfo));
+  check(status);
+  state->add<Token>(hasher(PG_GETARG_DATUM(1)));
+  PG_RETURN_POINTER(state);
 }
 
 pg_noinline Datum add_unusual_hash(FunctionCallInfo fcinfo) {
@@ -48,6 +77,7 @@ template <typename Convert>
 Datum return_estimate(FunctionCallInfo fcinfo, Convert convert) {
   auto* state = state_argument<Sketch>(fcinfo);
   if (state == nullptr || state->kind() == Kind::kUndefined) PG_RETURN_NULL();
+  check(state->check_narrowing(current_arena()));
   return convert(estimate(Summary::of(*state, current_arena())));
 }
 
@@ -112,7 +142,9 @@ HLL_FUNCTION(hll_union_trans) {
 // Merges another worker's state. That one is short-lived, so it is never adopted.
 HLL_FUNCTION(hll_union_internal) {
   if (PG_ARGISNULL(1)) return skip_row(fcinfo);
-  return merge_row(fcinfo, state_argument<Sketch>(fcinfo, 1)->view());
+  auto* state = ensure_state<Sketch>(fcinfo);
+  check(state->merge(*state_argument<Sketch>(fcinfo, 1)));
+  PG_RETURN_POINTER(state);
 }
 
 // A state as bytes.
@@ -124,10 +156,8 @@ HLL_FUNCTION(hll_serialize) {
 
 // A state from those bytes.
 HLL_FUNCTION(hll_deserialize) {
-  View view;
-  check(state_codec::parse(bytes_of(PG_GETARG_DATUM(0)), &view), Source::kBinary);
   auto* state = new (allocate<Sketch>(current_arena(), 1)) Sketch(current_arena());
-  check(state->merge(view));
+  check(state_codec::decode(bytes_of(PG_GETARG_DATUM(0)), state), Source::kBinary);
   PG_RETURN_POINTER(state);
 }
 
@@ -156,29 +186,6 @@ HLL_FUNCTION(hll_floor_card_unpacked) {
 // The state's estimate, rounded up.
 HLL_FUNCTION(hll_ceil_card_unpacked) {
   return return_estimate(fcinfo, [](double count) { return count_datum(std::ceil(count)); });
-}
-
-// A row enters a moving frame.
-HLL_FUNCTION(hll_window_push) {
-  auto* window = ensure_state<Window>(fcinfo, work_mem * size_t{1024});
-  check(window->push(view_argument(fcinfo, 1)));
-  PG_RETURN_POINTER(window);
-}
-
-// The oldest row leaves it. NULL makes the executor start the frame over.
-HLL_FUNCTION(hll_window_pop) {
-  auto* window = state_argument<Window>(fcinfo);
-  bool popped = false;
-  if (window != nullptr) check(window->pop(&popped));
-  if (!popped) PG_RETURN_NULL();
-  PG_RETURN_POINTER(window);
-}
-
-// The union of the frame.
-HLL_FUNCTION(hll_window_final) {
-  Sketch total(current_arena());
-  if (!PG_ARGISNULL(0)) check(state_argument<Window>(fcinfo)->total(&total));
-  return return_sketch(fcinfo, total);
 }
 
 }  // namespace hll::pg

@@ -23,6 +23,7 @@ Datum datum_of(const Output& output) {
 
 Datum return_sketch(FunctionCallInfo fcinfo, Sketch& sketch) {
   if (sketch.kind() == Kind::kAbsent) PG_RETURN_NULL();
+  check(sketch.check_narrowing(current_arena()));
   Output output = varlena_output();
   encode(sketch, &output, format1_max_sparse);
   return datum_of(output);

@@ -30,6 +30,7 @@ const char* damage_detail(Status status) {
     case Fault::kExceptions: return say("Its registers do not call for its %u exceptions.");
     case Fault::kRedisMagic: return "It does not start with \"HYLL\".";
     case Fault::kRedisRuns: return say("Its runs cover %u registers, not %u.");
+    case Fault::kLostBackslash: return "It is one raw byte, and then text.";
     default: return "Its registers are not in their canonical encoding.";
   }
 }
@@ -51,21 +52,16 @@ Message damage_message(Status status, Source source) {
   }
 }
 
-// A Params::precision() in its two parts.
-struct Precision {
-  unsigned log2m;
-  unsigned regwidth;
+const char* type_name(Precision precision) {
+  return precision.regwidth == 0 ? psprintf("hll(%d)", precision.log2m)
+                                 : psprintf("hll(%d,%d)", precision.log2m, precision.regwidth);
+}
 
-  static Precision of(uint64_t packed) {
-    return {static_cast<unsigned>(packed >> 8U), static_cast<unsigned>(packed & 0xffU)};
-  }
-  Precision coarsest(Precision other) const {
-    return {std::min(log2m, other.log2m), std::min(regwidth, other.regwidth)};
-  }
-  const char* type_name() const {
-    return regwidth == 0 ? psprintf("hll(%u)", log2m) : psprintf("hll(%u,%u)", log2m, regwidth);
-  }
-};
+const char* builder_call(Precision precision) {
+  return precision.regwidth == 0
+             ? psprintf("hll_agg(x, %d)", precision.log2m)
+             : psprintf("hll_add_agg(hash, %d, %d)", precision.log2m, precision.regwidth);
+}
 
 const char* builder_of(Hash hash) {
   if (hash == Hash::kCaller) return "hll_add_agg or hll_add";
@@ -75,8 +71,8 @@ const char* builder_of(Hash hash) {
 Message message_for(Status status, Source source) {
   const auto found_hash = static_cast<Hash>(status.found);
   const auto other_hash = static_cast<Hash>(status.expected);
-  const Precision found = Precision::of(status.found);
-  const Precision other = Precision::of(status.expected);
+  const Precision found = Precision::of_code(status.found);
+  const Precision other = Precision::of_code(status.expected);
   switch (status.fault) {
     case Fault::kDifferentHashes:
       return {ERRCODE_INVALID_PARAMETER_VALUE,
@@ -88,17 +84,28 @@ Message message_for(Status status, Source source) {
     case Fault::kDifferentPrecision:
       return {ERRCODE_INVALID_PARAMETER_VALUE,
               psprintf("cannot combine sketches of different precision: %s and %s",
-                       found.type_name(), other.type_name()),
+                       type_name(found), type_name(other)),
               "One of them would lose precision for good.",
               psprintf("To accept that, cast with ::%s, or use hll_union_agg.",
-                       found.coarsest(other).type_name())};
+                       type_name(found.coarsest(other)))};
     case Fault::kTooCoarse:
       return {ERRCODE_INVALID_PARAMETER_VALUE,
-              psprintf("cannot convert a sketch of precision %s to %s", found.type_name(),
-                       other.type_name()),
+              psprintf("cannot convert a sketch of precision %s to %s", type_name(found),
+                       type_name(other)),
               "Registers can only be folded down to a lower precision.",
-              psprintf("Use the type %s, or build the sketch with the higher precision.",
-                       found.coarsest(other).type_name())};
+              psprintf("Use the type %s, or build the sketch with the higher precision, as in %s.",
+                       type_name(found.coarsest(other)), builder_call(other))};
+    case Fault::kNarrowedTooFar:
+      return {
+          ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
+          psprintf("union of sketches of precision %s is too large for %s", type_name(found),
+                   type_name(other)),
+          psprintf("Another input lowers the precision to log2m %d and regwidth %d, where every "
+                   "register is at its highest value.",
+                   other.log2m, other.regwidth),
+          "Leave out the sketches with the lower hll_regwidth or hll_log2m. One that is still "
+          "a list can be cast to the higher precision."};
+    case Fault::kVaryingLog2m: reject_varying_log2m(status, nullptr);
     case Fault::kNotRedis:
       return {ERRCODE_INVALID_PARAMETER_VALUE,
               psprintf("cannot export a sketch with hash %s and log2m %u to Redis",
@@ -120,8 +127,18 @@ const char* hash_name(Hash hash) {
   return hash == Hash::kXxh3 ? "xxh3" : "redis";
 }
 
-void report(Status status, Source source, Node* soft_context) {
-  const Message message = message_for(status, source);
+void reject_varying_log2m(Status status, const char* arguments) {
+  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("log2m must be the same for all rows of a group"),
+          errdetail("It is both %d and %d.", static_cast<int>(status.found), status.expected),
+          errhint("The second argument is the precision. To count pairs, write them as one row, in "
+                  "parentheses of their own: hll_count_distinct(%s).",
+                  arguments == nullptr ? "(a, b)" : arguments));
+}
+
+void report(Status status, Source source, Node* soft_context, const char* hint) {
+  Message message = message_for(status, source);
+  if (hint != nullptr) message.hint = hint;
   errsave(soft_context, errcode(message.sqlstate), errmsg("%s", message.primary),
           errdetail("%s", message.detail), errhint("%s", message.hint));
 }

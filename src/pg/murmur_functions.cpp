@@ -8,6 +8,7 @@
 extern "C" {
 #include "catalog/pg_type.h"
 #include "utils/array.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
 }
 
@@ -42,18 +43,30 @@ Datum hash_bytes(FunctionCallInfo fcinfo, Bytes bytes) {
   PG_RETURN_UINT64(Murmur3::of_bytes(bytes, seed));
 }
 
+bool is_anonymous(Oid type) { return type == RECORDOID || type == RECORDARRAYOID; }
+
+// Returns a copy if the type is anonymous. Each level frees the copies below it, or deep nesting
+// would take quadratic memory.
 Datum without_typmods(Datum value, Oid type);
 
 Datum row_without_typmods(Datum value) {
   const RowFields row = RowFields::of(value);
-  for (int i = 0; i < row.shape->natts; ++i) {
-    const Oid type = TupleDescAttr(row.shape, i)->atttypid;
-    if (!row.nulls[i]) row.values[i] = without_typmods(row.values[i], type);
+  const auto for_each_anonymous = [&](auto visit) {
+    for (int i = 0; i < row.shape->natts; ++i) {
+      const Oid type = TupleDescAttr(row.shape, i)->atttypid;
+      if (!row.nulls[i] && is_anonymous(type)) visit(&row.values[i], type);
+    }
+  };
+  for_each_anonymous([](Datum* field, Oid type) { *field = without_typmods(*field, type); });
+  HeapTuple tuple = heap_form_tuple(row.shape, row.values, row.nulls);
+  if (HeapTupleHeaderGetTypeId(tuple->t_data) == RECORDOID) {
+    HeapTupleHeaderSetTypMod(tuple->t_data, 0);
   }
-  HeapTupleHeader copy = heap_form_tuple(row.shape, row.values, row.nulls)->t_data;
-  if (HeapTupleHeaderGetTypeId(copy) == RECORDOID) HeapTupleHeaderSetTypMod(copy, 0);
+  const Datum copy = datumCopy(PointerGetDatum(tuple->t_data), false, -1);
+  heap_freetuple(tuple);
+  for_each_anonymous([](const Datum* field, Oid /*type*/) { pfree(DatumGetPointer(*field)); });
   row.release();
-  return PointerGetDatum(copy);
+  return copy;
 }
 
 Datum rows_without_typmods(Datum value) {
@@ -65,9 +78,12 @@ Datum rows_without_typmods(Datum value) {
   for (int i = 0; i < count; ++i) {
     if (!nulls[i]) rows[i] = without_typmods(rows[i], RECORDOID);
   }
-  return PointerGetDatum(construct_md_array(rows, nulls, ARR_NDIM(array), ARR_DIMS(array),
-                                            ARR_LBOUND(array), RECORDOID, -1, false,
-                                            TYPALIGN_DOUBLE));
+  ArrayType* copy = construct_md_array(rows, nulls, ARR_NDIM(array), ARR_DIMS(array),
+                                       ARR_LBOUND(array), RECORDOID, -1, false, TYPALIGN_DOUBLE);
+  for (int i = 0; i < count; ++i) {
+    if (!nulls[i]) pfree(DatumGetPointer(rows[i]));
+  }
+  return PointerGetDatum(copy);
 }
 
 // An anonymous row carries the number that this connection gave its shape. Zeroing it gives, in

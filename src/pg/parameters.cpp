@@ -81,7 +81,10 @@ Params format1_arguments(FunctionCallInfo fcinfo, int first) {
 
 void reject_log2m(FunctionCallInfo fcinfo, int position) {
   if (PG_ARGISNULL(position)) reject_null("log2m");
-  reject_log2m_value(PG_GETARG_INT32(position));
+  reject(
+      "log2m", "between 4 and 24", PG_GETARG_INT32(position),
+      "The second argument is the precision; 14 gives a standard error of 0.81%. To count pairs, "
+      "write them as one row: hll_count_distinct((a, b)).");
 }
 
 Params params_of_typmod(int32 typmod) {

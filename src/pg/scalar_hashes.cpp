@@ -1,13 +1,14 @@
 #include <sys/socket.h>
 
-#include <charconv>
-
 #include "core/value_hash.h"
 
 #include "pg/datum.h"
+#include "pg/numeric_hash.h"
 #include "pg/scalar_hashes.h"
+#include "pg/search_hashes.h"
 
 extern "C" {
+#include "access/htup_details.h"
 #include "catalog/dependency.h"
 #include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
@@ -19,6 +20,7 @@ extern "C" {
 #include "utils/jsonb.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
+#include "utils/syscache.h"
 #include "utils/timestamp.h"
 #include "utils/uuid.h"
 #include "utils/varbit.h"
@@ -26,11 +28,6 @@ extern "C" {
 
 namespace hll::pg {
 namespace {
-
-uint64_t hash_characters(Bytes text) {
-  const Bytes utf8 = as_utf8(text);
-  return hash_bytes(ValueClass::kText, utf8.data, utf8.size);
-}
 
 uint64_t hash_cstring(Datum value) {
   const char* text = DatumGetCString(value);
@@ -62,16 +59,20 @@ uint64_t hash_bytea(Datum value) {
 
 uint64_t hash_boolean(Datum value) { return hash_word(ValueClass::kBoolean, DatumGetBool(value)); }
 
-uint64_t hash_numeric_value(Datum value) {
-  Numeric number = DatumGetNumeric(value);
-  const char* digits = numeric_normalize(number);
-  if (numeric_is_nan(number)) return hash_float(NAN);
-  if (numeric_is_inf(number)) return hash_float(digits[0] == '-' ? -INFINITY : INFINITY);
-  const size_t size = strlen(digits);
-  int64_t whole = 0;
-  const auto parsed = std::from_chars(digits, digits + size, whole);
-  if (parsed.ec == std::errc() && parsed.ptr == digits + size) return hash_integer(whole);
-  return hash_bytes(ValueClass::kDecimal, digits, size);
+// A byte outside ASCII is no character of any encoding, so it is taken as it is.
+uint64_t hash_char(Datum value) {
+  const char character = DatumGetChar(value);
+  return hash_bytes(ValueClass::kText, &character, character == '\0' ? 0 : 1);
+}
+
+uint64_t hash_transaction_id(Datum value) {
+  return hash_word(ValueClass::kTransactionId, DatumGetUInt32(value));
+}
+
+uint64_t hash_row_address(Datum value) {
+  const auto* address = reinterpret_cast<ItemPointer>(DatumGetPointer(value));
+  return hash_pair(ValueClass::kRowAddress, ItemPointerGetBlockNumberNoCheck(address),
+                   ItemPointerGetOffsetNumberNoCheck(address));
 }
 
 uint64_t hash_timestamp(Datum value) {
@@ -158,8 +159,13 @@ uint64_t hash_json_container(JsonbContainer* container) {
                                           : elements.hash();
 }
 
+// By name too, since other types can belong to its extension, as its array type does from 17 on.
 bool is_citext(Oid type) {
-  const Oid extension = getExtensionOfObject(TypeRelationId, type);
+  HeapTuple entry = SearchSysCacheCopy1(TYPEOID, ObjectIdGetDatum(type));
+  const bool named =
+      strcmp(NameStr(reinterpret_cast<Form_pg_type>(GETSTRUCT(entry))->typname), "citext") == 0;
+  heap_freetuple(entry);
+  const Oid extension = named ? getExtensionOfObject(TypeRelationId, type) : InvalidOid;
   return OidIsValid(extension) && extension == get_extension_oid("citext", true);
 }
 
@@ -173,21 +179,42 @@ Bytes as_utf8(Bytes text) {
   return converted == chars ? text : bytes_of_chars(converted, strlen(converted));
 }
 
+uint64_t hash_characters(Bytes text) {
+  const Bytes utf8 = as_utf8(text);
+  return hash_bytes(ValueClass::kText, utf8.data, utf8.size);
+}
+
 ScalarHash scalar_hash_for(Oid type) {
   switch (type) {
     case INT2OID: return [](Datum value) { return hash_integer(DatumGetInt16(value)); };
     case INT4OID: return [](Datum value) { return hash_integer(DatumGetInt32(value)); };
     case INT8OID: return [](Datum value) { return hash_integer(DatumGetInt64(value)); };
+    case REGCLASSOID:
+    case REGCOLLATIONOID:
+    case REGCONFIGOID:
+    case REGDICTIONARYOID:
+    case REGNAMESPACEOID:
+    case REGOPEROID:
+    case REGOPERATOROID:
+    case REGPROCOID:
+    case REGPROCEDUREOID:
+    case REGROLEOID:
+    case REGTYPEOID:
     case OIDOID: return [](Datum value) { return hash_integer(DatumGetObjectId(value)); };
     case FLOAT4OID: return [](Datum value) { return hash_float(DatumGetFloat4(value)); };
     case FLOAT8OID: return [](Datum value) { return hash_float(DatumGetFloat8(value)); };
     case NUMERICOID: return hash_numeric_value;
+    case CHAROID: return hash_char;
+    case PG_NODE_TREEOID:
     case TEXTOID:
     case VARCHAROID: return hash_text;
     case BPCHAROID: return hash_padded_text;
     case NAMEOID:
     case CSTRINGOID:
     case UNKNOWNOID: return hash_cstring;
+    case PG_NDISTINCTOID:
+    case PG_DEPENDENCIESOID:
+    case PG_MCV_LISTOID:
     case BYTEAOID: return hash_bytea;
     case BOOLOID: return hash_boolean;
     case UUIDOID:
@@ -211,6 +238,16 @@ ScalarHash scalar_hash_for(Oid type) {
     case VARBITOID: return hash_bits;
     case MONEYOID:
       return [](Datum value) { return hash_word(ValueClass::kMoney, DatumGetInt64(value)); };
+    case XIDOID:
+    case CIDOID: return hash_transaction_id;
+    case XID8OID:
+      return
+          [](Datum value) { return hash_word(ValueClass::kTransactionId, DatumGetInt64(value)); };
+    case PG_LSNOID:
+      return [](Datum value) { return hash_word(ValueClass::kLogPosition, DatumGetInt64(value)); };
+    case TIDOID: return hash_row_address;
+    case TSVECTOROID: return hash_tsvector;
+    case TSQUERYOID: return hash_tsquery;
     case JSONBOID:
       return [](Datum value) { return hash_json_container(&DatumGetJsonbP(value)->root); };
     default:

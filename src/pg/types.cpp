@@ -2,6 +2,7 @@
 #include "core/combine.h"
 
 #include "pg/datum.h"
+#include "pg/misspellings.h"
 #include "pg/parameters.h"
 
 namespace hll::pg {
@@ -11,8 +12,12 @@ namespace {
 // kept as they are.
 Datum accept(FunctionCallInfo fcinfo, Datum value, int32 typmod, Source source) {
   View view;
-  Status status = validate(bytes_of(value), current_arena(), &view);
-  if (status.ok()) {
+  const Bytes bytes = bytes_of(value);
+  Status status = validate(bytes, current_arena(), &view);
+  const char* hint = nullptr;
+  if (!status.ok()) {
+    hint = misspelling_hint(bytes, source == Source::kText);
+  } else {
     if (typmod < 0) return value;
     const Params target = modified_params(view.params, params_of_typmod(typmod));
     if (target == view.params) return value;
@@ -20,7 +25,12 @@ Datum accept(FunctionCallInfo fcinfo, Datum value, int32 typmod, Source source) 
     status = convert(view, target, &sketch);
     if (status.ok()) return return_sketch(fcinfo, sketch);
   }
-  report(status, source, fcinfo->context);
+  report(status, source, fcinfo->context, hint);
+  PG_RETURN_NULL();
+}
+
+Datum refuse_lost_backslash(FunctionCallInfo fcinfo, Source source) {
+  report(fail(Fault::kLostBackslash), source, fcinfo->context, kLostBackslashHint);
   PG_RETURN_NULL();
 }
 
@@ -31,6 +41,10 @@ int32 input_typmod(FunctionCallInfo fcinfo) { return PG_NARGS() > 2 ? PG_GETARG_
 
 // Text input. Handing byteain our own call keeps its errors soft.
 HLL_FUNCTION(hll_in) {
+  // Format 1 starts with a control character, which the server's own output always escapes.
+  if (static_cast<uint8_t>(PG_GETARG_CSTRING(0)[0]) >> 4U == 1) {
+    return refuse_lost_backslash(fcinfo, Source::kText);
+  }
   const Datum value = byteain(fcinfo);
   if (SOFT_ERROR_OCCURRED(fcinfo->context)) PG_RETURN_NULL();
   return accept(fcinfo, value, input_typmod(fcinfo), Source::kText);
@@ -42,7 +56,11 @@ HLL_FUNCTION(hll_recv) {
 }
 
 // The cast from bytea.
-HLL_FUNCTION(hll_from_bytea) { return accept(fcinfo, PG_GETARG_DATUM(0), -1, Source::kBinary); }
+HLL_FUNCTION(hll_from_bytea) {
+  const Datum value = PointerGetDatum(PG_GETARG_BYTEA_PP(0));
+  if (has_lost_backslash(bytes_of(value))) return refuse_lost_backslash(fcinfo, Source::kBinary);
+  return accept(fcinfo, value, -1, Source::kBinary);
+}
 
 // The cast to a type modifier.
 HLL_FUNCTION(hll) {

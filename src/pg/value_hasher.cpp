@@ -8,6 +8,7 @@ extern "C" {
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/multirangetypes.h"
 #include "utils/rangetypes.h"
 #include "utils/syscache.h"
@@ -86,11 +87,12 @@ bool ValueHasher::resolve_parts(Oid base_type, Obstacle* obstacle) {
     ReleaseTupleDesc(shape);
     return resolved;
   }
-  if (type_is_array(base_type)) {
+  if (base_type == ANYARRAYOID || type_is_array(base_type)) {
     shape_ = Shape::kArray;
-    catalog_ = lookup_type_cache(get_element_type(base_type), 0);
-    element_ = try_make(catalog_->type_id, collation_, context_, obstacle);
-  } else if (type_is_multirange(base_type)) {
+    // Likewise for the elements of the catalogs' anyarray columns.
+    return base_type == ANYARRAYOID || resolve_element(get_element_type(base_type), obstacle);
+  }
+  if (type_is_multirange(base_type)) {
     shape_ = Shape::kMultirange;
     element_ = try_make(get_multirange_range(base_type), InvalidOid, context_, obstacle);
   } else if (type_is_range(base_type)) {
@@ -106,12 +108,21 @@ bool ValueHasher::resolve_parts(Oid base_type, Obstacle* obstacle) {
   return element_ != nullptr;
 }
 
+bool ValueHasher::resolve_element(Oid type, Obstacle* obstacle) {
+  if (element_ != nullptr && element_->type_ == type) return true;
+  release(std::exchange(element_, nullptr));
+  catalog_ = lookup_type_cache(type, 0);
+  element_ = try_make(type, collation_, context_, obstacle);
+  return element_ != nullptr;
+}
+
 void ValueHasher::release(ValueHasher* hasher) {
   if (hasher == nullptr) return;
   check_stack_depth();
   release(hasher->element_);
   for (int i = 0; i < hasher->field_count_; ++i) release(hasher->fields_[i]);
   if (hasher->fields_ != nullptr) pfree(hasher->fields_);
+  if (hasher->scratch_ != nullptr) MemoryContextDelete(hasher->scratch_);
   pfree(hasher);
 }
 
@@ -147,8 +158,22 @@ uint64_t ValueHasher::hash_parts(Datum value) {
   }
 }
 
+// An element may unpack to far more than it takes in the array, so none keeps its memory.
+uint64_t ValueHasher::hash_element(Datum element) {
+  if (scratch_ == nullptr) {
+    scratch_ = AllocSetContextCreate(context_, "hll element", ALLOCSET_SMALL_SIZES);
+  }
+  MemoryContext caller = MemoryContextSwitchTo(scratch_);
+  const uint64_t hash = (*element_)(element);
+  MemoryContextSwitchTo(caller);
+  if (!scratch_->isReset) MemoryContextReset(scratch_);
+  return hash;
+}
+
 uint64_t ValueHasher::hash_array(Datum value) {
   ArrayType* array = DatumGetArrayTypeP(value);
+  Obstacle obstacle{};
+  if (!resolve_element(ARR_ELEMTYPE(array), &obstacle)) reject(obstacle);
   HashChain chain(ValueClass::kArray);
   // An empty int2vector or oidvector has one dimension, and an empty array none.
   const int dimensions =
@@ -168,7 +193,7 @@ uint64_t ValueHasher::hash_array(Datum value) {
   bool is_null = false;
   while (array_iterate(iterator, &element, &is_null)) {
     CHECK_FOR_INTERRUPTS();
-    chain.add(is_null ? hash_null() : (*element_)(element));
+    chain.add(is_null ? hash_null() : hash_element(element));
   }
   array_free_iterator(iterator);
   return chain.hash();

@@ -39,10 +39,12 @@ class ValueHasher {
   static ValueHasher* try_make(Oid type, Oid collation, MemoryContext context, Obstacle* obstacle);
   static void release(ValueHasher* hasher);
   bool resolve_parts(Oid base_type, Obstacle* obstacle);
+  bool resolve_element(Oid type, Obstacle* obstacle);
   bool resolve_fields(TupleDesc shape, Obstacle* obstacle);
   [[noreturn]] static void reject(Obstacle obstacle);
 
   uint64_t hash_parts(Datum value);
+  uint64_t hash_element(Datum element);
   uint64_t hash_array(Datum value);
   uint64_t hash_range(Datum value);
   uint64_t hash_multirange(Datum value);
@@ -52,6 +54,7 @@ class ValueHasher {
   Oid type_;
   Oid collation_;
   MemoryContext context_;
+  MemoryContext scratch_;  // For one element of an array.
   Shape shape_;
   TypeCacheEntry* catalog_;  // Of an array's element, or of a range.
   ValueHasher* element_;

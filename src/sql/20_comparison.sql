@@ -1,10 +1,10 @@
 -- Both types compare as their bytes do. The order means nothing; it lets them be sorted and indexed.
 
-CREATE /*inherited*/ FUNCTION hll_eq(a hll, b hll) RETURNS boolean
+CREATE FUNCTION hll_eq(a hll, b hll) RETURNS boolean
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_eq(hll, hll) IS 'equal bytes';
 
-CREATE /*inherited*/ FUNCTION hll_ne(a hll, b hll) RETURNS boolean
+CREATE FUNCTION hll_ne(a hll, b hll) RETURNS boolean
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_ne(hll, hll) IS 'different bytes';
 
@@ -36,12 +36,10 @@ CREATE FUNCTION hll_bucket_extended(value hll, seed bigint) RETURNS bigint
   LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'hashvarlenaextended';
 COMMENT ON FUNCTION hll_bucket_extended(hll, bigint) IS 'hash support';
 
--- begin install
 CREATE OPERATOR = (LEFTARG = hll, RIGHTARG = hll, FUNCTION = hll_eq,
   COMMUTATOR = =, NEGATOR = <>, RESTRICT = eqsel, JOIN = eqjoinsel, MERGES, HASHES);
 CREATE OPERATOR <> (LEFTARG = hll, RIGHTARG = hll, FUNCTION = hll_ne,
   COMMUTATOR = <>, NEGATOR = =, RESTRICT = neqsel, JOIN = neqjoinsel);
--- end install
 CREATE OPERATOR < (LEFTARG = hll, RIGHTARG = hll, FUNCTION = hll_lt,
   COMMUTATOR = >, NEGATOR = >=, RESTRICT = scalarltsel, JOIN = scalarltjoinsel);
 CREATE OPERATOR <= (LEFTARG = hll, RIGHTARG = hll, FUNCTION = hll_le,
@@ -58,11 +56,11 @@ CREATE OPERATOR CLASS hll_ops DEFAULT FOR TYPE hll USING hash AS
   OPERATOR 1 =, FUNCTION 1 hll_bucket(hll),
   FUNCTION 2 hll_bucket_extended(hll, bigint);
 
-CREATE /*inherited*/ FUNCTION hll_hashval_eq(a hll_hashval, b hll_hashval) RETURNS boolean
+CREATE FUNCTION hll_hashval_eq(a hll_hashval, b hll_hashval) RETURNS boolean
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_hashval_eq(hll_hashval, hll_hashval) IS 'equal bytes';
 
-CREATE /*inherited*/ FUNCTION hll_hashval_ne(a hll_hashval, b hll_hashval) RETURNS boolean
+CREATE FUNCTION hll_hashval_ne(a hll_hashval, b hll_hashval) RETURNS boolean
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_hashval_ne(hll_hashval, hll_hashval) IS 'different bytes';
 
@@ -94,12 +92,10 @@ CREATE FUNCTION hll_hashval_bucket_extended(value hll_hashval, seed bigint) RETU
   LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'hashint8extended';
 COMMENT ON FUNCTION hll_hashval_bucket_extended(hll_hashval, bigint) IS 'hash support';
 
--- begin install
 CREATE OPERATOR = (LEFTARG = hll_hashval, RIGHTARG = hll_hashval, FUNCTION = hll_hashval_eq,
   COMMUTATOR = =, NEGATOR = <>, RESTRICT = eqsel, JOIN = eqjoinsel, MERGES, HASHES);
 CREATE OPERATOR <> (LEFTARG = hll_hashval, RIGHTARG = hll_hashval, FUNCTION = hll_hashval_ne,
   COMMUTATOR = <>, NEGATOR = =, RESTRICT = neqsel, JOIN = neqjoinsel);
--- end install
 CREATE OPERATOR < (LEFTARG = hll_hashval, RIGHTARG = hll_hashval, FUNCTION = hll_hashval_lt,
   COMMUTATOR = >, NEGATOR = >=, RESTRICT = scalarltsel, JOIN = scalarltjoinsel);
 CREATE OPERATOR <= (LEFTARG = hll_hashval, RIGHTARG = hll_hashval, FUNCTION = hll_hashval_le,
@@ -115,10 +111,3 @@ CREATE OPERATOR CLASS hll_hashval_ops DEFAULT FOR TYPE hll_hashval USING btree A
 CREATE OPERATOR CLASS hll_hashval_ops DEFAULT FOR TYPE hll_hashval USING hash AS
   OPERATOR 1 =, FUNCTION 1 hll_hashval_bucket(hll_hashval),
   FUNCTION 2 hll_hashval_bucket_extended(hll_hashval, bigint);
-
--- begin update
--- ALTER OPERATOR cannot set HASHES before PostgreSQL 17.
-UPDATE pg_catalog.pg_operator SET oprcanhash = true
- WHERE oid OPERATOR(pg_catalog.=) ANY (
-   '{"=(hll,hll)", "=(hll_hashval,hll_hashval)"}'::pg_catalog.regoperator[]::pg_catalog.oid[]);
--- end update

@@ -8,45 +8,43 @@ CREATE FUNCTION hll_of(value "any", log2m integer) RETURNS hll
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_of("any", integer) IS 'sketch of one value, with 2^log2m registers';
 
-CREATE /*inherited*/ FUNCTION hll_union(a hll, b hll) RETURNS hll
+CREATE FUNCTION hll_union(a hll, b hll) RETURNS hll
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_union(hll, hll) IS 'union of two sketches; a NULL side is skipped';
 
-CREATE /*inherited*/ FUNCTION hll_add(sketch hll, hash hll_hashval) RETURNS hll
+CREATE FUNCTION hll_add(sketch hll, hash hll_hashval) RETURNS hll
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_add(hll, hll_hashval) IS 'add a hash to a format 1 sketch';
 
-CREATE /*inherited*/ FUNCTION hll_add_rev(hash hll_hashval, sketch hll) RETURNS hll
+CREATE FUNCTION hll_add_rev(hash hll_hashval, sketch hll) RETURNS hll
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_add_rev(hll_hashval, hll) IS 'add a hash to a format 1 sketch';
 
-CREATE /*inherited*/ FUNCTION hll_empty() RETURNS hll
+CREATE FUNCTION hll_empty() RETURNS hll
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_empty0';
 COMMENT ON FUNCTION hll_empty() IS 'empty format 1 sketch';
 
-CREATE /*inherited*/ FUNCTION hll_empty(log2m integer) RETURNS hll
+CREATE FUNCTION hll_empty(log2m integer) RETURNS hll
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_empty1';
 COMMENT ON FUNCTION hll_empty(integer) IS 'empty format 1 sketch';
 
-CREATE /*inherited*/ FUNCTION hll_empty(log2m integer, regwidth integer) RETURNS hll
+CREATE FUNCTION hll_empty(log2m integer, regwidth integer) RETURNS hll
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_empty2';
 COMMENT ON FUNCTION hll_empty(integer, integer) IS 'empty format 1 sketch';
 
-CREATE /*inherited*/ FUNCTION hll_empty(log2m integer, regwidth integer, expthresh bigint)
+CREATE FUNCTION hll_empty(log2m integer, regwidth integer, expthresh bigint)
   RETURNS hll
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_empty3';
 COMMENT ON FUNCTION hll_empty(integer, integer, bigint) IS 'empty format 1 sketch';
 
-CREATE /*inherited*/ FUNCTION hll_empty(
+CREATE FUNCTION hll_empty(
   log2m integer, regwidth integer, expthresh bigint, sparseon integer) RETURNS hll
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_empty4';
 COMMENT ON FUNCTION hll_empty(integer, integer, bigint, integer) IS 'empty format 1 sketch';
 
--- begin install
 CREATE OPERATOR || (LEFTARG = hll, RIGHTARG = hll, FUNCTION = hll_union);
 CREATE OPERATOR || (LEFTARG = hll, RIGHTARG = hll_hashval, FUNCTION = hll_add);
 CREATE OPERATOR || (LEFTARG = hll_hashval, RIGHTARG = hll, FUNCTION = hll_add_rev);
--- end install
 
 CREATE FUNCTION hll_from_redis(value bytea) RETURNS hll
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';

@@ -5,7 +5,7 @@ CREATE FUNCTION hll_count(sketch hll) RETURNS bigint
 COMMENT ON FUNCTION hll_count(hll) IS 'estimated distinct count, rounded; 0 for NULL';
 
 -- The estimator has no default: Citus must find one hll_cardinality with one argument.
-CREATE /*inherited*/ FUNCTION hll_cardinality(sketch hll) RETURNS float8
+CREATE FUNCTION hll_cardinality(sketch hll) RETURNS float8
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_cardinality(hll) IS 'estimated distinct count';
 
@@ -14,9 +14,7 @@ CREATE FUNCTION hll_cardinality(sketch hll, estimator text) RETURNS float8
 COMMENT ON FUNCTION hll_cardinality(hll, text) IS
   'distinct count by the improved, classic, linear_counting or loglog estimator';
 
--- begin install
 CREATE OPERATOR # (RIGHTARG = hll, FUNCTION = hll_cardinality);
--- end install
 
 CREATE FUNCTION hll_bounds(
   sketch hll, confidence float8 DEFAULT 0.95,

@@ -145,7 +145,7 @@ LOW_MEMORY_BUILDS = [
 SERIAL = grouped(COUNT_DISTINCT, "ints", None)
 MONTHS = "date_trunc('month', day), region"
 ANALYZE_WIDE = "SELECT sum(new_distinct) FROM hll_analyze('wide')"
-ANALYZE_PARTS = "SELECT sum(new_distinct) FROM hll_analyze('parted')"
+ANALYZE_PARTS = "SELECT sum(new_distinct) FROM hll_analyze('parted', keep_in => 'kept')"
 
 # Here the rival is another way to the same answer on our own server.
 AGAINST_OURSELVES = [
@@ -174,7 +174,7 @@ AGAINST_OURSELVES = [
     Job(
         "hll_analyze with 1 of 30 partitions changed, against its first run",
         Query(ANALYZE_PARTS, before="UPDATE parted_7 SET page = page WHERE visitor < 10"),
-        Query(ANALYZE_PARTS, before="TRUNCATE hll_sketch_cache"),
+        Query(ANALYZE_PARTS, before="DROP TABLE IF EXISTS kept"),
         least_speedup=10,
     ),
 ]

@@ -14,7 +14,7 @@ xxhash.XXH3_64bits_withSeed.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes
 
 (INTEGER, FLOAT, DECIMAL, TEXT, BYTES, BOOLEAN, UUID, TIMESTAMP, FAR_DATE, TIME, TIME_WITH_ZONE,
  INTERVAL, INET, MAC, BITS, MONEY, NULL, ARRAY, ROW, RANGE, MULTIRANGE, JSON_NULL, JSON_ARRAY,
- JSON_OBJECT) = range(24)  # fmt: skip
+ JSON_OBJECT, TRANSACTION, LSN, TID, TSVECTOR, TSQUERY) = range(29)  # fmt: skip
 
 
 def h(seed, data):
@@ -101,6 +101,22 @@ VALUES = {
         JSON_ARRAY, words(JSON_NULL, 0), words(BOOLEAN, 0), integer(1)
     ),
     "jsonb_build_object('b', 'x', 'aa', '{}'::jsonb)": json_object(b=text("x"), aa=json_object()),
+    "1e-9": h(DECIMAL, b"0.000000001"),
+    "-10000.00010": h(DECIMAL, b"-10000.0001"),
+    "1e300": h(DECIMAL, b"1" + b"0" * 300),
+    "'r'::\"char\"": text("r"),
+    "'pg_class'::regclass": integer(1259),
+    "'7'::xid": words(TRANSACTION, 7),
+    "'18446744073709551615'::xid8": words(TRANSACTION, -1),
+    "'1/2'::pg_lsn": words(LSN, 2**32 + 2),
+    "'(70000,3)'::tid": words(TID, 70000, 3),
+    "'b a:1,2A'::tsvector": words(
+        TSVECTOR, chain(TSVECTOR, text("a"), 1, 3 << 14 | 2) + chain(TSVECTOR, text("b"))
+    ),
+    "'a <2> !b:*'::tsquery": chain(
+        TSQUERY, words(TSQUERY, 4, 2), words(TSQUERY, 1, 0), text("b"), text("a")
+    ),
+    "ARRAY['Tag'::citext]": chain(ARRAY, 1, 1, 1, text("tag")),
 }
 
 

@@ -2,7 +2,8 @@
 #include "fuzz/checks.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  hll::View view;
-  if (hll::state_codec::parse({data, size}, &view).ok()) hll::test::check_view(view);
+  hll::Arena arena;
+  hll::Sketch state(&arena);
+  if (hll::state_codec::decode({data, size}, &state).ok()) hll::test::check_view(state.view());
   return 0;
 }

@@ -96,6 +96,18 @@ predecessor_server() {
   private_server "$WORK/old-server" "$WORK/old-files"
 }
 
+# Prints the binaries' directory of a private installation with release 3.0, built from its commit.
+release_server() {
+  local commit=8a4daec directory
+  directory=build/release-3.0-pg$(pg_major)
+  git cat-file -e "$commit" 2>/dev/null || return
+  mkdir -p "$directory"
+  git archive "$commit" src Makefile hll.control | tar -x -C "$directory"
+  make -s -j "$JOBS" -C "$directory" PG_CONFIG="$(command -v "$PG_CONFIG")" \
+    install DESTDIR="$WORK/release-files" >&2 || return
+  private_server "$WORK/release-server" "$WORK/release-files"
+}
+
 # start_cluster NAME BINARIES [SETTING...]: its only socket is in $WORK/NAME, and clients go there.
 start_cluster() {
   local home=$WORK/$1 bin=$2

@@ -51,6 +51,10 @@ CREATE TABLE kept AS SELECT hll_agg(i) AS s FROM generate_series(1, 3) i;
 SELECT hll_count(s) FROM kept
 SQL
 command_like([ 'pg_dump', $as_owner ], qr/\\x22010e00/, 'and dump the database');
+is($node->psql('owned', <<'SQL', connstr => $as_owner), 0, 'and grant on, or empty, all its tables');
+GRANT SELECT ON ALL TABLES IN SCHEMA public TO PUBLIC;
+SELECT format('TRUNCATE %I', tablename) FROM pg_tables WHERE schemaname = 'public' \gexec
+SQL
 is($node->psql('owned', 'DROP EXTENSION hll CASCADE', connstr => $as_owner), 0, 'and drop it again');
 
 done_testing();

@@ -15,10 +15,9 @@ INSERT INTO t SELECT 1 + i % 2, i / 2 % 10, i FROM generate_series(1, 2000) i;
 ALTER TABLE t ALTER mine SET (n_distinct_inherited = 42);
 VACUUM ANALYZE t;
 SQL
-my $analyze = q{SELECT new_distinct, tables_scanned FROM hll_analyze('t', '{v}')};
+my $analyze = q{SELECT new_distinct, tables_scanned FROM hll_analyze('t', '{v}', keep_in => 'kept')};
 is(query($node, $analyze), '10|2', 'the first run scans everything');
 
-# This connection stays open, so the statistics counters may lag behind it.
 my $other = $node->background_psql('postgres');
 $other->query_safe('SELECT 1');
 is(query($node, $analyze), '10|0', 'an open connection alone causes no scan');
@@ -34,18 +33,12 @@ is(query($node, $analyze), '13|1', 'a commit after the scan is seen');
 
 $other->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 FROM t LIMIT 1');
 query($node, 'UPDATE t2 SET v = 103 WHERE mine = 3');
-is($other->query_safe($analyze), '13|1', 'an old snapshot counts its own rows');
+is($other->query_safe($analyze), '14|1', 'like ANALYZE, it looks past an old snapshot');
 $other->query_safe(q{SELECT count(*) FROM hll_correlations('t')});
 is(query($node, 'INSERT INTO t VALUES (1, 0, 0); SELECT count(*) FROM t'), 2001, 'its locks block no read or write');
 $other->query_safe('COMMIT');
-is(query($node, $analyze), '14|2', 'and what it scanned is not trusted later');
+is(query($node, $analyze), '14|1', 'and what it scanned is trusted later');
 $other->quit;
-
-like(query($node, "SET track_counts = off; $analyze; UPDATE t2 SET v = 104 WHERE mine = 5; $analyze"),
-	qr/^14\|.\n15\|/, 'a change is seen without the counters');
-query($node, 'SELECT pg_stat_reset()');
-query($node, $_) for $analyze, 'UPDATE t1 SET v = 105 WHERE mine = 6', 'SELECT pg_stat_reset()';
-like(query($node, $analyze), qr/^16\|/, 'and after they were reset');
 
 my $plans = error_of($node, <<'SQL');
 CREATE TABLE plain AS TABLE t;
@@ -57,19 +50,28 @@ SELECT hll_analyze('plain');
 SQL
 is(scalar(() = $plans =~ /Workers Launched: [1-9]/g), 1, 'a table is scanned once, with workers');
 
+# With so small a sample ANALYZE misses the rare values.
+query($node, <<"SQL");
+INSERT INTO t SELECT 1, CASE WHEN i % 450 = 0 THEN -i ELSE 0 END FROM generate_series(1, 90000) i;
+SET default_statistics_target = 1; $analyze
+SQL
 restore_into($node, 'postgres', $node, 'restored');
 my $options = <<'SQL';
 SELECT string_agg(option, ' ' ORDER BY attnum) FROM pg_attribute, unnest(attoptions) option
  WHERE attrelid = 't'::regclass AND option LIKE 'n_distinct%'
 SQL
-is(query($node, "SELECT count(*) FROM hll_sketch_cache; $options", 'restored'),
-	"0\nn_distinct_inherited=16e000 n_distinct_inherited=42", 'a restore brings the counts but no sketches');
+is(query($node, $options, 'restored'), 'n_distinct_inherited=214e000 n_distinct_inherited=42', 'a restore brings the pins');
 is(query($node, "SELECT FROM hll_analyze_reset('t') OFFSET 1; $options", 'restored'),
 	'n_distinct_inherited=42', 'a reset there removes only what hll_analyze set');
 
+query($node, "VACUUM t; $analyze");
+is(query($node, $analyze), '214|0', 'the sketches are up to date');
+query($node, 'CREATE DATABASE cloned TEMPLATE postgres', 'restored');
+is(query($node, $analyze, $_), '214|2', "they prove nothing in a $_ database") for qw(restored cloned);
+
 $node->stop('immediate');
 $node->start;
-is(query($node, $analyze), '16|2', 'after a crash everything is scanned again');
+is(query($node, $analyze), '214|2', 'nor after a crash');
 
 query($node, <<'SQL');
 CREATE TABLE slow AS SELECT a, a AS b FROM generate_series(1, 9) i, array_fill(i * 1e9000, ARRAY[1000000]) a

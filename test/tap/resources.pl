@@ -30,6 +30,25 @@ for my $name (sort keys %long)
 like(error_of($node, 'SELECT hll_agg(i) FROM endless WHERE i <> 1000000 OR pg_cancel_backend(pg_backend_pid())'),
 	qr/user request/, 'a cancel request stops an aggregate');
 
+query($node, <<'SQL');
+CREATE FUNCTION peak_kb() RETURNS int LANGUAGE sql VOLATILE
+  AS $$ SELECT substring(pg_read_file('/proc/self/status') FROM 'VmHWM:\s*(\d+)')::int $$;
+CREATE TABLE packed AS SELECT repeat('x', 100000) AS letters;
+CREATE FUNCTION nested(depth int) RETURNS record LANGUAGE plpgsql AS $$
+DECLARE
+  value record := ROW(repeat('x', 100000));
+BEGIN
+  FOR i IN 1..depth LOOP value := ROW(value); END LOOP;
+  RETURN value;
+END $$;
+SQL
+for my $call ('hll_of(array_fill(1e131071, ARRAY[4000]))', 'hll_of(to_jsonb(array_fill(1e131071, ARRAY[2000])))',
+	'hll_of(array_fill(packed, ARRAY[4000])) FROM packed', 'hll_hash_any(nested(2000))')
+{
+	my ($before, undef, $after) = split /\n/, query($node, "SELECT peak_kb(); SELECT $call; SELECT peak_kb()");
+	cmp_ok($after - $before, '<', 50_000, "$call takes memory in proportion to its value");
+}
+
 # Calls each scalar function of the catalog, with arguments chosen by type. The least leak, 16 bytes
 # a call, comes to over 4 MB.
 my $calls = $ENV{HLL_CALLS} // 300000;

@@ -89,7 +89,7 @@ TEST(Bounds, QuantilesMatchTheTables) {
 void expect_coverage(const Params& params, std::vector<double> counts, int trials) {
   std::sort(counts.begin(), counts.end());
   counts.erase(std::unique(counts.begin(), counts.end()), counts.end());
-  Random random(params.precision());
+  Random random(params.precision().code());
   std::map<double, std::array<int, 2>> hits;
   for (int trial = 0; trial < trials; ++trial) {
     grow(random, params, counts, [&](double count, const Summary& summary) {

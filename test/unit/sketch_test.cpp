@@ -143,12 +143,11 @@ TEST_P(SketchTest, StateSurvivesSerializing) {
     for (const uint64_t hash : hashes) add(&sketch, hash);
     Output state{&arena};
     state_codec::encode(sketch, &state);
-    View view;
-    ASSERT_TRUE(state_codec::parse(state.bytes(), &view).ok());
     Sketch received(&arena);
-    ASSERT_TRUE(received.merge(view).ok());
+    ASSERT_TRUE(state_codec::decode(state.bytes(), &received).ok());
     EXPECT_EQ(store(received), build(params, hashes));
-    EXPECT_FALSE(state_codec::parse({state.block, state.size - 1}, &view).ok());
+    Sketch truncated(&arena);
+    EXPECT_FALSE(state_codec::decode({state.block, state.size - 1}, &truncated).ok());
   });
 }
 

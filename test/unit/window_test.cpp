@@ -1,5 +1,4 @@
 #include <deque>
-#include <optional>
 
 #include "core/window.h"
 #include "unit/testing.h"
@@ -7,25 +6,23 @@
 namespace hll::test {
 namespace {
 
-// Drives a Window as the executor does, starting over when pop() fails. No bytes stand for NULL.
+// A Window beside the rows that it holds. No bytes stand for NULL.
 class Frame {
  public:
-  explicit Frame(size_t memory_limit) : memory_limit_(memory_limit) { restart(); }
+  explicit Frame(size_t memory_limit) : window_(&arena_, memory_limit) {}
 
   void push(const Stored& row) {
     rows_.push_back(row);
-    feed(row);
+    require(window_.push(row.empty() ? View{} : view_of(row)));
   }
   void pop() {
     rows_.pop_front();
-    bool popped = false;
-    require(window_->pop(&popped));
-    if (!popped) restart();
+    window_.pop();
   }
   Stored total() const {
     Arena scratch;
     Sketch result(&scratch);
-    require(window_->total(&result));
+    require(window_.total(&result));
     return result.kind() == Kind::kAbsent ? Stored{} : store(result);
   }
   Stored recomputed() const {
@@ -35,44 +32,55 @@ class Frame {
     return present.empty() ? Stored{} : unite(present);
   }
   size_t size() const { return rows_.size(); }
-  size_t memory() const { return arena_->bytes_in_use(); }
-  int restarts() const { return starts_ - 1; }
+  size_t memory() const { return arena_.bytes_in_use(); }
 
  private:
-  void feed(const Stored& row) { require(window_->push(row.empty() ? View{} : view_of(row))); }
-  void restart() {
-    arena_.emplace();
-    window_.emplace(&*arena_, memory_limit_);
-    for (const Stored& row : rows_) feed(row);
-    ++starts_;
-  }
-
-  size_t memory_limit_;
+  Arena arena_;
+  Window window_;
   std::deque<Stored> rows_;
-  std::optional<Arena> arena_;
-  std::optional<Window> window_;
-  int starts_ = 0;
 };
 
-TEST(Window, EqualsThePlainUnionWithinItsMemory) {
+TEST(Window, EqualsThePlainUnion) {
   Random random(10);
+  // Drawn from a pool, so that rows share items.
+  const Hashes pool = random_hashes(random, 2000);
   for (const size_t limit : {0, 6000, 1 << 20}) {
-    for (const bool format1 : {false, true}) {
+    for (int variant = 0; variant < 6; ++variant) {
       Frame frame(limit);
-      for (int step = 0; step < 2000; ++step) {
-        if (frame.size() > random() % 40) {
+      const size_t longest = variant < 3 ? 40 : 150;
+      for (int step = 0; step < 1500; ++step) {
+        if (frame.size() > random() % longest) {
           frame.pop();
         } else {
-          const unsigned log2m = random() % 10 == 0 ? 6 : 9;
-          const Params params = format1 ? caller(log2m, 4 + random() % 2) : xxh3(log2m);
-          const size_t items = random() % 8 == 0 ? random() % 300 : random() % 4;
-          frame.push(random() % 5 == 0 ? Stored{} : build(params, random_hashes(random, items)));
+          const unsigned log2m = random() % 30 == 0 ? 6 : 9;
+          const Params choices[] = {xxh3(log2m), Params::format2(Hash::kRedis, log2m),
+                                    caller(log2m, 4 + (random() % 9 > 0))};
+          Hashes hashes(random() % 12 == 0 ? random() % 300 : random() % 4);
+          for (uint64_t& hash : hashes) hash = pool[random() % (step % 500 < 250 ? 50 : 2000)];
+          frame.push(random() % 5 == 0 ? Stored{} : build(choices[variant % 3], hashes));
         }
-        ASSERT_EQ(frame.total(), frame.recomputed()) << step;
-        // Beside the slots there are two unions and a ring of at least eight.
-        ASSERT_LE(frame.memory(), limit + 2048);
+        ASSERT_EQ(frame.total(), frame.recomputed()) << variant << ", step " << step;
       }
-      EXPECT_EQ(frame.restarts() == 0, limit == 1 << 20);
+      while (frame.size() > 0) frame.pop();
+      EXPECT_EQ(frame.memory(), 0U);
+    }
+  }
+}
+
+TEST(Window, StaysWithinTwiceItsLimitForAnyLength) {
+  constexpr size_t kLimit = 64 << 10;
+  Random random(11);
+  for (const Params& params : {xxh3(10), caller(10, 5, 12)}) {
+    for (const double items : {1, 100, 5000}) {
+      Frame frame(kLimit);
+      for (int step = 0; step < 12000; ++step) {
+        if (step < 6000) frame.push(simulate(random, params, items));
+        if (step >= 6000) frame.pop();
+        if (step % 50 != 0) continue;
+        ASSERT_LE(frame.memory(), 2 * kLimit) << items << " items, step " << step;
+        if (step % 3000 != 0) continue;
+        ASSERT_EQ(frame.total(), frame.recomputed());
+      }
     }
   }
 }

@@ -1,18 +1,17 @@
 // hll_analyze and hll_analyze_reset.
-#include <algorithm>
 #include <cmath>
 
 #include "pg/planner/iteration.h"
 #include "pg/planner/n_distinct.h"
-#include "pg/planner/sketch_cache.h"
-#include "pg/planner/tally.h"
+#include "pg/planner/pins.h"
+#include "pg/planner/table.h"
+#include "pg/result_rows.h"
+#include "pg/spi.h"
 
 extern "C" {
 #include "access/relation.h"
-#include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
-#include "optimizer/plancat.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
@@ -24,140 +23,100 @@ namespace {
 // ANALYZE's lock, which blocks neither reads nor writes.
 constexpr LOCKMODE kLock = ShareUpdateExclusiveLock;
 
-void require_owner(Oid table) {
+bool may_analyze(Oid table) {
   Relation relation = open_table(table, AccessShareLock);
-  if (!has_privs_of_role(GetUserId(), relation->rd_rel->relowner)) {
-    aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, RelationGetRelationName(relation));
-  }
+  const bool allowed = pg::may_analyze(relation);
   relation_close(relation, AccessShareLock);
+  return allowed;
 }
 
 // The table and all below it, parents first.
 List* lock_tree(Oid root) {
-  require_owner(root);
+  if (!may_analyze(root)) aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, get_rel_name(root));
   relation_close(open_table(root, kLock), NoLock);
   List* tree = NIL;
   for (const Oid table : ListOf<Oid>{find_all_inheritors(root, kLock, nullptr)}) {
-    if (isOtherTempNamespace(get_rel_namespace(table))) continue;
-    require_owner(table);
-    tree = lappend_oid(tree, table);
+    if (!isOtherTempNamespace(get_rel_namespace(table))) tree = lappend_oid(tree, table);
+  }
+  if (tree == NIL || linitial_oid(tree) != root) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("cannot analyze temporary tables of other sessions"));
   }
   return tree;
 }
 
-void run_analyze(Oid table, const Columns& columns) {
-  execute(psprintf("ANALYZE %s (%s)", sql_name(table), columns.as_sql()));
-}
-
-// Calls visit(figure, value) for each column. The value is 0 where there is nothing to store.
-template <typename Visitor>
-void for_each_figure(const Tally& tally, const Columns& columns, Visitor visit) {
-  const double* distinct = tally.distinct;
-  for (const Column& column : columns) {
-    visit(NDistinct{tally.table, column.name, tally.inherited},
-          column.hashable ? NDistinct::encode(*distinct++, tally.rows) : 0);
+// Like ANALYZE, this leaves out with a warning what the caller may not change.
+template <typename Step>
+void for_each_permitted(List* tree, Step step) {
+  for (const Oid table : ListOf<Oid>{tree}) {
+    with_scratch_memory([&] {
+      if (may_analyze(table)) {
+        step(table);
+      } else {
+        ereport(WARNING, errmsg("skipping \"%s\", which you may not analyze", get_rel_name(table)));
+      }
+    });
   }
 }
 
-void store_options(const Tally& tally, const Columns& columns) {
-  StringInfo actions = makeStringInfo();
-  for_each_figure(tally, columns, [&](const NDistinct& figure, double value) {
-    if (!figure.set_by_hand()) {
-      // Statistics that still hold a figure being withdrawn go back to "unknown".
-      if (value != 0 || figure.option() != nullptr) figure.update_statistics(value);
-      figure.append_change(actions, value);
-      return;
-    }
-    ereport(
-        NOTICE,
-        errmsg("keeping %s = %s, which was set by hand for column \"%s\" of \"%s\"",
-               figure.option_name(), figure.option(), figure.column, get_rel_name(figure.table)),
-        errhint("RESET that option to let hll_analyze set it."));
-  });
-  alter_table(tally.table, actions);
-  CommandCounterIncrement();
+const char* status_of(const Tally& tally, const Column& column, double distinct) {
+  const NDistinct figure{tally.table, column.name, tally.inherited};
+  if (!can_pin(tally, column)) return "skipped";
+  if (figure.set_by_hand()) return "kept";
+  if (distinct == 0) return "empty";
+  if (!figure.has_statistics()) return "skipped";
+  return figure.pinned() ? "set" : "agrees";
 }
 
-// A share of the rows is only as good as the planner's idea of how many there are.
-bool row_estimate_is_off(const Tally& tally) {
-  if (!tally.scanned) return false;
-  Relation relation = open_table(tally.table, NoLock);
-  BlockNumber pages = 0;
-  double rows = 0;
-  double all_visible = 0;
-  estimate_rel_size(relation, nullptr, &pages, &rows, &all_visible);
-  relation_close(relation, NoLock);
-  return std::abs(rows - tally.rows) > 0.02 * tally.rows;
-}
-
-// The planner reads the options only through statistics, which just ANALYZE can create.
-void analyze_if_needed(const Tally& tally, const Columns& hashable) {
-  if (tally.rows == 0 || hashable.count == 0) return;
-  bool needed = row_estimate_is_off(tally);
-  for_each_figure(tally, hashable, [&](const NDistinct& figure, double /*value*/) {
-    needed = needed || figure.awaits_analyze();
-  });
-  if (needed) run_analyze(tally.table, hashable);
-}
-
-void report(const Tally& root, const Columns& columns, int scanned, ResultRows* rows) {
-  const double* distinct = root.distinct;
-  for (const Column& column : columns) {
-    const NDistinct figure{root.table, column.name, root.inherited};
-    const double count = column.hashable ? std::min(*distinct++, root.rows) : 0;
-    const bool by_hand = figure.set_by_hand();
-    const double stored =
-        by_hand ? strtod(figure.option(), nullptr) : NDistinct::encode(count, root.rows);
-    const char* status = count == 0 ? "empty" : "set";
-    if (by_hand) status = "kept";
-    if (!column.hashable) status = "skipped";
-    rows->add({{CStringGetTextDatum(column.name), false},
-               {Int64GetDatum(std::llround(figure.planner_estimate(root.rows))), false},
-               {Int64GetDatum(std::llround(count)), !column.hashable},
-               {Float8GetDatum(stored), stored == 0},
-               {CStringGetTextDatum(status), false},
-               {Int32GetDatum(scanned), false}});
+void report(const Tally& root, Column column, double before, double distinct, int scanned,
+            ResultRows* rows) {
+  const NDistinct figure{root.table, column.name, root.inherited};
+  if (figure.set_by_hand()) {
+    ereport(NOTICE,
+            errmsg("keeping %s = %s, which was set by hand for column \"%s\" of \"%s\"",
+                   figure.option_name(), figure.option(), column.name, get_rel_name(root.table)),
+            errhint("RESET that option to let hll_analyze set it."));
   }
-}
-
-// Removes our options from one table, and returns the columns that had any.
-Columns reset_options(Oid table) {
-  const Columns columns = Columns::of(table, nullptr);
-  Columns changed{columns.items, 0};
-  StringInfo actions = makeStringInfo();
-  for (const Column column : columns) {
-    const int before = actions->len;
-    for (const bool inherited : {false, true}) {
-      const NDistinct figure{table, column.name, inherited};
-      if (figure.option() == nullptr || figure.set_by_hand()) continue;
-      figure.update_statistics(0);
-      figure.append_change(actions, 0);
-    }
-    if (actions->len > before) changed.items[changed.count++] = column;
-  }
-  alter_table(table, actions);
-  return changed;
+  // As in pg_stats, only those who can read a column see its counts.
+  const bool hidden = !may_select(root.table, {&column, 1}) || !sees_all_rows(root.table);
+  rows->add({{CStringGetTextDatum(column.name), false},
+             {Int64GetDatum(std::llround(before)), hidden},
+             {Int64GetDatum(std::llround(distinct)), hidden || !column.countable},
+             {Float8GetDatum(figure.value()), figure.value() == 0},
+             {CStringGetTextDatum(status_of(root, column, distinct)), false},
+             {Int32GetDatum(scanned), false}});
 }
 
 }  // namespace
 
-// Gives the planner sketched distinct counts: (relation, columns).
+// Gives the planner sketched distinct counts: (relation, columns, keep_in).
 HLL_FUNCTION(hll_analyze) {
   PreventCommandIfReadOnly("hll_analyze()");
   ResultRows rows(fcinfo);
   SPI_connect();
-  const Oid root = table_argument(fcinfo, 0);
-  List* tree = lock_tree(root);
+  List* tree = lock_tree(table_argument(fcinfo, 0));
+  Relation root = open_table(linitial_oid(tree), NoLock);
   const Columns columns = Columns::of(root, PG_ARGISNULL(1) ? nullptr : PG_GETARG_ARRAYTYPE_P(1));
-  const Columns hashable = columns.only_hashable();
-  const ListOf<Tally*> tallies{tally_tree(extension_schema(fcinfo), tree, hashable)};
+  relation_close(root, NoLock);
+  // Until ALTER EXTENSION UPDATE, 3.0's declaration passes two arguments.
+  const KeptSketches* kept = PG_NARGS() < 3 || PG_ARGISNULL(2)
+                                 ? nullptr
+                                 : new (palloc(sizeof(KeptSketches)))
+                                       KeptSketches(PG_GETARG_TEXT_PP(2));
+  List* tallies = tally_tree(tree, columns, kept);
+
+  const Tally& total = *static_cast<Tally*>(linitial(tallies));
+  auto* before = allocate_zeroed<double>(columns.count);
+  for (int i = 0; i < columns.count; ++i) {
+    before[i] =
+        NDistinct{total.table, columns.items[i].name, total.inherited}.planner_estimate(total.rows);
+  }
+  for_each_permitted(tree, [&](Oid table) { settle_pins(table, tallies, columns); });
 
   int scanned = 0;
-  for (const Tally* tally : tallies) scanned += tally->scanned;
-  report(**tallies.begin(), columns, scanned, &rows);
-  for (const Tally* tally : tallies) with_scratch_memory([&] { store_options(*tally, columns); });
-  for (const Tally* tally : tallies) {
-    with_scratch_memory([&] { analyze_if_needed(*tally, hashable); });
+  for (const Tally* tally : ListOf<Tally*>{tallies}) scanned += tally->scanned && !tally->inherited;
+  for (int i = 0; i < columns.count; ++i) {
+    report(total, columns.items[i], before[i], total.distinct[i], scanned, &rows);
   }
   SPI_finish();
   return 0;
@@ -166,18 +125,13 @@ HLL_FUNCTION(hll_analyze) {
 // Takes them back, and lets ANALYZE estimate again.
 HLL_FUNCTION(hll_analyze_reset) {
   PreventCommandIfReadOnly("hll_analyze_reset()");
-  SPI_connect();
-  const ListOf<Oid> tree{lock_tree(table_argument(fcinfo, 0))};
-  SketchCache cache(extension_schema(fcinfo));
-  for (const Oid table : tree) {
-    with_scratch_memory([&] {
-      cache.forget(table);
-      const Columns changed = reset_options(table);
-      if (changed.count > 0) run_analyze(table, changed);
-    });
-  }
-  cache.close();
-  SPI_finish();
+  for_each_permitted(lock_tree(table_argument(fcinfo, 0)), remove_pins);
+  PG_RETURN_VOID();
+}
+
+// 3.0's event trigger calls this at every DROP, until ALTER EXTENSION UPDATE removes it.
+HLL_FUNCTION(hll_forget_dropped) {
+  fcinfo->isnull = false;
   PG_RETURN_VOID();
 }
 

@@ -1,40 +1,25 @@
-// Whether a table has changed since it was scanned, without scanning it.
+// Proving that a column has not changed since it was scanned, without scanning it.
 //
-// There are two proofs that it has not. The statistics counters cost nothing to read, but another
-// connection may be holding back its share of them. Page LSNs are always right, but cost a read of
-// each page that is not all-visible, and VACUUM moves them too.
+// The one proof is that no page has a later LSN. It costs a read of each page that is not
+// all-visible, and VACUUM moves LSNs too, which only causes a needless scan.
 #pragma once
 
-#include "pg/planner/table.h"
+#include "pg/pg.h"
 
 extern "C" {
 #include "access/xlogdefs.h"
+#include "utils/rel.h"
 }
 
 namespace hll::pg {
 
-struct ChangeMark {
-  BlockNumber pages;
-  const char* counters;  // Empty if they prove nothing.
-  XLogRecPtr lsn;        // Invalid if it proves nothing.
+// All that must stay the same for an LSN to prove anything of this column: the cluster, database,
+// file, size and type. Null if its hashes can change while its pages do not.
+const char* identity_of(Relation table, AttrNumber column);
 
-  bool equals(const ChangeMark& other) const {
-    return pages == other.pages && lsn == other.lsn && strcmp(counters, other.counters) == 0;
-  }
-};
+// To be taken just before the scan. Invalid if it would prove nothing.
+XLogRecPtr change_mark(Relation table);
 
-class ChangeDetector {
- public:
-  ChangeDetector();
-
-  // To be taken just before the scan.
-  static ChangeMark mark(Relation table);
-
-  // False when unsure.
-  bool unchanged(Relation table, const ChangeMark& since) const;
-
- private:
-  bool counters_are_complete_;
-};
+bool unchanged_since(Relation table, XLogRecPtr mark);
 
 }  // namespace hll::pg

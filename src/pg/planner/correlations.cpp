@@ -5,10 +5,15 @@
 #include "core/value_hash.h"
 
 #include "pg/planner/profile.h"
+#include "pg/planner/table.h"
+#include "pg/result_rows.h"
+#include "pg/spi.h"
 
 extern "C" {
+#include "access/relation.h"
 #include "catalog/pg_type.h"
 #include "commands/defrem.h"
+#include "utils/acl.h"
 #include "utils/lsyscache.h"
 }
 
@@ -145,21 +150,35 @@ void report(Oid table, const Columns& all, const Finder& finder, const Group& gr
        {CStringGetTextDatum(statement_for(table, covered, finder.is_functional(group))), false}});
 }
 
+void require_reader(Oid table, const Columns& columns) {
+  if (!may_select(table, columns)) {
+    aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, get_rel_name(table));
+  }
+  if (sees_all_rows(table)) return;
+  ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+          errmsg("row-level security hides rows of \"%s\"", get_rel_name(table)),
+          errdetail("Statistics from the visible rows would be wrong for the table."),
+          errhint("Use a role that bypasses the table's policies."));
+}
+
 }  // namespace
 
 // Finds groups of columns with fewer combinations than independence predicts: (relation, columns).
 HLL_FUNCTION(hll_correlations) {
   ResultRows rows(fcinfo);
-  SPI_connect();
   const Oid table = table_argument(fcinfo, 0);
-  const Columns wanted = Columns::of(table, PG_ARGISNULL(1) ? nullptr : PG_GETARG_ARRAYTYPE_P(1));
-  require_all_rows(table);
+  Relation relation = open_table(table, AccessShareLock);
+  const Columns wanted =
+      Columns::of(relation, PG_ARGISNULL(1) ? nullptr : PG_GETARG_ARRAYTYPE_P(1));
+  const Columns columns = wanted.only_countable();
+  require_reader(table, columns);
   for (const Column& column : wanted) {
-    if (column.hashable) continue;
-    ereport(NOTICE, errmsg("skipping column \"%s\", which cannot be hashed", column.name));
+    if (column.countable) continue;
+    ereport(NOTICE,
+            errmsg("skipping column \"%s\", which is virtual or cannot be hashed", column.name));
   }
-  const Columns columns = wanted.only_hashable();
-  Profile* profile = Profile::scan(extension_schema(fcinfo), table, columns, true);
+  Profile* profile = Profile::scan(relation, columns);
+  relation_close(relation, NoLock);
 
   if (profile->rows > 0) {
     Finder finder(profile);
@@ -171,7 +190,6 @@ HLL_FUNCTION(hll_correlations) {
     });
     for (int i = 0; i < count; ++i) report(table, columns, finder, groups[i], &rows);
   }
-  SPI_finish();
   return 0;
 }
 

@@ -1,12 +1,20 @@
 // A column's n_distinct and n_distinct_inherited options, and the statistics that they override.
 //
-// PostgreSQL keeps an option's text as it was written. Ours end in "e000", which does not change
-// the number. That alone tells them from values set by hand, through any rename, dump or restore.
+// PostgreSQL keeps an option's text as it was written. Our pins end in "e000", which does not
+// change the number. That alone tells them from values set by hand, through any rename, dump or
+// restore.
 #pragma once
 
-#include "pg/planner/table.h"
+#include "pg/pg.h"
+
+extern "C" {
+#include "utils/rel.h"
+}
 
 namespace hll::pg {
+
+// How many rows ANALYZE reads of this table.
+double sample_rows(Relation table);
 
 // One of a column's two figures: for the table alone, or with its children.
 struct NDistinct {
@@ -20,22 +28,22 @@ struct NDistinct {
   const char* option_name() const { return inherited ? "n_distinct_inherited" : "n_distinct"; }
   // The option's text, or null.
   const char* option() const;
-  bool set_by_hand() const;
+  // The option as a number, or 0.
+  double value() const;
+  bool pinned() const;
+  // 0 is the documented way to take an override back.
+  bool set_by_hand() const { return !pinned() && value() != 0; }
 
-  // Appends the ALTER TABLE action that stores `value`, or removes it for 0, if one is needed.
-  void append_change(StringInfo actions, double value) const;
+  // Sets the option, or removes it for 0. Existing statistics get the same value.
+  void pin(double value) const;
+
+  // The planner reads the option only through statistics, which just ANALYZE can create.
+  bool has_statistics() const;
+  // False after SET STATISTICS 0.
+  bool gets_statistics() const;
 
   // What the planner believes now, for a table of this many rows.
   double planner_estimate(double rows) const;
-
-  // Whether ANALYZE has yet to make this column's statistics.
-  bool awaits_analyze() const;
-
-  // Puts `value` into existing statistics, as the next ANALYZE would.
-  void update_statistics(double value) const;
 };
-
-// Runs the actions, if there are any.
-void alter_table(Oid table, StringInfo actions);
 
 }  // namespace hll::pg

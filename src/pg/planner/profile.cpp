@@ -1,16 +1,17 @@
-// The aggregate behind Profile::scan() takes a row, not "any": a call whose types match exactly
-// cannot be captured by an overload that another role adds to the extension's schema.
 #include "core/state_codec.h"
 #include "core/value_hash.h"
 
 #include "pg/aggregates.h"
+#include "pg/catalog.h"
 #include "pg/datum.h"
 #include "pg/planner/profile.h"
+#include "pg/planner/scan.h"
 #include "pg/value_hasher.h"
 
 extern "C" {
+#include "catalog/pg_type.h"
 #include "libpq/pqformat.h"
-#include "utils/lsyscache.h"
+#include "nodes/makefuncs.h"
 }
 
 namespace hll::pg {
@@ -18,9 +19,9 @@ namespace {
 
 constexpr Params kParams = Params::format2(Hash::kXxh3, kDefaultLog2m);
 
-Profile* state_of_shape(FunctionCallInfo fcinfo, int columns, bool groups) {
-  auto* profile = ensure_state<Profile>(fcinfo, columns, groups);
-  if (profile->columns != columns || profile->groups != groups) {
+Profile* state_of_shape(FunctionCallInfo fcinfo, int columns) {
+  auto* profile = ensure_state<Profile>(fcinfo, columns);
+  if (profile->columns != columns) {
     ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
             errmsg("all rows given to hll_profile must have the same shape"));
   }
@@ -42,7 +43,7 @@ void add_groups(Profile* profile, const uint64_t* hashes) {
 
 template <typename Visitor>
 void for_each_bucket(const Profile& profile, Visitor visit) {
-  for (int i = 0; profile.groups && i < profile.columns; ++i) {
+  for (int i = 0; i < profile.columns; ++i) {
     for (size_t bucket = 0; bucket < FrequencyTable::kBuckets; ++bucket) visit(i, bucket);
   }
 }
@@ -52,14 +53,12 @@ Profile* read_profile(Datum serialized) {
   StringInfoData in{reinterpret_cast<char*>(const_cast<uint8_t*>(bytes.data)),
                     static_cast<int>(bytes.size), 0, 0};
   const auto columns = static_cast<int>(pq_getmsgint(&in, 2));
-  Profile* profile = Profile::make(columns, pq_getmsgbyte(&in) != 0);
+  Profile* profile = Profile::make(columns);
   profile->rows = pq_getmsgint64(&in);
   for (int i = 0; i < profile->sketch_count; ++i) {
     const auto size = static_cast<int>(pq_getmsgint(&in, 4));
     const Bytes state = bytes_of_chars(pq_getmsgbytes(&in, size), size);
-    View view;
-    check(state_codec::parse(state, &view), Source::kBinary);
-    check(profile->sketches[i].merge(view));
+    check(state_codec::decode(state, &profile->sketches[i]), Source::kBinary);
   }
   for_each_bucket(*profile, [&](int i, size_t bucket) {
     profile->frequencies[i].rows[bucket] = pq_getmsgint64(&in);
@@ -70,26 +69,23 @@ Profile* read_profile(Datum serialized) {
 
 }  // namespace
 
-Profile::Profile(Arena* arena, int column_count, bool with_groups)
-    : columns(column_count), groups(with_groups), sketch_count(column_count) {
-  if (groups) {
-    if (columns > kMostGroupedColumns) {
-      ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
-              errmsg("can compare at most %d columns, not %d", kMostGroupedColumns, columns),
-              errhint("Name the columns that queries filter or group by together, as in "
-                      "hll_correlations('orders', ARRAY['city', 'province'])."));
-    }
-    for_each_group(columns, [&](int /*first*/, int /*second*/, int /*third*/) { ++sketch_count; });
-    frequencies = allocate<FrequencyTable>(arena, columns);
-    std::memset(frequencies, 0, columns * sizeof(FrequencyTable));
+Profile::Profile(Arena* arena, int column_count)
+    : columns(column_count), sketch_count(column_count) {
+  if (columns > kMostGroupedColumns) {
+    ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
+            errmsg("can compare at most %d columns, not %d", kMostGroupedColumns, columns),
+            errhint("Name the columns that queries filter or group by together, as in "
+                    "hll_correlations('orders', ARRAY['city', 'province'])."));
   }
+  for_each_group(columns, [&](int /*first*/, int /*second*/, int /*third*/) { ++sketch_count; });
+  frequencies = allocate<FrequencyTable>(arena, columns);
+  std::memset(frequencies, 0, columns * sizeof(FrequencyTable));
   sketches = allocate<Sketch>(arena, sketch_count);
   for (int i = 0; i < sketch_count; ++i) new (&sketches[i]) Sketch(arena, kParams);
 }
 
-Profile* Profile::make(int column_count, bool with_groups) {
-  return new (allocate<Profile>(current_arena(), 1))
-      Profile(current_arena(), column_count, with_groups);
+Profile* Profile::make(int column_count) {
+  return new (allocate<Profile>(current_arena(), 1)) Profile(current_arena(), column_count);
 }
 
 void Profile::merge(const Profile& other) {
@@ -104,36 +100,41 @@ double Profile::distinct(int sketch) const {
   return std::round(estimate(Summary::of(sketches[sketch], current_arena())));
 }
 
-Profile* Profile::scan(Oid extension_schema, Oid table, const Columns& columns, bool with_groups) {
+Profile* Profile::scan(Relation table, const Columns& columns) {
   // First, so that too many columns are refused even in an empty table.
-  Profile* empty = make(columns.count, with_groups);
-  execute(psprintf("SELECT %s.hll_profile(ROW(%s), %s) FROM %s %s",
-                   quote_identifier(get_namespace_name(extension_schema)), columns.as_sql(),
-                   with_groups ? "true" : "false", with_groups ? "" : "ONLY", sql_name(table)));
-  bool no_rows = false;
-  const Datum result = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &no_rows);
-  Profile* profile = no_rows ? empty : read_profile(result);
-  SPI_freetuptable(SPI_tuptable);
-  return profile;
+  Profile* empty = make(columns.count);
+  AggregateScan scan(table, true, GetUserId());
+  RowExpr* fields = makeNode(RowExpr);
+  fields->row_typeid = RECORDOID;
+  for (const Column& column : columns) {
+    fields->args = lappend(fields->args, scan.column(column));
+    fields->colnames = lappend(fields->colnames, makeString(pstrdup(column.name)));
+  }
+  List* arguments = lappend(NIL, fields);
+  Oid aggregate = own_function("hll_profile", {RECORDOID});
+  if (!OidIsValid(aggregate)) {
+    // 3.0's declaration, until ALTER EXTENSION UPDATE.
+    aggregate = own_function("hll_profile", {RECORDOID, BOOLOID});
+    arguments = lappend(arguments, makeBoolConst(true, false));
+  }
+  scan.add_aggregate(aggregate, arguments);
+  const TupleTableSlot* row = scan.run();
+  return row->tts_isnull[0] ? empty : read_profile(row->tts_values[0]);
 }
 
-// Adds a row: (state, fields, with_groups).
+// Adds a row.
 HLL_FUNCTION(hll_profile_trans) {
-  if (PG_ARGISNULL(1) || PG_ARGISNULL(2)) return skip_row(fcinfo);
+  if (PG_ARGISNULL(1)) return skip_row(fcinfo);
   ValueHasher& hasher = ValueHasher::for_argument(fcinfo, 1);
   const RowFields row = hasher.open_row(PG_GETARG_DATUM(1));
-  Profile* profile = state_of_shape(fcinfo, row.shape->natts, PG_GETARG_BOOL(2));
+  Profile* profile = state_of_shape(fcinfo, row.shape->natts);
   uint64_t hashes[kMostGroupedColumns];
   for (int i = 0; i < profile->columns; ++i) {
     const bool is_null = row.nulls[i] || TupleDescAttr(row.shape, i)->attisdropped;
-    if (profile->groups) {
-      hashes[i] = is_null ? hash_null() : hasher.hash_field(row, i);
-    } else if (!is_null) {
-      profile->sketches[i].add<Token>(hasher.hash_field(row, i));
-    }
+    hashes[i] = is_null ? hash_null() : hasher.hash_field(row, i);
   }
   row.release();
-  if (profile->groups) add_groups(profile, hashes);
+  add_groups(profile, hashes);
   ++profile->rows;
   PG_RETURN_POINTER(profile);
 }
@@ -142,7 +143,7 @@ HLL_FUNCTION(hll_profile_trans) {
 HLL_FUNCTION(hll_profile_combine) {
   const auto* other = state_argument<Profile>(fcinfo, 1);
   if (other == nullptr) return skip_row(fcinfo);
-  Profile* profile = state_of_shape(fcinfo, other->columns, other->groups);
+  Profile* profile = state_of_shape(fcinfo, other->columns);
   profile->merge(*other);
   PG_RETURN_POINTER(profile);
 }
@@ -153,7 +154,6 @@ HLL_FUNCTION(hll_profile_serialize) {
   StringInfoData out;
   pq_begintypsend(&out);
   pq_sendint16(&out, profile->columns);
-  pq_sendbyte(&out, profile->groups);
   pq_sendint64(&out, profile->rows);
   for (int i = 0; i < profile->sketch_count; ++i) {
     Output state{current_arena()};

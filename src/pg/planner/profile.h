@@ -1,10 +1,11 @@
-// Sketches of many columns from one scan.
+// Sketches of some columns and of all their pairs and triples, from one scan. NULL is a value, as
+// it is to GROUP BY.
 #pragma once
 
 #include "core/independence.h"
 #include "core/sketch.h"
 
-#include "pg/planner/table.h"
+#include "pg/planner/columns.h"
 
 namespace hll::pg {
 
@@ -23,14 +24,13 @@ void for_each_group(int columns, Visitor visit) {
 }
 
 struct Profile {
-  Profile(Arena* arena, int column_count, bool with_groups);
+  Profile(Arena* arena, int column_count);
 
   // In the current memory context.
-  static Profile* make(int column_count, bool with_groups);
+  static Profile* make(int column_count);
 
-  // With groups, the scan includes child tables, and NULL is a value as it is to GROUP BY. Without,
-  // it reads this table only and skips NULLs, as n_distinct does. SPI must be connected.
-  static Profile* scan(Oid extension_schema, Oid table, const Columns& columns, bool with_groups);
+  // Of the table and its children. The caller must be allowed to read them.
+  static Profile* scan(Relation table, const Columns& columns);
 
   // `other` has the same shape.
   void merge(const Profile& other);
@@ -38,12 +38,11 @@ struct Profile {
   double distinct(int sketch) const;
 
   int columns;
-  bool groups;
   uint64_t rows = 0;
-  // One for each column; then, with groups, one for each in the order of for_each_group().
+  // One for each column; then one for each group, in the order of for_each_group().
   int sketch_count;
   Sketch* sketches;
-  FrequencyTable* frequencies = nullptr;  // With groups, one for each column.
+  FrequencyTable* frequencies;  // One for each column.
 };
 
 }  // namespace hll::pg

@@ -1,88 +1,110 @@
-#include "pg/planner/tally.h"
+#include <cmath>
+
+#include "pg/catalog.h"
 #include "pg/datum.h"
+#include "pg/planner/changes.h"
 #include "pg/planner/iteration.h"
-#include "pg/planner/profile.h"
-#include "pg/planner/sketch_cache.h"
+#include "pg/planner/scan.h"
+#include "pg/planner/table.h"
+#include "pg/planner/tally.h"
 
 extern "C" {
 #include "access/relation.h"
 #include "catalog/pg_inherits.h"
-#include "utils/acl.h"
+#include "catalog/pg_type.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 }
 
 namespace hll::pg {
 namespace {
 
+// One table's rows, and a stored sketch or 0 for each column.
+struct TableSketches {
+  int64 rows;
+  Datum* sketches;
+};
+
 struct Parent {
   Tally* tally;
   List* members;
-  Profile* total;
+  Sketch* unions;
 };
 
-// Gets one table's sketches from the cache or by scanning.
-class TableSketcher {
- public:
-  TableSketcher(Oid schema, const Columns& columns)
-      : schema_(schema), columns_(columns), cache_(schema) {
-    cache_.remove_stale(InvalidOid);
+TableSketches scan(Relation table, const Columns& columns) {
+  TableSketches result{0, allocate_zeroed<Datum>(columns.count)};
+  if (!RelationIsScannable(table)) return result;
+  const Oid hll_agg = own_function("hll_agg", {ANYOID});
+  AggregateScan scan(table, false, table->rd_rel->relowner);
+  scan.add_aggregate(F_COUNT_, NIL);
+  for (const Column& column : columns) {
+    if (column.countable) scan.add_aggregate(hll_agg, lappend(NIL, scan.column(column)));
   }
-  void close() { cache_.close(); }
-
-  Profile* sketch(Oid table, bool* scanned) {
-    // The cache must not tell a caller what a scan would not.
-    if (pg_class_aclcheck(table, GetUserId(), ACL_SELECT) != ACLCHECK_OK) {
-      aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, get_rel_name(table));
+  const TupleTableSlot* row = scan.run();
+  result.rows = DatumGetInt64(row->tts_values[0]);
+  for (int i = 0, field = 0; i < columns.count; ++i) {
+    if (columns.items[i].countable && !row->tts_isnull[++field]) {
+      result.sketches[i] = row->tts_values[field];
     }
-    require_all_rows(table);
-    *scanned = true;
-    if (!SketchCache::keeps(table)) return Profile::scan(schema_, table, columns_, false);
-
-    Relation relation = open_table(table, NoLock);
-    Profile* profile = from_cache(relation);
-    *scanned = profile == nullptr;
-    if (*scanned) profile = scan_and_keep(relation);
-    relation_close(relation, NoLock);
-    return profile;
   }
+  return result;
+}
 
- private:
-  Profile* from_cache(Relation relation) {
-    const Oid table = RelationGetRelid(relation);
-    Profile* profile = Profile::make(columns_.count, false);
-    ChangeMark checked{};
-    for (int i = 0; i < columns_.count; ++i) {
-      SketchCache::Entry entry{};
-      if (!cache_.find(table, get_attnum(table, columns_.items[i].name), &entry)) return nullptr;
-      // Columns that were scanned together share a mark.
-      if ((i == 0 || !entry.mark.equals(checked)) && !changes_.unchanged(relation, entry.mark)) {
-        return nullptr;
-      }
-      checked = entry.mark;
-      profile->rows = entry.rows;
-      check(profile->sketches[i].merge(view_of(entry.sketch)));
-    }
-    return profile;
+// Calls visit(position, number) for each countable column.
+template <typename Visitor>
+void for_each_counted(Relation table, const Columns& columns, Visitor visit) {
+  for (int i = 0; i < columns.count; ++i) {
+    if (columns.items[i].countable)
+      visit(i, get_attnum(RelationGetRelid(table), columns.items[i].name));
   }
+}
 
-  Profile* scan_and_keep(Relation relation) {
-    const Oid table = RelationGetRelid(relation);
-    const ChangeMark mark = ChangeDetector::mark(relation);
-    Profile* profile = Profile::scan(schema_, table, columns_, false);
-    for (int i = 0; i < columns_.count; ++i) {
-      Output stored = varlena_output();
-      encode(profile->sketches[i], &stored);
-      cache_.store(table, get_attnum(table, columns_.items[i].name),
-                   {mark, static_cast<int64>(profile->rows), datum_of(stored)});
-    }
-    return profile;
-  }
+bool recall(const KeptSketches& kept, Relation table, const Columns& columns,
+            TableSketches* result) {
+  *result = {-1, allocate_zeroed<Datum>(columns.count)};
+  bool complete = true;
+  XLogRecPtr earliest = PG_UINT64_MAX;
+  for_each_counted(table, columns, [&](int i, AttrNumber number) {
+    const char* identity = identity_of(table, number);
+    KeptSketches::Entry entry{};
+    complete = complete && identity != nullptr &&
+               kept.find(RelationGetRelid(table), number, &entry) &&
+               strcmp(entry.identity, identity) == 0;
+    if (!complete) return;
+    earliest = std::min(earliest, entry.mark);
+    result->rows = entry.rows;
+    result->sketches[i] = bytes_of(entry.sketch).size == 0 ? 0 : entry.sketch;
+  });
+  return complete && result->rows >= 0 && unchanged_since(table, earliest);
+}
 
-  Oid schema_;
-  Columns columns_;
-  SketchCache cache_;
-  ChangeDetector changes_;
-};
+TableSketches scan_and_keep(const KeptSketches& kept, Relation table, const Columns& columns) {
+  // What proves a later state the same must be older than the scan.
+  const XLogRecPtr mark = change_mark(table);
+  auto* identities = allocate_zeroed<const char*>(columns.count);
+  for_each_counted(table, columns,
+                   [&](int i, AttrNumber number) { identities[i] = identity_of(table, number); });
+  const TableSketches result = scan(table, columns);
+  for_each_counted(table, columns, [&](int i, AttrNumber number) {
+    kept.forget(RelationGetRelid(table), number);
+    if (identities[i] == nullptr || mark == InvalidXLogRecPtr) return;
+    const Datum sketch = result.sketches[i] == 0 ? CStringGetTextDatum("") : result.sketches[i];
+    kept.store(RelationGetRelid(table), number, {identities[i], mark, result.rows, sketch});
+  });
+  return result;
+}
+
+TableSketches sketch_table(Oid oid, const Columns& columns, const KeptSketches* kept,
+                           bool* scanned) {
+  Relation table = open_table(oid, NoLock);
+  // A kept sketch tells its owner which values the table holds.
+  const bool keeps = kept != nullptr && may_select(oid, columns) && sees_all_rows(oid);
+  TableSketches result{};
+  *scanned = !keeps || !recall(*kept, table, columns, &result);
+  if (*scanned) result = keeps ? scan_and_keep(*kept, table, columns) : scan(table, columns);
+  relation_close(table, NoLock);
+  return result;
+}
 
 Tally* new_tally(Oid table, bool inherited, const Columns& columns) {
   auto* tally = allocate_zeroed<Tally>();
@@ -90,41 +112,59 @@ Tally* new_tally(Oid table, bool inherited, const Columns& columns) {
   return tally;
 }
 
-void count(Profile* profile, Tally* tally) {
-  tally->rows = static_cast<double>(profile->rows);
-  for (int i = 0; i < profile->columns; ++i) tally->distinct[i] = profile->distinct(i);
+Sketch* new_sketches(const Columns& columns) {
+  auto* sketches = allocate<Sketch>(current_arena(), columns.count);
+  for (int i = 0; i < columns.count; ++i) new (&sketches[i]) Sketch(current_arena());
+  return sketches;
+}
+
+void add(const TableSketches& table, const Columns& columns, Tally* tally, Sketch* unions) {
+  tally->rows += static_cast<double>(table.rows);
+  for (int i = 0; i < columns.count; ++i) {
+    if (table.sketches[i] != 0) check(unions[i].merge(view_of(table.sketches[i])));
+  }
+}
+
+void count(Sketch* unions, const Columns& columns, Tally* tally) {
+  for (int i = 0; i < columns.count; ++i) {
+    const double distinct = estimate(Summary::of(unions[i], current_arena()));
+    tally->distinct[i] = std::min(std::round(distinct), tally->rows);
+  }
 }
 
 }  // namespace
 
-List* tally_tree(Oid extension_schema, List* tree, const Columns& columns) {
+List* tally_tree(List* tree, const Columns& columns, const KeptSketches* kept) {
   List* tallies = NIL;
   List* parents = NIL;
   for (const Oid table : ListOf<Oid>{tree}) {
     List* members = find_all_inheritors(table, NoLock, nullptr);
     if (list_length(members) == 1 && get_rel_relkind(table) != RELKIND_PARTITIONED_TABLE) continue;
     auto* parent = allocate_zeroed<Parent>();
-    *parent = {new_tally(table, true, columns), members, Profile::make(columns.count, false)};
+    *parent = {new_tally(table, true, columns), members, new_sketches(columns)};
     parents = lappend(parents, parent);
     tallies = lappend(tallies, parent->tally);
   }
 
-  TableSketcher sketcher(extension_schema, columns);
   for (const Oid table : ListOf<Oid>{tree}) {
     if (get_rel_relkind(table) == RELKIND_PARTITIONED_TABLE) continue;
     Tally* tally = new_tally(table, false, columns);
     tallies = lappend(tallies, tally);
     with_scratch_memory([&] {
-      Profile* profile = sketcher.sketch(table, &tally->scanned);
-      count(profile, tally);
+      const TableSketches own = sketch_table(table, columns, kept, &tally->scanned);
+      Sketch* sketches = new_sketches(columns);
+      add(own, columns, tally, sketches);
+      count(sketches, columns, tally);
       for (const Parent* parent : ListOf<Parent*>{parents}) {
-        if (list_member_oid(parent->members, table)) parent->total->merge(*profile);
+        if (!list_member_oid(parent->members, table)) continue;
+        add(own, columns, parent->tally, parent->unions);
+        parent->tally->scanned |= tally->scanned;
       }
     });
   }
-  sketcher.close();
 
-  for (const Parent* parent : ListOf<Parent*>{parents}) count(parent->total, parent->tally);
+  for (const Parent* parent : ListOf<Parent*>{parents})
+    count(parent->unions, columns, parent->tally);
   return tallies;
 }
 

@@ -1,7 +1,8 @@
 // Distinct counts for every table of a partition or inheritance tree, scanning as little as it can.
 #pragma once
 
-#include "pg/planner/table.h"
+#include "pg/planner/columns.h"
+#include "pg/planner/kept_sketches.h"
 
 namespace hll::pg {
 
@@ -9,13 +10,13 @@ namespace hll::pg {
 struct Tally {
   Oid table;
   bool inherited;
-  bool scanned;
+  bool scanned;  // Whether any of its rows were read now.
   double rows;
-  double* distinct;  // For each column.
+  double* distinct;  // For each column; 0 unless it is countable.
 };
 
 // A List of Tally: the inherited ones, parents first, and then each table's own. So the first is
-// the one that queries on the root use. The tables must be locked, and the columns hashable.
-List* tally_tree(Oid extension_schema, List* tree, const Columns& columns);
+// the one that queries on the root use. The tables must be locked. `kept` may be null.
+List* tally_tree(List* tree, const Columns& columns, const KeptSketches* kept);
 
 }  // namespace hll::pg

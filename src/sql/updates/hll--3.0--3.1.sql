@@ -1,0 +1,210 @@
+-- From 3.0 to 3.1.
+
+\echo Use "ALTER EXTENSION hll UPDATE" to load this file. \quit
+
+-- 3.0's event trigger and table, under whatever names they have now. A database that came from
+-- postgresql-hll has neither.
+DO $$
+DECLARE
+  member record;
+BEGIN
+  FOR member IN
+    SELECT type, identity
+      FROM pg_catalog.pg_depend, pg_catalog.pg_identify_object(classid, objid, 0)
+     WHERE deptype = 'e' AND refclassid = 'pg_catalog.pg_extension'::pg_catalog.regclass::pg_catalog.oid
+       AND refobjid = (SELECT oid FROM pg_catalog.pg_extension WHERE extname = 'hll')
+       AND (type = 'event trigger' OR type = 'table') ORDER BY type
+  LOOP
+    EXECUTE 'DROP ' || member.type || ' ' || member.identity;
+  END LOOP;
+END $$;
+DROP FUNCTION IF EXISTS hll_forget_dropped();
+
+-- Planner statistics.
+
+DROP AGGREGATE hll_profile(record, boolean);
+DROP FUNCTION hll_profile_trans(internal, record, boolean);
+
+CREATE FUNCTION hll_profile_trans(state internal, fields record) RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_profile_trans(internal, record) IS 'transition: add a row';
+
+CREATE AGGREGATE hll_profile(fields record) (
+  SFUNC = hll_profile_trans, STYPE = internal, FINALFUNC = hll_profile_serialize,
+  COMBINEFUNC = hll_profile_combine, SERIALFUNC = hll_profile_serialize,
+  DESERIALFUNC = hll_profile_deserialize, PARALLEL = SAFE);
+COMMENT ON AGGREGATE hll_profile(record) IS 'internal: the scan of hll_correlations';
+
+ALTER FUNCTION hll_analyze_reset(regclass) RESET search_path;
+ALTER FUNCTION hll_correlations(regclass, text[]) RESET search_path;
+
+-- No command adds a parameter, and dropping hll_analyze would take its views and grants along. So
+-- it is given the signature of a pattern.
+CREATE FUNCTION hll_analyze_pattern(
+  relation regclass, columns text[] DEFAULT NULL, keep_in text DEFAULT NULL)
+  RETURNS TABLE (column_name text, old_distinct bigint, new_distinct bigint, n_distinct float8,
+                 status text, tables_scanned integer)
+  LANGUAGE c VOLATILE ROWS 20 AS 'MODULE_PATHNAME', 'hll_analyze';
+UPDATE pg_catalog.pg_proc
+   SET (pronargs, pronargdefaults, proargtypes, proallargtypes, proargmodes, proargnames,
+        proargdefaults, proconfig) = (
+       SELECT pronargs, pronargdefaults, proargtypes, proallargtypes, proargmodes, proargnames,
+              proargdefaults, proconfig
+         FROM pg_catalog.pg_proc
+        WHERE oid = 'hll_analyze_pattern(regclass, text[], text)'::pg_catalog.regprocedure::pg_catalog.oid)
+ WHERE oid = 'hll_analyze(regclass, text[])'::pg_catalog.regprocedure::pg_catalog.oid;
+DROP FUNCTION hll_analyze_pattern(regclass, text[], text);
+
+-- The moving mode.
+
+CREATE FUNCTION hll_window_push_value(state internal, value "any") RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_value(internal, "any") IS 'moving transition: a row enters';
+
+CREATE FUNCTION hll_window_pop_value(state internal, value "any") RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_window_pop';
+COMMENT ON FUNCTION hll_window_pop_value(internal, "any") IS 'moving transition: a row leaves';
+
+CREATE FUNCTION hll_window_push_value(state internal, value "any", log2m integer) RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_value(internal, "any", integer) IS
+  'moving transition: a row enters';
+
+CREATE FUNCTION hll_window_pop_value(state internal, value "any", log2m integer) RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_window_pop';
+COMMENT ON FUNCTION hll_window_pop_value(internal, "any", integer) IS
+  'moving transition: a row leaves';
+
+CREATE FUNCTION hll_window_push_hash(state internal, hash hll_hashval) RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_hash(internal, hll_hashval) IS
+  'moving transition: a row enters';
+
+CREATE FUNCTION hll_window_pop_hash(state internal, hash hll_hashval) RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_window_pop';
+COMMENT ON FUNCTION hll_window_pop_hash(internal, hll_hashval) IS 'moving transition: a row leaves';
+
+CREATE FUNCTION hll_window_push_hash(
+  state internal, hash hll_hashval, log2m integer)
+  RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_hash(internal, hll_hashval, integer) IS
+  'moving transition: a row enters';
+
+CREATE FUNCTION hll_window_pop_hash(
+  state internal, hash hll_hashval, log2m integer)
+  RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_window_pop';
+COMMENT ON FUNCTION hll_window_pop_hash(internal, hll_hashval, integer) IS
+  'moving transition: a row leaves';
+
+CREATE FUNCTION hll_window_push_hash(
+  state internal, hash hll_hashval, log2m integer, regwidth integer)
+  RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_hash(internal, hll_hashval, integer, integer) IS
+  'moving transition: a row enters';
+
+CREATE FUNCTION hll_window_pop_hash(
+  state internal, hash hll_hashval, log2m integer, regwidth integer)
+  RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_window_pop';
+COMMENT ON FUNCTION hll_window_pop_hash(internal, hll_hashval, integer, integer) IS
+  'moving transition: a row leaves';
+
+CREATE FUNCTION hll_window_push_hash(
+  state internal, hash hll_hashval, log2m integer, regwidth integer, expthresh bigint)
+  RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_hash(internal, hll_hashval, integer, integer, bigint) IS
+  'moving transition: a row enters';
+
+CREATE FUNCTION hll_window_pop_hash(
+  state internal, hash hll_hashval, log2m integer, regwidth integer, expthresh bigint)
+  RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_window_pop';
+COMMENT ON FUNCTION hll_window_pop_hash(internal, hll_hashval, integer, integer, bigint) IS
+  'moving transition: a row leaves';
+
+CREATE FUNCTION hll_window_push_hash(
+  state internal, hash hll_hashval, log2m integer, regwidth integer, expthresh bigint, sparseon integer)
+  RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_hash(internal, hll_hashval, integer, integer, bigint, integer) IS
+  'moving transition: a row enters';
+
+CREATE FUNCTION hll_window_pop_hash(
+  state internal, hash hll_hashval, log2m integer, regwidth integer, expthresh bigint, sparseon integer)
+  RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_window_pop';
+COMMENT ON FUNCTION hll_window_pop_hash(internal, hll_hashval, integer, integer, bigint, integer) IS
+  'moving transition: a row leaves';
+
+CREATE FUNCTION hll_window_count(state internal) RETURNS bigint
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_count(internal) IS 'moving final: the count';
+
+CREATE OR REPLACE AGGREGATE hll_agg(value "any") (
+  SFUNC = hll_agg_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_value, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+
+CREATE OR REPLACE AGGREGATE hll_agg(value "any", log2m integer) (
+  SFUNC = hll_agg_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_value, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+
+CREATE OR REPLACE AGGREGATE hll_count_distinct(value "any") (
+  SFUNC = hll_agg_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_count_final,
+  MSFUNC = hll_window_push_value, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_count,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+
+CREATE OR REPLACE AGGREGATE hll_count_distinct(value "any", log2m integer) (
+  SFUNC = hll_agg_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_count_final,
+  MSFUNC = hll_window_push_value, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_count,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+
+CREATE OR REPLACE AGGREGATE hll_add_agg(hash hll_hashval) (
+  SFUNC = hll_add_trans0, STYPE = internal, SSPACE = 3600, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_hash, MINVFUNC = hll_window_pop_hash, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+
+CREATE OR REPLACE AGGREGATE hll_add_agg(hash hll_hashval, log2m integer) (
+  SFUNC = hll_add_trans1, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_hash, MINVFUNC = hll_window_pop_hash, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+
+CREATE OR REPLACE AGGREGATE hll_add_agg(hash hll_hashval, log2m integer, regwidth integer) (
+  SFUNC = hll_add_trans2, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_hash, MINVFUNC = hll_window_pop_hash, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+
+CREATE OR REPLACE AGGREGATE hll_add_agg(
+  hash hll_hashval, log2m integer, regwidth integer, expthresh bigint) (
+  SFUNC = hll_add_trans3, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_hash, MINVFUNC = hll_window_pop_hash, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+
+CREATE OR REPLACE AGGREGATE hll_add_agg(
+  hash hll_hashval, log2m integer, regwidth integer, expthresh bigint, sparseon integer) (
+  SFUNC = hll_add_trans4, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_hash, MINVFUNC = hll_window_pop_hash, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
