@@ -13,9 +13,11 @@ SELECT 'cube', count(*) = 36 AND bool_and(c.plays = e.plays AND near(users, exac
                               FROM events GROUP BY CUBE (1, 2, 3)) e
     ON (c.app, c.os, c.tag) IS NOT DISTINCT FROM (e.app, e.os, e.tag);
 
+SELECT 'retyped', users = (SELECT hll_agg(user_id) FROM events) FROM retyped;
+
 INSERT INTO events TABLE batch;
 SELECT 'upserts', count(*) = (SELECT count(*) FROM daily)
-  FROM (SELECT day, app, os, tag, count(*), sum(seconds), hll_agg(user_id) FROM events GROUP BY 1, 2, 3, 4
+  FROM (SELECT day, app, os, coalesce(tag, ''), count(*), sum(seconds), hll_agg(user_id) FROM events GROUP BY 1, 2, 3, 4
         INTERSECT TABLE daily) same;
 
 SELECT 'materialized view and archive', count(*) = 60 AND bool_and(b.users = fine AND a.users = coarse)
@@ -38,7 +40,7 @@ SELECT 'growth', count(*) = 60 AND bool_and(near(1.0 * cumulative / users_in(day
          AND near(lost, (SELECT count(*) FROM seen s WHERE s.day = g.day - 7 AND coalesce(after > g.day, true)), 130))
   FROM growth g;
 
-SELECT 'retention', count(*) = 53 AND bool_and(near(retained, exact, 80))
+SELECT 'retention', count(*) = 52 AND bool_and(near(retained, exact, 80))
   FROM retention JOIN (SELECT a.day, count(*) AS exact FROM seen a
                          JOIN seen b ON (b.user_id, b.day) = (a.user_id, a.day + 7) GROUP BY 1) e USING (day);
 
