@@ -7,7 +7,7 @@ EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" hll.control)
 PREDECESSORS = 2.15 2.16 2.17 2.18 2.19 2.20 2.21
 
 MODULE_big = hll
-SOURCES = $(wildcard src/core/*.cpp src/core/*/*.cpp src/pg/*.cpp src/pg/*/*.cpp)
+SOURCES = $(wildcard src/core/*/*.cpp src/pg/*.cpp src/pg/*/*.cpp)
 OBJS = $(SOURCES:src/%.cpp=build/obj/%.o)
 SHLIB_LINK = -lm
 
@@ -70,7 +70,7 @@ $(PREDECESSOR_SQL): src/sql/updates/postgresql-hll--3.0.sql
 
 # demo, test, psql and the rest. Each installs the packages that it lacks, and works on throw-away
 # clusters.
-TASKS = $(notdir $(wildcard test/tasks/*))
-.PHONY: $(TASKS)
-$(TASKS):
-	@HLL_PG_CONFIG='$(PG_CONFIG)' test/tasks/$@
+TASKS = $(wildcard test/tasks/* tools/tasks/*)
+.PHONY: $(notdir $(TASKS))
+$(notdir $(TASKS)):
+	@HLL_PG_CONFIG='$(PG_CONFIG)' $(filter %/$@,$(TASKS))

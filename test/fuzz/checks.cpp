@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <optional>
 
-#include "core/combine.h"
+#include "core/estimate/overlap.h"
 #include "core/kernels/kernels.h"
-#include "core/overlap.h"
+#include "core/sketch/combine.h"
 
 namespace hll::test {
 namespace {
@@ -60,7 +60,7 @@ void check_view(const View& view) {
 
   const Stored& stored = *canonical;
   Arena arena;
-  View again;
+  StoredView again;
   require(validate(bytes_of(stored), &arena, &again));
   expect(unite({stored, stored}) == stored, "a sketch round-trips");
   if (again.kind == Kind::kUndefined) return;
@@ -80,7 +80,7 @@ void check_view(const View& view) {
 void check_stored(const uint8_t* data, size_t size, unsigned format) {
   Stored stored(data, data + size);
   if (size > 0) stored[0] = format << 4U | low_bits(stored[0], 4);
-  View view;
+  StoredView view;
   if (!parse(bytes_of(stored), &view).ok()) return;
   check_view(view);
 

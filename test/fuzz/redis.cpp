@@ -1,4 +1,4 @@
-#include "core/redis.h"
+#include "core/interop/redis.h"
 
 #include "fuzz/checks.h"
 

@@ -1,4 +1,4 @@
-#include "core/state_codec.h"
+#include "core/format/state_codec.h"
 #include "fuzz/checks.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

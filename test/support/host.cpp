@@ -47,6 +47,6 @@ void host::release(void* block) {
   std::free(block);
 }
 
-void host::poll() {}
+void host::poll() { ++test::polls; }
 
 }  // namespace hll

@@ -28,7 +28,7 @@ Stored from_hex(std::string_view hex) {
 }
 
 View view_of(const Stored& stored) {
-  View view;
+  StoredView view;
   require(parse(bytes_of(stored), &view));
   return view;
 }
@@ -46,26 +46,21 @@ Hashes random_hashes(Random& random, size_t count) {
   return hashes;
 }
 
-void add(Sketch* sketch, uint64_t hash) {
-  with_item_type(sketch->params(), [&](auto item) { sketch->add<decltype(item)>(hash); });
-}
-
 void add_random(Sketch* sketch, Random& random, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) add(sketch, random());
+  for (int64_t i = 0; i < count; ++i) sketch->add(random());
 }
 
 Stored build(const Params& params, const Hashes& hashes) {
   Arena arena;
   Sketch sketch(&arena, params);
-  for (const uint64_t hash : hashes) add(&sketch, hash);
+  for (const uint64_t hash : hashes) sketch.add(hash);
   return store(sketch);
 }
 
 Stored from_registers(const Params& params, const Stored& registers) {
   Arena arena;
   Sketch sketch(&arena);
-  require(
-      sketch.merge({params, bytes_of(registers), 0, Kind::kRegisters, Encoding::kRegisters, 0}));
+  require(sketch.merge(View::of_registers(params, registers.data())));
   return store(sketch);
 }
 

@@ -5,8 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/codec.h"
-#include "core/estimate.h"
+#include "core/estimate/estimate.h"
+#include "core/format/codec.h"
+#include "core/interop/redis.h"
 #include "support/host.h"
 
 namespace hll::test {
@@ -34,7 +35,6 @@ View view_of(const Stored& stored);
 
 Stored store(Sketch& sketch);
 Hashes random_hashes(Random& random, size_t count);
-void add(Sketch* sketch, uint64_t hash);
 void add_random(Sketch* sketch, Random& random, int64_t count);
 Stored build(const Params& params, const Hashes& hashes);
 Stored from_registers(const Params& params, const Stored& registers);

@@ -5,30 +5,31 @@ use warnings;
 
 use HllTest qw(hll_node query error_of);
 use Test::More;
-use Time::HiRes qw(time);
 
 my $node = hll_node('main', conf => ['jit = off']);
 
-query($node, <<'SQL');
-CREATE TABLE big AS SELECT hll_agg(i, 24) AS s FROM generate_series(1, 2000000) i;
-CREATE VIEW endless AS SELECT generate_series(1, 100000000000) AS i;
-SQL
-my %long = (
-	'hll_agg' => 'SELECT hll_agg(i, 24) FROM endless',
-	'hll_add_agg' => 'SELECT hll_add_agg(i::hll_hashval, 24, 8, 131072) FROM endless',
-	'hll_union_agg' => 'SELECT hll_union_agg((SELECT s FROM big)) FROM endless',
-	'a window' => 'SELECT count(s) FROM (SELECT hll_union_agg((SELECT s FROM big)) OVER (ROWS 9 PRECEDING) AS s FROM endless) w',
-	'a long array' => 'SELECT hll_agg(array_fill(1e3000, ARRAY[2000000 + i::int])) FROM endless',
-	'hll_print' => 'SELECT count(hll_print(s || hll_of(i))) FROM big, endless');
-for my $name (sort keys %long)
+# The request arrives as the call's argument is evaluated, and the executor does not look for one
+# before the sequence is set. So it stays unset only if our own loop has noticed.
+query($node, 'CREATE SEQUENCE reached');
+sub notices_cancel
 {
-	my $start = time;
-	like(error_of($node, "SET statement_timeout = 500; $long{$name}"), qr/statement timeout/, "$name is interrupted");
-	cmp_ok(time - $start, '<', 1.5, 'within a second');
+	my ($call, $input) = @_;
+	my $cancelling = sprintf $call, 'CASE WHEN pg_cancel_backend(pg_backend_pid()) THEN input END';
+	error_of($node, <<"SQL");
+SELECT setval('reached', 1);
+SELECT setval('reached', 2 + num_nulls($cancelling)) FROM (SELECT $input AS input OFFSET 0) prepared
+SQL
+	return query($node, 'SELECT last_value FROM reached') == 1;
 }
-
-like(error_of($node, 'SELECT hll_agg(i) FROM endless WHERE i <> 1000000 OR pg_cancel_backend(pg_backend_pid())'),
-	qr/user request/, 'a cancel request stops an aggregate');
+ok(!notices_cancel('hll_of(%s)', '1'), 'a call without a loop does not notice a cancel request');
+my $list = '(SELECT hll_agg(i) FROM generate_series(1, 100) i)';
+for my $case (
+	[ 'hll_of(%s)', 'ARRAY[1, 2]' ], [ 'hll_of(%s)', q{'[1, 2]'::jsonb} ],
+	[ 'hll_of(%s)', q{'{[1,2)}'::int4multirange} ], [ 'hll_hash_any(%s)', 'ROW(1)' ],
+	[ 'hll_print(%s)', $list ], [ 'hll_print(%s)', "$list\::hll(8)" ], [ '%s || hll_of(0)', $list ])
+{
+	ok(notices_cancel(@$case), "$case->[0] of $case->[1] does");
+}
 
 query($node, <<'SQL');
 CREATE FUNCTION peak_kb() RETURNS int LANGUAGE sql VOLATILE

@@ -1,9 +1,9 @@
 // The stored formats, against bytes worked out from their specifications.
 #include <fstream>
 
-#include "core/murmur.h"
-#include "core/redis.h"
-#include "core/value_hash.h"
+#include "core/hash/murmur.h"
+#include "core/hash/value_hash.h"
+#include "core/interop/redis.h"
 #include "unit/testing.h"
 
 namespace hll::test {
@@ -65,7 +65,7 @@ TEST_P(CodecTest, AnyRegistersRoundTrip) {
       const Stored stored = from_registers(params, registers);
       EXPECT_EQ(fault_of(stored), Fault::kNone);
       EXPECT_EQ(registers_of(stored), registers);
-      if (params == kRedisParams) {
+      if (params == redis::kParams) {
         EXPECT_EQ(from_redis(to_redis(stored)), stored);
       }
     }
@@ -104,7 +104,7 @@ TEST(Format2, IsSmall) {
     if (items < 2500 || items % 500 == 0) {
       ASSERT_LE(store(sketch).size(), std::min<size_t>(4 * items + 4, 7196)) << items;
     }
-    add(&sketch, random());
+    sketch.add(random());
   }
   for (int step = 0; step < 150; ++step) {
     ASSERT_LE(simulate(random, xxh3(), 2e6 * std::pow(1.1, step)).size(), 7196U) << step;
@@ -160,7 +160,7 @@ TEST(Redis, ReadsAndWritesItsBytes) {
     for (const std::string_view element : elements) {
       hashes.push_back(redis::hash_element(text(element)));
     }
-    return build(kRedisParams, hashes);
+    return build(redis::kParams, hashes);
   };
   EXPECT_EQ(to_redis(pfadd({})), from_hex(header + "7fff"));
   EXPECT_EQ(to_redis(pfadd({"hello"})), from_hex(header + "63ff 80 5bfe"));
@@ -172,7 +172,7 @@ TEST(Redis, ReadsAndWritesItsBytes) {
 
   Stored registers(16384, 33);
   std::copy_n(Stored{1, 2, 3, 4}.begin(), 4, registers.begin());
-  const Stored dense = to_redis(from_registers(kRedisParams, registers));
+  const Stored dense = to_redis(from_registers(redis::kParams, registers));
   EXPECT_EQ(Stored(dense.begin() + 16, dense.begin() + 19), from_hex("813010"));
 
   from_redis(from_hex(header + "7ffe"), Fault::kRedisRuns);

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <map>
 
-#include "core/bounds.h"
+#include "core/estimate/bounds.h"
 #include "unit/testing.h"
 
 namespace hll::test {
@@ -112,6 +112,14 @@ TEST(Bounds, CoverTheTruth) {
     const double range = std::ldexp(m, 30);
     expect_coverage(caller(log2m, 5, 0),
                     {10, 100, 1000, std::min(2.5 * m, 5000.0), 1e9, range, 3 * range}, 5000);
+  }
+}
+
+TEST(Bounds, CoverTheTruthInFormat2Registers) {
+  for (const unsigned log2m : {4, 8, 11, 14}) {
+    const double m = std::ldexp(1, static_cast<int>(log2m));
+    const auto just_past_the_list = static_cast<double>(xxh3(log2m).list_limit() + 1);
+    expect_coverage(xxh3(log2m), {just_past_the_list, m / 2, 2.5 * m, 1e9, 1e15}, 5000);
   }
 }
 

@@ -3,8 +3,8 @@
 #include <memory>
 #include <set>
 
-#include "core/independence.h"
-#include "core/value_hash.h"
+#include "core/estimate/independence.h"
+#include "core/hash/value_hash.h"
 #include "unit/testing.h"
 
 namespace hll::test {

@@ -96,7 +96,7 @@ TEST_P(KernelTest, CountsValues) {
   for (const size_t count : kCounts) {
     for (const auto& [lowest, highest] : kRanges) {
       const Stored registers = random_bytes(count, lowest, highest);
-      std::vector<uint32_t> expected(Histogram::kLevels);
+      std::vector<uint32_t> expected(kLevels);
       std::vector<uint32_t> counts = expected;
       for (const uint8_t value : registers) ++expected[std::min<size_t>(value, 63)];
       tested().count_values(counts.data(), registers.data(), count);

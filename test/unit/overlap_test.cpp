@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "core/joint_fit.h"
-#include "core/overlap.h"
+#include "core/estimate/joint_fit.h"
+#include "core/estimate/overlap.h"
 #include "unit/testing.h"
 
 namespace hll::test {
@@ -67,7 +67,8 @@ TEST_P(ImprovementTest, BeatsInclusionExclusion) {
     covered += joint.shared_bounds.lower <= shared && shared <= joint.shared_bounds.upper;
   }
   RecordProperty("improvement", std::to_string(std::sqrt(plain_squares / joint_squares)));
-  EXPECT_GE(std::sqrt(plain_squares / joint_squares), 0.9 * factor);
+  // Inclusion-exclusion itself scores exactly 1, and must not pass.
+  EXPECT_GT(std::sqrt(plain_squares / joint_squares), std::max(0.9 * factor, 1.0));
   EXPECT_GE(covered, 0.91 * kTrials);
 }
 

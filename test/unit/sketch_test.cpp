@@ -1,8 +1,8 @@
 // The algebra of sketches, in bytes.
 #include <set>
 
-#include "core/combine.h"
-#include "core/state_codec.h"
+#include "core/format/state_codec.h"
+#include "core/sketch/combine.h"
 #include "unit/testing.h"
 
 namespace hll::test {
@@ -73,9 +73,21 @@ TEST_P(SketchTest, IgnoresOrderRepeatsAndEarlyReads) {
     Arena arena;
     Sketch sketch(&arena, params);
     for (const uint64_t hash : repeated) {
-      add(&sketch, hash);
+      sketch.add(hash);
       if (random_() % (size / 2 + 1) == 0) store(sketch);
     }
+    EXPECT_EQ(store(sketch), build(params, hashes));
+  });
+}
+
+TEST_P(SketchTest, AddsManyAsItAddsOne) {
+  for_each_case([&](const Params& params, size_t size) {
+    const Hashes hashes = awkward_hashes(random_, size);
+    Arena arena;
+    Sketch sketch(&arena, params);
+    sketch.add_many(hashes.data(), size / 3);
+    sketch.add_many(hashes.data() + size / 3, size - size / 3);
+    EXPECT_EQ(sketch.bytes(), arena.bytes_in_use());
     EXPECT_EQ(store(sketch), build(params, hashes));
   });
 }
@@ -140,7 +152,7 @@ TEST_P(SketchTest, StateSurvivesSerializing) {
     Arena arena;
     Sketch sketch(&arena, params);
     const Hashes hashes = random_hashes(random_, size);
-    for (const uint64_t hash : hashes) add(&sketch, hash);
+    for (const uint64_t hash : hashes) sketch.add(hash);
     Output state{&arena};
     state_codec::encode(sketch, &state);
     Sketch received(&arena);
@@ -164,7 +176,7 @@ TEST(Sketch, EmptyIsNeutralAndHashesDoNotMix) {
 
       Arena arena;
       Sketch sketch(&arena, b);
-      add(&sketch, 1);
+      sketch.add(1);
       EXPECT_EQ(sketch.merge(view_of(filled)).fault,
                 a.hash == b.hash ? Fault::kNone : Fault::kDifferentHashes);
     }
@@ -175,10 +187,10 @@ TEST(Sketch, MemoryFollowsContent) {
   Random random(1);
   Arena arena;
   Sketch sketch(&arena, xxh3());
-  for (int i = 0; i < 100000; ++i) add(&sketch, 12345);
+  for (int i = 0; i < 100000; ++i) sketch.add(12345);
   EXPECT_LE(sizeof sketch + arena.bytes_in_use(), 128U);
   for (size_t items = 1; items < 20000; ++items) {
-    add(&sketch, random());
+    sketch.add(random());
     ASSERT_LE(arena.bytes_in_use(), std::min<size_t>(16384, 64 + 24 * items));
   }
 }

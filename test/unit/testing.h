@@ -27,13 +27,13 @@ inline const Kernels* const kStartingKernels = active_kernels = fastest_kernels(
 
 inline Fault fault_of(const Stored& stored) {
   Arena arena;
-  View view;
+  StoredView view;
   return validate(bytes_of(stored), &arena, &view).fault;
 }
 
 // Both formats, small and large, with and without lists.
 inline std::vector<Params> varied_params() {
-  return {xxh3(4),  xxh3(7),      xxh3(12),        xxh3(),          kRedisParams,
+  return {xxh3(4),  xxh3(7),      xxh3(12),        xxh3(),          redis::kParams,
           caller(), caller(4, 1), caller(4, 3, 0), caller(6, 8, 9), caller(12, 6, 4, false)};
 }
 

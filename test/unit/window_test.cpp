@@ -1,6 +1,6 @@
 #include <deque>
 
-#include "core/window.h"
+#include "core/sketch/window.h"
 #include "unit/testing.h"
 
 namespace hll::test {
@@ -70,7 +70,7 @@ TEST(Window, EqualsThePlainUnion) {
 TEST(Window, StaysWithinTwiceItsLimitForAnyLength) {
   constexpr size_t kLimit = 64 << 10;
   Random random(11);
-  for (const Params& params : {xxh3(10), caller(10, 5, 12)}) {
+  for (const Params& params : {xxh3(10), caller(10, 5, 11)}) {
     for (const double items : {1, 100, 5000}) {
       Frame frame(kLimit);
       for (int step = 0; step < 12000; ++step) {
@@ -83,6 +83,14 @@ TEST(Window, StaysWithinTwiceItsLimitForAnyLength) {
       }
     }
   }
+}
+
+TEST(Window, CanBeCancelledWhileItRebuilds) {
+  Frame frame(SIZE_MAX);
+  for (uint64_t row = 0; row < 500; ++row) frame.push(build(xxh3(), {row}));
+  const size_t before = polls;
+  frame.pop();
+  EXPECT_GE(polls - before, 499U);
 }
 
 }  // namespace

@@ -2,9 +2,27 @@
 // none reads or writes outside its arguments.
 #pragma once
 
-#include "core/bytes.h"
+#include <algorithm>
+
+#include "core/base/bytes.h"
 
 namespace hll {
+
+struct Register {
+  uint32_t index;
+  uint32_t value;
+};
+
+// Without a branch, so that the processor can run on past a cache miss.
+inline void raise_register(uint8_t* registers, Register update) {
+  registers[update.index] = std::max(registers[update.index], static_cast<uint8_t>(update.value));
+}
+
+// Format 1 packs a register into at most this many bits.
+constexpr unsigned kMaxRegwidth = 8;
+
+// The values that are counted one by one. The last also stands for all higher ones.
+constexpr unsigned kLevels = 64;
 
 // Format 2's dense encoding: bit planes of an offset, whose highest value marks an exception.
 constexpr unsigned kPlanes = 3;
@@ -26,7 +44,7 @@ struct Kernels {
   // Writes the planes, then the exceptions.
   void (*split_planes)(uint8_t* out, const uint8_t* registers, size_t count, unsigned base);
 
-  // Adds to the Histogram::kLevels counts.
+  // Adds to the kLevels counts.
   void (*count_values)(uint32_t* counts, const uint8_t* registers, size_t count);
   size_t (*count_filled)(const uint8_t* registers, size_t count);
 };

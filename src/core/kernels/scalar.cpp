@@ -1,7 +1,6 @@
 // The portable kernels: the reference for the others, and their tail loops. They accept any count
 // that is a multiple of 8.
 #include "core/kernels/kernels.h"
-#include "core/registers.h"
 
 namespace hll {
 namespace {
@@ -16,7 +15,7 @@ void merge_packed(uint8_t* registers, const uint8_t* packed, size_t count, unsig
     uint64_t group = 0;
     for (unsigned byte = 0; byte < width; ++byte) group = group << 8U | *packed++;
     for (unsigned i = 0; i < 8; ++i) {
-      raise(registers, {first + i, low_bits(group >> (7 - i) * width, width)});
+      raise_register(registers, {first + i, low_bits(group >> (7 - i) * width, width)});
     }
   }
 }
@@ -71,7 +70,7 @@ void split_planes(uint8_t* out, const uint8_t* registers, size_t count, unsigned
 
 void count_values(uint32_t* counts, const uint8_t* registers, size_t count) {
   for (size_t i = 0; i < count; ++i) {
-    ++counts[std::min<unsigned>(registers[i], Histogram::kLevels - 1)];
+    ++counts[std::min<unsigned>(registers[i], kLevels - 1)];
   }
 }
 

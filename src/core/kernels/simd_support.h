@@ -4,7 +4,6 @@
 #include <array>
 
 #include "core/kernels/kernels.h"
-#include "core/registers.h"
 
 namespace hll::simd {
 
@@ -108,7 +107,7 @@ void count_values(uint32_t* counts, const uint8_t* registers, size_t count) {
   const size_t size = std::min(count, kChunk);
   for (const uint8_t* chunk = registers; chunk < registers + count; chunk += size) {
     const ValueRange range = range_of(chunk, size);
-    if (range.highest + kValuesPerPass > Histogram::kLevels) {
+    if (range.highest + kValuesPerPass > kLevels) {
       kScalarKernels.count_values(counts, chunk, size);
       continue;
     }

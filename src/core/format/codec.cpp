@@ -1,0 +1,36 @@
+#include "core/format/codec.h"
+
+namespace hll {
+
+Status validate(Bytes stored, Arena* scratch, StoredView* view) {
+  HLL_TRY(parse(stored, view));
+  if (view->params.format() == 1 || view->encoding != Encoding::kDense) return {};
+
+  // Equality compares bytes, so format 2 allows one spelling of each set of registers.
+  Sketch sketch(scratch);
+  Status status = sketch.merge(*view);
+  if (status.ok()) {
+    Output again{scratch};
+    encode(sketch, &again);
+    if (again.size != stored.size || std::memcmp(again.block, stored.data, stored.size) != 0) {
+      status = fail(Fault::kNotCanonical);
+    }
+    host::release(again.block);
+  }
+  sketch.clear();
+  return status;
+}
+
+void encode(Sketch& sketch, Output* output, int max_sparse) {
+  Sketch spare(output->arena);
+  Sketch& stored = sketch.settled(spare);
+  stored.sort();
+  if (stored.params().format() == 1) {
+    format1::encode(stored.view(), output, max_sparse);
+  } else {
+    format2::encode(stored.view(), output);
+  }
+  spare.clear();
+}
+
+}  // namespace hll

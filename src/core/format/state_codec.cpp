@@ -1,0 +1,84 @@
+#include "core/format/state_codec.h"
+
+namespace hll::state_codec {
+namespace {
+
+constexpr size_t kHeaderBytes = 10;
+
+Status parse_params(const uint8_t* header, Params* params) {
+  const auto hash = static_cast<Hash>(header[1]);
+  const unsigned log2m = header[2];
+  const unsigned regwidth = header[3];
+  const unsigned cutoff = header[4];
+  if (!is_hash_id(header[1])) return fail(Fault::kHashId, header[1]);
+  if (!valid_log2m(log2m)) return fail(Fault::kLog2m, log2m);
+  if (hash != Hash::kCaller) {
+    *params = Params::format2(hash, log2m);
+    return {};
+  }
+  if (regwidth < 1 || regwidth > kMaxRegwidth) return fail(Fault::kValue, regwidth, kMaxRegwidth);
+  if (!valid_cutoff(cutoff)) return fail(Fault::kCutoff, cutoff);
+  *params = Params::format1(log2m, regwidth, cutoff, header[6] != 0);
+  params->auto_cutoff = params->auto_cutoff || header[5] != 0;
+  return {};
+}
+
+Status parse_items(const Params& params, Bytes body, View* view) {
+  *view = View::of_items(params, body, false);
+  const size_t expected = std::max<size_t>(view->count, 1) * params.item_bytes();
+  if (body.size != expected) return fail(Fault::kLength, body.size, expected);
+  const unsigned highest = params.family().highest_value;
+  for (size_t i = 0; params.format() == 2 && i < view->count; ++i) {
+    const unsigned value = Token::unpack(Token::key(body.data + i * sizeof(Token::Word))).value;
+    if (value < 1 || value > highest) return fail(Fault::kValue, value, highest);
+  }
+  return {};
+}
+
+Status parse(Bytes state, View* view) {
+  if (state.size < kHeaderBytes) return fail(Fault::kTooShort, state.size, kHeaderBytes);
+  const Bytes body = state.from(kHeaderBytes);
+  const auto kind = static_cast<Kind>(state.data[0]);
+  Params params{};
+  if (kind != Kind::kAbsent) HLL_TRY(parse_params(state.data, &params));
+  if (kind > Kind::kUndefined || (kind == Kind::kUndefined && params.format() != 1)) {
+    return fail(Fault::kEncoding, state.data[0]);
+  }
+  if (kind == Kind::kList) return parse_items(params, body, view);
+
+  const size_t expected = kind == Kind::kRegisters ? params.registers() : 0;
+  if (body.size != expected) return fail(Fault::kLength, body.size, expected);
+  *view = kind == Kind::kRegisters ? View::of_registers(params, body.data)
+                                   : View::of_nothing(params, kind);
+  return check_values(body, params);
+}
+
+}  // namespace
+
+void encode(const Sketch& sketch, Output* output) {
+  const View view = sketch.view();
+  const Params& params = view.params;
+  const uint8_t header[kHeaderBytes] = {static_cast<uint8_t>(view.kind),
+                                        static_cast<uint8_t>(params.hash),
+                                        params.log2m,
+                                        params.regwidth,
+                                        params.fixed_cutoff,
+                                        params.auto_cutoff,
+                                        params.sparse,
+                                        sketch.finest_input().log2m,
+                                        sketch.finest_input().regwidth,
+                                        sketch.has_fixed_log2m()};
+  uint8_t* out = output->reserve(kHeaderBytes + view.body.size);
+  std::copy_n(view.body.data, view.body.size, std::copy_n(header, kHeaderBytes, out));
+}
+
+Status decode(Bytes state, Sketch* result) {
+  View view;
+  HLL_TRY(parse(state, &view));
+  HLL_TRY(result->merge(view));
+  result->note_input({state.data[7], state.data[8]});
+  if (state.data[9] != 0) result->fix_log2m();
+  return {};
+}
+
+}  // namespace hll::state_codec

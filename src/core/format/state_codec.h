@@ -1,0 +1,19 @@
+// An unfinished aggregate as bytes, for parallel workers. It is portable and checked on arrival,
+// but never stored.
+//
+//   bytes 0-6   kind, hash, log2m, regwidth, fixed cutoff, automatic cutoff, sparse
+//   bytes 7-9   the finest input's log2m and regwidth, and whether log2m is fixed
+//   then        the items of a batch, or a byte for each register
+#pragma once
+
+#include "core/base/output.h"
+#include "core/sketch/sketch.h"
+
+namespace hll::state_codec {
+
+void encode(const Sketch& sketch, Output* output);
+
+// `result` must be absent or empty.
+Status decode(Bytes state, Sketch* result);
+
+}  // namespace hll::state_codec

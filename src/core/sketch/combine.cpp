@@ -1,0 +1,34 @@
+#include "core/sketch/combine.h"
+
+namespace hll {
+
+Status unite_keeping_precision(const View& left, const View& right, Sketch* result) {
+  if (left.has_content() && right.has_content()) HLL_TRY(same_hash(left.params, right.params));
+  if (left.kind == Kind::kRegisters && right.kind == Kind::kRegisters &&
+      left.params.precision() != right.params.precision()) {
+    return fail(Fault::kDifferentPrecision, left.params.precision().code(),
+                right.params.precision().code());
+  }
+  const bool right_leads = right.kind > left.kind;
+  const View& leader = right_leads ? right : left;
+  HLL_TRY(result->merge(leader));
+  const View& follower = right_leads ? left : right;
+  if (follower.has_content() && !result->saturated())
+    result->note_input(follower.params.precision());
+  return result->absorb(follower);
+}
+
+Params modified_params(const Params& params, const Params& modifier) {
+  return params.format() == 1 ? modifier : Params::format2(params.hash, modifier.log2m);
+}
+
+Status convert(const View& view, const Params& target, Sketch* result) {
+  if (view.kind == Kind::kRegisters &&
+      (view.params.log2m < target.log2m || view.params.regwidth < target.regwidth)) {
+    return fail(Fault::kTooCoarse, view.params.precision().code(), target.precision().code());
+  }
+  HLL_TRY(result->admit(target));
+  return result->absorb(view);
+}
+
+}  // namespace hll

@@ -1,0 +1,59 @@
+// The hash families. Sketches of different families never merge, and all else that depends on
+// whose hash a sketch has is a column of this table.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+
+namespace hll {
+
+// These numbers are stored in format 2.
+enum class Hash : uint8_t { kCaller = 0, kXxh3 = 1, kRedis = 2 };
+
+// How a hash reaches a register, and so what a lower log2m does to it.
+enum class Fold : uint8_t {
+  // Format 1. As the next, but values are capped by regwidth, and list items are whole hashes.
+  kCapped,
+  // The value comes from the bits above the index, so the index bits that go become value bits.
+  kIndexToValue,
+  // The value comes from bits of its own, and stays.
+  kKeepValue,
+};
+
+struct HashFamily {
+  Hash id;
+  const char* name;
+  const char* made_by;
+  Fold fold;
+  // Of a token. Format 1's parameters say this, and its list limit, for themselves.
+  uint8_t highest_value;
+  // The list limit, in tokens for every 64 registers.
+  uint8_t list_limit;
+  // The log2m at which counts keep their bias, to match the other system's. 0 for none.
+  uint8_t biased_at_log2m;
+};
+
+// Seven tokens are 3.5 bits a register: about what the dense encoding takes at its largest. Redis
+// keeps only registers, and the same set must give the same bytes here and there.
+inline constexpr HashFamily kHashFamilies[] = {
+    {Hash::kCaller, "caller", "hll_add_agg or hll_add", Fold::kCapped, 0, 0, 0},
+    {Hash::kXxh3, "xxh3", "hll_agg or hll_of", Fold::kIndexToValue, 39, 7, 0},
+    {Hash::kRedis, "redis", "Redis or hll_redis_agg", Fold::kIndexToValue, 39, 0, 14},
+};
+
+constexpr bool is_hash_id(unsigned id) { return id < std::size(kHashFamilies); }
+constexpr const HashFamily& family_of(Hash hash) {
+  return kHashFamilies[static_cast<size_t>(hash)];
+}
+
+static_assert(
+    [] {
+      for (const HashFamily& family : kHashFamilies) {
+        if (&family_of(family.id) != &family) return false;
+      }
+      return true;
+    }(),
+    "the rows are in the order of their ids");
+
+}  // namespace hll

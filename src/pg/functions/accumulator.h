@@ -1,0 +1,75 @@
+// How rows go into sketches, for whoever has the rows: an aggregate call, a window or a scan.
+//
+// One accumulator serves any number of groups, each of which is a plain Sketch. So users can pair
+// any transition function with any final function, as they do with postgresql-hll's.
+#pragma once
+
+#include "core/sketch/sketch.h"
+
+#include "pg/support/datum.h"
+#include "pg/values/value_hasher.h"
+
+namespace hll::pg {
+
+class Accumulator {
+ public:
+  // Of values, which the hasher digests as the parameters' family asks.
+  static Accumulator of_values(ValueHasher* hasher, const Params& params) {
+    return {Input::kValues, params, hasher};
+  }
+  // Of hll_hashvals, with format 1 parameters.
+  static Accumulator of_hashes(const Params& params) { return {Input::kHashes, params, nullptr}; }
+  // Of stored sketches.
+  static Accumulator of_sketches() { return {Input::kSketches, {}, nullptr}; }
+
+  // Whether a NULL leaves a group as it is. Among hashes, it makes the group at least empty.
+  bool skips_null() const { return input_ != Input::kHashes; }
+
+  Status add(Sketch* group, Datum value) const {
+    if (input_ == Input::kSketches) return add_stored(group, bytes_of(value));
+    if (unlikely(!group->is_ready_for(params_))) HLL_TRY(prepare(group));
+    group->add(digest(value));
+    return {};
+  }
+  Status add_null(Sketch* group) const { return group->merge(null_view()); }
+
+  // Adds each value to the group beside it, or all to one.
+  Status add_many(Sketch* const* groups, const Datum* values, size_t count) const;
+  Status add_many(Sketch* group, const Datum* values, size_t count) const;
+
+  // Of two groups of the same accumulator.
+  static Status merge(Sketch* group, const Sketch& other) { return group->merge(other); }
+  static size_t bytes(const Sketch& group) { return sizeof group + group.bytes(); }
+
+  // One row as a sketch by itself, which may use `item` for its bytes.
+  View view(NullableDatum value, uint64_t* item) const;
+  bool fixes_log2m() const { return input_ == Input::kValues; }
+
+ private:
+  enum class Input : uint8_t { kValues, kHashes, kSketches };
+
+  Accumulator(Input input, const Params& params, ValueHasher* hasher)
+      : input_(input), params_(params), hasher_(hasher) {}
+
+  uint64_t digest(Datum value) const {
+    return input_ == Input::kHashes ? DatumGetInt64(value) : (*hasher_)(value);
+  }
+  View null_view() const { return skips_null() ? View{} : View::of_nothing(params_, Kind::kEmpty); }
+  Status prepare(Sketch* group) const;
+
+  // hll_union_agg(hll_of(x)) is how distributed queries build sketches, so it has a short cut.
+  static Status add_stored(Sketch* group, Bytes stored) {
+    const uint8_t* item =
+        group->kind() > Kind::kEmpty ? format2::singleton_item(stored, group->params()) : nullptr;
+    if (item == nullptr) return merge_stored(group, stored);
+    group->add_item(item);
+    return {};
+  }
+  static Status merge_stored(Sketch* group, Bytes stored);
+
+  Input input_;
+  Params params_;
+  ValueHasher* hasher_;
+};
+
+}  // namespace hll::pg

@@ -1,0 +1,60 @@
+#include <string_view>
+
+#include "core/format/codec.h"
+
+#include "pg/functions/misspellings.h"
+#include "pg/support/pg.h"
+
+namespace hll::pg {
+namespace {
+
+constexpr std::string_view kHexDigits = "0123456789abcdefABCDEF";
+constexpr std::string_view kBase64Digits =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=\r\n";
+
+std::string_view as_text(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data), bytes.size};
+}
+
+bool is_made_of(Bytes bytes, std::string_view digits) {
+  return bytes.size >= 4 && as_text(bytes).find_first_not_of(digits) == std::string_view::npos;
+}
+
+bool starts_with(Bytes bytes, std::string_view prefix) {
+  return bytes.size >= prefix.size() && std::memcmp(bytes.data, prefix.data(), prefix.size()) == 0;
+}
+
+}  // namespace
+
+bool has_lost_backslash(Bytes bytes) {
+  if (bytes.size % 2 == 0 || !is_made_of(bytes.from(1), kHexDigits)) return false;
+  auto* meant = static_cast<uint8_t*>(palloc(bytes.size));
+  meant[0] = bytes.data[0];
+  const size_t size =
+      1 + hex_decode(as_text(bytes).data() + 1, bytes.size - 1, reinterpret_cast<char*>(meant + 1));
+  StoredView view;
+  return parse({meant, size}, &view).ok();
+}
+
+const char* misspelling_hint(Bytes bytes, bool were_text) {
+  if (has_lost_backslash(bytes)) return kLostBackslashHint;
+  if (starts_with(bytes, "HYLL")) return "This is a Redis value. Import it with hll_from_redis.";
+  if (starts_with(bytes, "\\x")) {
+    return were_text ? "The backslash of \\x is doubled. Write just one."
+                     : "These are the characters of a sketch's hex form. Cast that text to hll "
+                       "directly, not through convert_to.";
+  }
+  if (starts_with(bytes, "0x")) return "Hex starts with \\x here, not with 0x.";
+  if (starts_with(bytes, "/x")) return "Hex starts with a backslash and x, not with a slash.";
+  if (is_made_of(bytes, kHexDigits) ||
+      (starts_with(bytes, "x") && is_made_of(bytes.from(1), kHexDigits))) {
+    return "This looks like hex without its \\x. Put that first, or use decode(text, 'hex')::hll.";
+  }
+  // The two formats' first bytes give these letters.
+  if ((starts_with(bytes, "E") || starts_with(bytes, "I")) && is_made_of(bytes, kBase64Digits)) {
+    return "This looks like base64. Use decode(text, 'base64')::hll.";
+  }
+  return nullptr;
+}
+
+}  // namespace hll::pg

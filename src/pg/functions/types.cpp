@@ -1,0 +1,90 @@
+// The type hll, which looks like bytea: input, output, casts, equality and hll_info.
+#include "core/sketch/combine.h"
+
+#include "pg/functions/misspellings.h"
+#include "pg/functions/typmod.h"
+#include "pg/support/datum.h"
+
+namespace hll::pg {
+namespace {
+
+// Checks the bytes and applies a type modifier, if there is one. Bytes that already suit it are
+// kept as they are.
+Datum accept(FunctionCallInfo fcinfo, Datum value, int32 typmod, Source source) {
+  StoredView view;
+  const Bytes bytes = bytes_of(value);
+  Status status = validate(bytes, current_arena(), &view);
+  const char* hint = nullptr;
+  if (!status.ok()) {
+    hint = misspelling_hint(bytes, source == Source::kText);
+  } else {
+    if (typmod < 0) return value;
+    const Params target = modified_params(view.params, params_of_typmod(typmod));
+    if (target == view.params) return value;
+    Sketch sketch(current_arena());
+    status = convert(view, target, &sketch);
+    if (status.ok()) return return_sketch(fcinfo, sketch);
+  }
+  report(status, source, fcinfo->context, hint);
+  PG_RETURN_NULL();
+}
+
+Datum refuse_lost_backslash(FunctionCallInfo fcinfo, Source source) {
+  report(fail(Fault::kLostBackslash), source, fcinfo->context, kLostBackslashHint);
+  PG_RETURN_NULL();
+}
+
+// PostgreSQL passes input and receive functions the type modifier however they are declared.
+int32 input_typmod(FunctionCallInfo fcinfo) { return PG_NARGS() > 2 ? PG_GETARG_INT32(2) : -1; }
+
+}  // namespace
+
+// Text input. Handing byteain our own call keeps its errors soft.
+HLL_FUNCTION(hll_in) {
+  // Format 1 starts with a control character, which the server's own output always escapes.
+  if (static_cast<uint8_t>(PG_GETARG_CSTRING(0)[0]) >> 4U == 1) {
+    return refuse_lost_backslash(fcinfo, Source::kText);
+  }
+  const Datum value = byteain(fcinfo);
+  if (SOFT_ERROR_OCCURRED(fcinfo->context)) PG_RETURN_NULL();
+  return accept(fcinfo, value, input_typmod(fcinfo), Source::kText);
+}
+
+// Binary input.
+HLL_FUNCTION(hll_recv) {
+  return accept(fcinfo, bytearecv(fcinfo), input_typmod(fcinfo), Source::kBinary);
+}
+
+// The cast from bytea.
+HLL_FUNCTION(hll_from_bytea) {
+  const Datum value = PointerGetDatum(PG_GETARG_BYTEA_PP(0));
+  if (has_lost_backslash(bytes_of(value))) return refuse_lost_backslash(fcinfo, Source::kBinary);
+  return accept(fcinfo, value, -1, Source::kBinary);
+}
+
+// The cast to a type modifier.
+HLL_FUNCTION(hll) {
+  return accept(fcinfo, PG_GETARG_DATUM(0), PG_GETARG_INT32(1), Source::kStored);
+}
+
+// These do not validate, so that a damaged value can still be found and dumped.
+HLL_ALIAS(hll_out, byteaout)
+HLL_ALIAS(hll_send, byteasend)
+HLL_ALIAS(hll_eq, byteaeq)
+HLL_ALIAS(hll_ne, byteane)
+
+// (format, hash, encoding, log2m, bytes, standard_error)
+HLL_FUNCTION(hll_info) {
+  // In the order of the enum.
+  constexpr const char* kEncodings[] = {"undefined", "empty", "list", "sparse", "dense"};
+  const Datum stored = PointerGetDatum(PG_GETARG_BYTEA_PP(0));
+  const StoredView view = validated_view(stored);
+  const Params& params = view.params;
+  return result_row(fcinfo,
+                    {UInt32GetDatum(params.format()), CStringGetTextDatum(params.family().name),
+                     CStringGetTextDatum(kEncodings[static_cast<size_t>(view.encoding)]),
+                     Int32GetDatum(params.log2m), UInt32GetDatum(bytes_of(stored).size),
+                     Float8GetDatum(standard_error(params))});
+}
+
+}  // namespace hll::pg

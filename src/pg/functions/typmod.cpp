@@ -1,0 +1,56 @@
+#include "pg/functions/typmod.h"
+
+extern "C" {
+#include "utils/array.h"
+}
+
+namespace hll::pg {
+namespace {
+
+// postgresql-hll's layout, which catalogs hold: log2m << 10 | regwidth << 7 | cutoff << 1 |
+// sparseon. Its three bits cannot hold regwidth 8, which takes the code 0.
+int32 pack_typmod(const Params& params) {
+  return params.log2m << 10 | (params.regwidth & 7) << 7 | params.fixed_cutoff << 1 | params.sparse;
+}
+
+Params unpack_typmod(int32 typmod) {
+  const unsigned regwidth = typmod >> 7 & 7;
+  return Params::format1(typmod >> 10, regwidth == 0 ? kMaxRegwidth : regwidth, typmod >> 1 & 63,
+                         (typmod & 1) != 0);
+}
+
+}  // namespace
+
+Params params_of_typmod(int32 typmod) {
+  const Params params = unpack_typmod(typmod);
+  if (!valid_log2m(typmod >> 10) || !valid_cutoff(params.fixed_cutoff)) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("invalid hll type modifier %d", typmod),
+            errhint("Change the column's type to hll, or to hll(log2m) with log2m from 4 to 24."));
+  }
+  return params;
+}
+
+// Packs hll(log2m [, regwidth [, expthresh [, sparseon]]]).
+HLL_FUNCTION(hll_typmod_in) {
+  int count = 0;
+  const int32* modifiers = ArrayGetIntegerTypmods(PG_GETARG_ARRAYTYPE_P(0), &count);
+  if (count > kOptionCount) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("hll takes at most 4 type modifiers, not %d", count),
+            errhint("They are log2m, regwidth, expthresh and sparseon."));
+  }
+  int64 given[kOptionCount] = {};
+  std::copy_n(modifiers, count, given);
+  PG_RETURN_INT32(pack_typmod(checked_format1_params(given, count)));
+}
+
+// Spells out all four, so that a dump does not depend on the settings. It does not check them, so
+// that a column with a bad modifier can still be described.
+HLL_FUNCTION(hll_typmod_out) {
+  const Params params = unpack_typmod(PG_GETARG_INT32(0));
+  PG_RETURN_CSTRING(psprintf("(%d,%d," INT64_FORMAT ",%d)", params.log2m, params.regwidth,
+                             expthresh_of(params.fixed_cutoff), params.sparse));
+}
+
+}  // namespace hll::pg

@@ -1,0 +1,10 @@
+// The type modifier.
+#pragma once
+
+#include "pg/support/parameters.h"
+
+namespace hll::pg {
+
+Params params_of_typmod(int32 typmod);
+
+}  // namespace hll::pg

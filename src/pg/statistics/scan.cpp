@@ -1,0 +1,108 @@
+#include "pg/statistics/scan.h"
+#include "pg/support/roles.h"
+
+extern "C" {
+#include "catalog/pg_aggregate.h"
+#include "executor/executor.h"
+#include "executor/tstoreReceiver.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_relation.h"
+#include "tcop/tcopprot.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+}
+
+namespace hll::pg {
+namespace {
+
+constexpr int kTableIndex = 1;
+constexpr const char* kSource = "<hll's scan for statistics>";
+
+TupleTableSlot* first_row(PlannedStmt* plan) {
+  Tuplestorestate* rows = tuplestore_begin_heap(false, false, work_mem);
+  DestReceiver* receiver = CreateDestReceiver(DestTuplestore);
+  SetTuplestoreDestReceiverParams(receiver, rows, CurrentMemoryContext, false, nullptr, nullptr);
+  QueryDesc* run = CreateQueryDesc(plan, kSource, GetActiveSnapshot(), InvalidSnapshot, receiver,
+                                   nullptr, nullptr, 0);
+  ExecutorStart(run, 0);
+#if PG_VERSION_NUM >= 180000
+  ExecutorRun(run, ForwardScanDirection, 0);
+#else
+  ExecutorRun(run, ForwardScanDirection, 0, true);
+#endif
+  TupleTableSlot* row =
+      MakeSingleTupleTableSlot(CreateTupleDescCopy(run->tupDesc), &TTSOpsMinimalTuple);
+  ExecutorFinish(run);
+  ExecutorEnd(run);
+  FreeQueryDesc(run);
+  tuplestore_gettupleslot(rows, true, true, row);
+  tuplestore_end(rows);
+  slot_getallattrs(row);
+  return row;
+}
+
+}  // namespace
+
+AggregateScan::AggregateScan(Relation table, bool with_children, Oid reader)
+    : table_(table), query_(makeNode(Query)) {
+  ParseState* parser = make_parsestate(nullptr);
+  const ParseNamespaceItem* item =
+      addRangeTableEntryForRelation(parser, table, AccessShareLock, nullptr, with_children, true);
+#if PG_VERSION_NUM >= 160000
+  RTEPermissionInfo* rights = item->p_perminfo;
+  query_->rteperminfos = parser->p_rteperminfos;
+#else
+  RangeTblEntry* rights = item->p_rte;
+#endif
+  rights->requiredPerms = 0;
+  rights->checkAsUser = reader;
+
+  RangeTblRef* from = makeNode(RangeTblRef);
+  from->rtindex = kTableIndex;
+  query_->commandType = CMD_SELECT;
+  query_->canSetTag = true;
+  query_->hasAggs = true;
+  query_->rtable = parser->p_rtable;
+  query_->jointree = makeFromExpr(lappend(NIL, from), nullptr);
+}
+
+Expr* AggregateScan::column(const Column& column) const {
+  const AttrNumber number = get_attnum(RelationGetRelid(table_), column.name);
+  const FormData_pg_attribute* form = TupleDescAttr(RelationGetDescr(table_), number - 1);
+  return &makeVar(kTableIndex, number, form->atttypid, form->atttypmod, form->attcollation, 0)->xpr;
+}
+
+void AggregateScan::add_aggregate(Oid function, List* arguments) {
+  Aggref* call = makeNode(Aggref);
+  call->aggfnoid = function;
+  call->aggtype = get_func_rettype(function);
+  call->aggstar = arguments == NIL;
+  call->aggkind = AGGKIND_NORMAL;
+  call->aggsplit = AGGSPLIT_SIMPLE;
+  call->aggno = call->aggtransno = call->location = -1;
+  foreach_ptr (Expr, argument, arguments) {
+    call->aggargtypes = lappend_oid(call->aggargtypes, exprType(reinterpret_cast<Node*>(argument)));
+    call->args =
+        lappend(call->args, makeTargetEntry(argument, list_length(call->args) + 1, nullptr, false));
+  }
+  query_->targetList = lappend(
+      query_->targetList,
+      makeTargetEntry(&call->xpr, list_length(query_->targetList) + 1, pstrdup("result"), false));
+}
+
+// Planning runs the owner's code: the functions in index expressions and predicates.
+TupleTableSlot* AggregateScan::run() {
+  TupleTableSlot* row = nullptr;
+  as_role(table_->rd_rel->relowner, [&] {
+#if PG_VERSION_NUM >= 170000
+    RestrictSearchPath();
+#endif
+    PushCopiedSnapshot(GetLatestSnapshot());
+    row = first_row(pg_plan_query(query_, kSource, CURSOR_OPT_PARALLEL_OK, nullptr));
+    PopActiveSnapshot();
+  });
+  return row;
+}
+
+}  // namespace hll::pg

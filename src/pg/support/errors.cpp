@@ -1,0 +1,146 @@
+#include "pg/support/errors.h"
+
+namespace hll::pg {
+namespace {
+
+int errdetail_damage(Status status) {
+  const auto found = static_cast<unsigned>(status.found);
+  const unsigned expected = status.expected;
+  switch (status.fault) {
+    case Fault::kTooShort:
+      return errdetail("It has %u bytes, but the header alone takes %u.", found, expected);
+    case Fault::kFormat: return errdetail("Its format is %u, not 1 or 2.", found);
+    case Fault::kEncoding: return errdetail("Its encoding %u is unknown.", found);
+    case Fault::kHashId: return errdetail("Its hash id %u is unknown.", found);
+    case Fault::kLog2m: return errdetail("Its log2m is %u, not between 4 and 24.", found);
+    case Fault::kCutoff: return errdetail("Its cutoff code is %u, not 0 to 18 or 63.", found);
+    case Fault::kBase:
+      return errdetail("Its base is %u, but at most %u is allowed.", found, expected);
+    case Fault::kLength: return errdetail("Its body has %u bytes, not %u.", found, expected);
+    case Fault::kEntryCount: return errdetail("It has %u entries, not 1 to %u.", found, expected);
+    case Fault::kOrder:
+      return errdetail("Its entry %u, counting from 0, is repeated or out of place.", found);
+    case Fault::kValue:
+      return errdetail("It holds the value %u, which is out of range; the highest is %u.", found,
+                       expected);
+    case Fault::kExceptions:
+      return errdetail("Its registers do not call for its %u exceptions.", found);
+    case Fault::kLostBackslash: return errdetail("It is one raw byte, and then text.");
+    case Fault::kRedisMagic: return errdetail("It does not start with \"HYLL\".");
+    case Fault::kRedisRuns:
+      return errdetail("Its runs cover %u registers, not %u.", found, expected);
+    default: return errdetail("Its registers are not in their canonical encoding.");
+  }
+}
+
+void report_damage(Status status, Source source, Node* soft_context, const char* hint) {
+  if (source == Source::kStored) {
+    errsave(soft_context, errcode(ERRCODE_DATA_CORRUPTED), errmsg("hll value is damaged"),
+            errdetail_damage(status), errhint("Cast it to bytea to see its bytes."));
+  } else if (source == Source::kRedis) {
+    errsave(soft_context, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+            errmsg("invalid Redis HyperLogLog value"), errdetail_damage(status),
+            errhint("Pass the exact bytes that GET returns for a key that PFADD made."));
+  } else {
+    errsave(
+        soft_context,
+        errcode(source == Source::kText ? ERRCODE_INVALID_TEXT_REPRESENTATION
+                                        : ERRCODE_INVALID_BINARY_REPRESENTATION),
+        errmsg("invalid hll value"), errdetail_damage(status),
+        hint != nullptr
+            ? errhint("%s", hint)
+            : errhint("Pass the whole bytes of a sketch. To make one from a value, use hll_of."));
+  }
+}
+
+const char* type_name(Precision precision) {
+  return precision.regwidth == 0 ? psprintf("hll(%d)", precision.log2m)
+                                 : psprintf("hll(%d,%d)", precision.log2m, precision.regwidth);
+}
+
+void report_too_coarse(Precision sketch, Precision target, Node* soft_context) {
+  const char* builder = target.regwidth == 0
+                            ? psprintf("hll_agg(x, %d)", target.log2m)
+                            : psprintf("hll_add_agg(hash, %d, %d)", target.log2m, target.regwidth);
+  errsave(
+      soft_context, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+      errmsg("cannot convert a sketch of precision %s to %s", type_name(sketch), type_name(target)),
+      errdetail("Registers can only be folded down to a lower precision."),
+      errhint("Use the type %s, or build the sketch with the higher precision, as in %s.",
+              type_name(sketch.coarsest(target)), builder));
+}
+
+[[noreturn]] void reject_hashes(const HashFamily& a, const HashFamily& b) {
+  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("cannot combine sketches made with different hashes: %s and %s", a.name, b.name),
+          errdetail("One comes from %s, the other from %s. Items in both would count twice.",
+                    a.made_by, b.made_by),
+          errhint("Build both with the same functions, or keep them in separate columns."));
+}
+
+[[noreturn]] void reject_precisions(Precision a, Precision b) {
+  ereport(
+      ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+      errmsg("cannot combine sketches of different precision: %s and %s", type_name(a),
+             type_name(b)),
+      errdetail("One of them would lose precision for good."),
+      errhint("To accept that, cast with ::%s, or use hll_union_agg.", type_name(a.coarsest(b))));
+}
+
+[[noreturn]] void reject_narrowing(Precision finest, Precision result) {
+  ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+          errmsg("union of sketches of precision %s is too large for %s", type_name(finest),
+                 type_name(result)),
+          errdetail("Another input lowers the precision to log2m %d and regwidth %d, where every "
+                    "register is at its highest value.",
+                    result.log2m, result.regwidth),
+          errhint("Leave out the sketches with the lower hll_regwidth or hll_log2m. One that is "
+                  "still a list can be cast to the higher precision."));
+}
+
+[[noreturn]] void reject_export(const HashFamily& family, unsigned log2m) {
+  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("cannot export a sketch with hash %s and log2m %u to Redis", family.name, log2m),
+          errdetail("Redis reads only sketches with its own hash and log2m 14."),
+          errhint("Build the sketch with hll_redis_agg or hll_from_redis, and do not fold it."));
+}
+
+[[noreturn]] void reject_saturated() {
+  ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE), errmsg("sketch is saturated"),
+          errdetail("Its count is beyond what its registers, or a bigint, can hold."),
+          errhint("Build it with a larger regwidth. hll_bounds gives a lower bound."));
+}
+
+}  // namespace
+
+void reject_varying_log2m(Status status, const char* arguments) {
+  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("log2m must be the same for all rows of a group"),
+          errdetail("It is both %d and %d.", static_cast<int>(status.found), status.expected),
+          errhint("The second argument is the precision. To count pairs, write them as one row, in "
+                  "parentheses of their own: hll_count_distinct(%s).",
+                  arguments == nullptr ? "(a, b)" : arguments));
+}
+
+void report(Status status, Source source, Node* soft_context, const char* hint) {
+  const auto family = [](uint64_t id) { return family_of(static_cast<Hash>(id)); };
+  const Precision found = Precision::of_code(status.found);
+  const Precision other = Precision::of_code(status.expected);
+  switch (status.fault) {
+    case Fault::kDifferentHashes: reject_hashes(family(status.found), family(status.expected));
+    case Fault::kDifferentPrecision: reject_precisions(found, other);
+    case Fault::kNarrowedTooFar: reject_narrowing(found, other);
+    case Fault::kVaryingLog2m: reject_varying_log2m(status, nullptr);
+    case Fault::kNotRedis: reject_export(family(status.found), status.expected);
+    case Fault::kSaturated: reject_saturated();
+    case Fault::kTooCoarse: report_too_coarse(found, other, soft_context); break;
+    default: report_damage(status, source, soft_context, hint);
+  }
+}
+
+void report_error(Status status, Source source) {
+  report(status, source, nullptr);
+  pg_unreachable();
+}
+
+}  // namespace hll::pg

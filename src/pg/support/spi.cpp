@@ -1,0 +1,51 @@
+#include "pg/support/spi.h"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "utils/lsyscache.h"
+}
+
+namespace hll::pg {
+
+uint64 execute(const char* statement, std::initializer_list<Argument> arguments) {
+  auto* types = allocate_zeroed<Oid>(arguments.size());
+  auto* values = allocate_zeroed<Datum>(arguments.size());
+  int count = 0;
+  for (const Argument& argument : arguments) {
+    types[count] = argument.type;
+    values[count++] = argument.value;
+  }
+  // SPI leaves its own context current, whichever was before.
+  MemoryContext caller = CurrentMemoryContext;
+  const int result = SPI_execute_with_args(statement, count, types, values, nullptr, false, 0);
+  if (result < 0) {
+    elog(ERROR, "could not run \"%s\": %s", statement, SPI_result_code_string(result));
+  }
+  MemoryContextSwitchTo(caller);
+  return SPI_processed;
+}
+
+Datum result_field(uint64 row, int column) {
+  bool is_null = false;
+  const Datum value =
+      SPI_getbinval(SPI_tuptable->vals[row], SPI_tuptable->tupdesc, column + 1, &is_null);
+  return is_null ? 0 : value;
+}
+
+const char* sql_name(Oid relation) {
+  return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)),
+                                    get_rel_name(relation));
+}
+
+void make_private(Oid relation) {
+  execute(
+      "SELECT string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' "
+      "ELSE grantee::regrole::text END, ', ') "
+      "FROM pg_class, aclexplode(relacl) WHERE oid = $1 AND grantee <> relowner",
+      {{OIDOID, ObjectIdGetDatum(relation)}});
+  const Datum others = result_field(0, 0);
+  if (others == 0) return;
+  execute(psprintf("REVOKE ALL ON %s FROM %s", sql_name(relation), TextDatumGetCString(others)));
+}
+
+}  // namespace hll::pg

@@ -1,0 +1,68 @@
+// Format 2's hash of a value of any supported type, with the type resolved once.
+#pragma once
+
+#include "pg/values/row_fields.h"
+#include "pg/values/scalar_hashes.h"
+
+namespace hll::pg {
+
+class ValueHasher {
+ public:
+  // For one type, with a hash of the caller's choice.
+  explicit ValueHasher(ScalarHash scalar = nullptr) : scalar_(scalar) {}
+
+  // Kept in the call's fn_extra. An unsupported type is an error.
+  static ValueHasher& for_argument(FunctionCallInfo fcinfo, int position) {
+    if (unlikely(fcinfo->flinfo->fn_extra == nullptr)) cache_for_argument(fcinfo, position);
+    return *static_cast<ValueHasher*>(fcinfo->flinfo->fn_extra);
+  }
+
+  static bool supports(Oid type, Oid collation);
+
+  uint64_t operator()(Datum value) {
+    return scalar_ != nullptr ? scalar_(value) : hash_parts(value);
+  }
+
+  // For a hasher of rows: opens one, after which each non-null field can be hashed by itself.
+  RowFields open_row(Datum value);
+  uint64_t hash_field(const RowFields& row, int field) {
+    return (*fields_[field])(row.values[field]);
+  }
+
+ private:
+  enum class Shape : uint8_t { kArray, kRange, kMultirange, kRow };
+
+  // What stands in the way of hashing a type: one of its parts, or that part's collation.
+  struct Obstacle {
+    Oid type;
+    Oid collation;
+  };
+
+  static void cache_for_argument(FunctionCallInfo fcinfo, int position);
+  static ValueHasher* try_make(Oid type, Oid collation, MemoryContext context, Obstacle* obstacle);
+  static void release(ValueHasher* hasher);
+  bool resolve_parts(Oid base_type, Obstacle* obstacle);
+  bool resolve_element(Oid type, Obstacle* obstacle);
+  bool resolve_fields(TupleDesc shape, Obstacle* obstacle);
+  [[noreturn]] static void reject(Obstacle obstacle);
+
+  uint64_t hash_parts(Datum value);
+  uint64_t hash_element(Datum element);
+  uint64_t hash_array(Datum value);
+  uint64_t hash_range(Datum value);
+  uint64_t hash_multirange(Datum value);
+  uint64_t hash_row(Datum value);
+
+  ScalarHash scalar_;
+  Oid type_{};
+  Oid collation_{};
+  MemoryContext context_{};
+  MemoryContext scratch_{};  // For one element of an array.
+  Shape shape_{};
+  TypeCacheEntry* catalog_{};  // Of an array's element, or of a range.
+  ValueHasher* element_{};
+  ValueHasher** fields_{};
+  int field_count_{};
+};
+
+}  // namespace hll::pg

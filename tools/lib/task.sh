@@ -1,0 +1,149 @@
+# shellcheck shell=bash
+# Sourced by every task: builds the extension and runs it in throw-away clusters.
+#
+# PostgreSQL finds its files relative to its binary, so a copy of the binaries beside links to the
+# rest is a private installation, into which the extension can go without touching the system's.
+
+set -euo pipefail
+umask 022
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+# Nothing inherited may point a client at a real server.
+unset "${!PG@}" MAKEFLAGS MAKELEVEL
+PG_CONFIG=${HLL_PG_CONFIG:-pg_config}
+export LC_ALL=C.UTF-8
+
+source tools/lib/packages.sh
+
+JOBS=$(getconf _NPROCESSORS_ONLN)
+WORK=$(mktemp -d -t hll.XXXXXX)
+chmod 755 "$WORK"
+
+# The server refuses to run as root.
+as_server() {
+  if ((EUID == 0)); then
+    setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups "$@"
+  else
+    "$@"
+  fi
+}
+
+# A directory that only the server's user can enter.
+server_directory() {
+  mkdir -m 700 "$1"
+  if ((EUID == 0)); then chown nobody "$1"; fi
+}
+
+clean_up() {
+  local pid_file
+  for pid_file in "$WORK"/*/data/postmaster.pid; do
+    [[ -e $pid_file ]] || continue
+    stop_cluster "${pid_file%/data/*}" immediate || true
+  done
+  rm -rf "$WORK"
+}
+trap clean_up EXIT
+
+# Runs make in build/$BUILD_NAME, so that builds for different servers do not mix.
+make_extension() {
+  local directory
+  directory=build/${BUILD_NAME:-pg$(pg_major)}
+  mkdir -p "$directory"
+  ln -sf ../../{src,sql,expected,test,Makefile,hll.control} "$directory"
+  make --silent --no-print-directory -C "$directory" PG_CONFIG="$(command -v "$PG_CONFIG")" "$@"
+}
+
+# Makes $1 a private installation with the files under $2 added. Prints the directory of its binaries.
+private_server() {
+  local root=$1 files=$2 directory bindir
+  for directory in "$("$PG_CONFIG" --sharedir)" "$("$PG_CONFIG" --pkglibdir)"; do
+    mkdir -p "$root$directory"
+    cp -Rs "$directory/." "$root$directory"
+  done
+  find "$root" -type l \( -name 'hll.*' -o -name 'hll--*' \) -delete
+  bindir=$("$PG_CONFIG" --bindir)
+  mkdir -p "$root$bindir"
+  cp -RL --remove-destination "$bindir/." "$root$bindir"
+  cp -R --remove-destination "$files/." "$root"
+  echo "$root$bindir"
+}
+
+# Builds the extension into $WORK/files, and sets BIN to a private installation that has it.
+# Any arguments go to make.
+build_server() {
+  say "building hll for PostgreSQL $(pg_major)"
+  make_extension -j "$JOBS" all "$@"
+  make_extension install DESTDIR="$WORK/files"
+  # shellcheck disable=SC2034 # The tasks read it.
+  BIN=$(private_server "$WORK/server" "$WORK/files")
+}
+
+# Downloads the distribution's postgresql-hll package, without installing it, and prints its path.
+download_predecessor() {
+  local directory
+  directory=build/postgresql-hll-$(pg_major)
+  mkdir -p "$directory"
+  compgen -G "$directory/*.deb" && return
+  (cd "$directory" && apt-get download -qq "postgresql-$(pg_major)-hll" >/dev/null 2>&1) || return
+  compgen -G "$directory/*.deb"
+}
+
+# Prints the binaries' directory of a private installation with postgresql-hll.
+predecessor_server() {
+  local package
+  package=$(download_predecessor) || return
+  dpkg -x "$package" "$WORK/old-files"
+  private_server "$WORK/old-server" "$WORK/old-files"
+}
+
+# Prints the binaries' directory of a private installation with release 3.0, built from its commit.
+release_server() {
+  local commit=8a4daec directory
+  directory=build/release-3.0-pg$(pg_major)
+  git cat-file -e "$commit" 2>/dev/null || return
+  mkdir -p "$directory"
+  git archive "$commit" src Makefile hll.control | tar -x -C "$directory"
+  make -s -j "$JOBS" -C "$directory" PG_CONFIG="$(command -v "$PG_CONFIG")" \
+    install DESTDIR="$WORK/release-files" >&2 || return
+  private_server "$WORK/release-server" "$WORK/release-files"
+}
+
+# start_cluster NAME BINARIES [SETTING...]: its only socket is in $WORK/NAME, and clients go there.
+start_cluster() {
+  local home=$WORK/$1 bin=$2
+  server_directory "$home"
+  (cd "$home" && as_server "$bin/initdb" -D data -U postgres --auth-local=trust \
+    --auth-host=scram-sha-256 --no-sync >/dev/null)
+  printf '%s\n' "listen_addresses = ''" "unix_socket_directories = '$home'" 'fsync = off' "${@:3}" \
+    >>"$home/data/postgresql.conf"
+  if ! (cd "$home" && as_server "$bin/pg_ctl" -D data -l log -s -t 300 \
+    -p "${SERVER_COMMAND:-$bin/postgres}" start); then
+    cat "$home/log" >&2
+    return 1
+  fi
+  export PGHOST=$home PGUSER=postgres PGDATABASE=postgres
+}
+
+stop_cluster() {
+  (cd "$1" && as_server "$("$PG_CONFIG" --bindir)/pg_ctl" -D data -s -m "${2:-fast}" stop)
+}
+
+sql() { "$("$PG_CONFIG" --bindir)/psql" -X -q -v ON_ERROR_STOP=1 "$@"; }
+
+# Runs pg_regress on the cluster started last.
+regress() {
+  make_extension installcheck && return
+  cat "build/${BUILD_NAME:-pg$(pg_major)}/regression.diffs" >&2
+  return 1
+}
+
+release_version() { sed -n 's/^default_version = .\(.*\)./\1.0/p' hll.control; }
+
+# The long statistical tests say nothing new about memory errors or another processor.
+export WITHOUT_SIMULATIONS='--gtest_filter=-Simulation*:Estimate.HasSmallError*:Bounds.Cover*'
+
+# unit_tests VARIANT [OPTION...]
+unit_tests() {
+  make -s -j "$JOBS" -f tools/core.mk VARIANT="$1" "build/core-$1/unit"
+  ${EMULATOR:+"$EMULATOR"} "build/core-$1/unit" --gtest_brief=1 "${@:2}"
+}
