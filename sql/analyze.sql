@@ -94,10 +94,13 @@ BEGIN
   END IF;
 END $$;
 
--- It succeeds wherever ANALYZE does: on a temporary table that the query itself reads, on an
--- unfilled materialized view, on a catalog, and where an index needs the caller's search path.
+-- It succeeds wherever ANALYZE does: on a temporary table that the query itself reads, in a
+-- read-only transaction, on an unfilled materialized view, on a catalog, and where an index needs the caller's search path.
 CREATE TEMP TABLE busy AS SELECT v FROM skewed;
 SELECT (SELECT status FROM hll_analyze('busy') WHERE v = 0) FROM busy LIMIT 1;
+BEGIN READ ONLY;
+SELECT status FROM hll_analyze('busy');
+COMMIT;
 CREATE MATERIALIZED VIEW unfilled AS SELECT 1 AS a WITH NO DATA;
 SELECT status FROM hll_analyze('unfilled') UNION ALL SELECT status FROM hll_analyze('pg_am', '{amtype}');
 DO $$

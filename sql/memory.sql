@@ -1,3 +1,5 @@
+-- PostgreSQL's own plans, which the batch node would otherwise replace.
+SET hll.enable_batching = off;
 SET max_parallel_workers_per_gather = 0;
 SET enable_sort = off;
 SET jit = off;

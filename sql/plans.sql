@@ -1,3 +1,5 @@
+-- PostgreSQL's own plans, which the batch node would otherwise replace.
+SET hll.enable_batching = off;
 CREATE TABLE plays (part int, region int, user_id bigint) PARTITION BY LIST (part);
 CREATE TABLE plays_0 PARTITION OF plays FOR VALUES IN (0);
 CREATE TABLE plays_1 PARTITION OF plays FOR VALUES IN (1);
@@ -38,6 +40,7 @@ SELECT uses('$.** ? (@."Partial Mode" == "Partial")') AND uses('$.**."Workers Pl
 SET parallel_leader_participation = off;
 SELECT count FROM agreeing;
 RESET ALL;
+SET hll.enable_batching = off;
 
 -- Each cell of a cube equals the sketch of its own rows, also when rolled up from sketches.
 CREATE TABLE cells AS SELECT part, region, hll_agg(user_id) AS s FROM plays GROUP BY CUBE (part, region);

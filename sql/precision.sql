@@ -17,6 +17,7 @@ CREATE TABLE sales_10 PARTITION OF sales FOR VALUES IN (10);
 CREATE TABLE sales_11 PARTITION OF sales FOR VALUES IN (11);
 INSERT INTO sales SELECT u, store FROM generate_series(1, 1000) u, generate_series(10, 11) store;
 BEGIN;
+SET LOCAL hll.enable_batching = off;
 SET LOCAL enable_partitionwise_aggregate = on;
 SET LOCAL cpu_tuple_cost = 1;
 SELECT plan_of('SELECT hll_agg(u, store) FROM sales') @? '$.** ? (@."Partial Mode" == "Partial")' AS combined,

@@ -41,3 +41,31 @@ END $$;
 
 CREATE FUNCTION estimated_rows(query text) RETURNS float8 LANGUAGE sql
   AS $$ SELECT (plan_of(query) ->> 'Plan Rows')::float8 $$;
+
+CREATE FUNCTION is_batched(query text) RETURNS boolean LANGUAGE sql
+  AS $$ SELECT plan_of(query) @? '$.**."Custom Plan Provider" ? (@ like_regex "HllBatchAggregate")' $$;
+
+-- A query's rows in a fixed order, or its error.
+CREATE FUNCTION outcome_of(query text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  result text;
+BEGIN
+  -- Unlike a plain SELECT INTO, this may use workers.
+  EXECUTE format('CREATE TEMP TABLE outcome AS SELECT md5(q::text) AS row FROM (%s) q', query);
+  SELECT count(*) || ' rows ' || coalesce(md5(string_agg(row, '' ORDER BY row COLLATE "C")), '') INTO result FROM outcome;
+  DROP TABLE outcome;
+  RETURN result;
+EXCEPTION WHEN OTHERS THEN
+  RETURN SQLSTATE || ' ' || SQLERRM;
+END $$;
+
+-- Whether the batch node ran, and what it gave beside the stock plan.
+CREATE FUNCTION versus_stock(query text, OUT batched boolean, OUT same boolean, OUT outcome text) LANGUAGE plpgsql AS $$
+BEGIN
+  batched := is_batched(format('SELECT q::text FROM (%s) q', query));
+  outcome := outcome_of(query);
+  SET LOCAL hll.enable_batching = off;
+  same := outcome = outcome_of(query) AND NOT is_batched(query);
+  SET LOCAL hll.enable_batching = on;
+  outcome := regexp_replace(outcome, ' rows .*', ' rows');
+END $$;

@@ -15,7 +15,8 @@ SELECT bytes, error_of(format('SELECT %L::hll', bytes)) AS as_text,
 -- A pasted sketch gets a hint that names the cause.
 SELECT pasted, hint_of('SELECT ' || pasted)
   FROM unnest(ARRAY[$$'118b7f'::hll$$, $$'x118b7f'::hll$$, $$'0x118b7f'::hll$$, $$'/x118b7f'::hll$$,
-                    $$'\\x118b7f'::hll$$, $$convert_to('\x118b7f', 'UTF8')::hll$$, $$'EYt/'::hll$$, $$'IQEOAA=='::hll$$,
+                    $$'\\x118b7f'::hll$$, $$convert_to('\x118b7f', 'UTF8')::hll$$, $$'EYt/'::hll$$,
+                    $$' \x118b7f'::hll$$, $$'"\x118b7f"'::hll$$, $$'\X118B7F'::hll$$, $$'IQEOAA=='::hll$$,
                     $$'\x48594c4c01000000030000000000000060f38050b1844bfb80425a'::hll$$]) pasted;
 -- Hex that lost its backslash is refused, even where it could pass for another sketch.
 SELECT E'\x138B7F00210041'::hll;

@@ -1,4 +1,6 @@
-CREATE EXTENSION citext;
+SET client_min_messages = warning;
+CREATE EXTENSION IF NOT EXISTS citext;
+RESET client_min_messages;
 CREATE TYPE mood AS ENUM ('sad', 'happy');
 CREATE TYPE pair AS (a int, gone text, b text);
 ALTER TYPE pair DROP ATTRIBUTE gone;

@@ -1,48 +1,52 @@
 -- The aggregates' support functions.
 
+CREATE FUNCTION hll_planner_support(request internal) RETURNS internal
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_planner_support(internal) IS 'loads the library while a query is planned';
+
 CREATE FUNCTION hll_agg_trans(state internal, value "any") RETURNS internal
-  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+  LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_agg_trans(internal, "any") IS 'transition: add a value';
 
 CREATE FUNCTION hll_agg_trans(state internal, value "any", log2m integer) RETURNS internal
-  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+  LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_agg_trans(internal, "any", integer) IS 'transition: add a value';
 
 CREATE FUNCTION hll_redis_trans(state internal, element text) RETURNS internal
-  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+  LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_redis_trans(internal, text) IS 'transition: add as PFADD does';
 
 CREATE FUNCTION hll_add_trans0(state internal, hash hll_hashval) RETURNS internal
-  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+  LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_add_trans0(internal, hll_hashval) IS 'transition: add a hash';
 
 CREATE FUNCTION hll_add_trans1(state internal, hash hll_hashval, log2m integer)
   RETURNS internal
-  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+  LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_add_trans1(internal, hll_hashval, integer) IS 'transition: add a hash';
 
 CREATE FUNCTION hll_add_trans2(
   state internal, hash hll_hashval, log2m integer, regwidth integer) RETURNS internal
-  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+  LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_add_trans2(internal, hll_hashval, integer, integer) IS
   'transition: add a hash';
 
 CREATE FUNCTION hll_add_trans3(
   state internal, hash hll_hashval, log2m integer, regwidth integer, expthresh bigint)
   RETURNS internal
-  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+  LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_add_trans3(internal, hll_hashval, integer, integer, bigint) IS
   'transition: add a hash';
 
 CREATE FUNCTION hll_add_trans4(
   state internal, hash hll_hashval, log2m integer, regwidth integer, expthresh bigint,
   sparseon integer) RETURNS internal
-  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+  LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_add_trans4(internal, hll_hashval, integer, integer, bigint, integer) IS
   'transition: add a hash';
 
 CREATE FUNCTION hll_union_trans(state internal, sketch hll) RETURNS internal
-  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+  LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_union_trans(internal, hll) IS 'transition: merge a sketch';
 
 CREATE FUNCTION hll_union_internal(state internal, other internal) RETURNS internal

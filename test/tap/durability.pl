@@ -77,6 +77,6 @@ my $expected = query($primary, $contents);
 $primary->wait_for_catchup($_) for $standby, keys %binary;
 is(query($standby, $contents), $expected, 'a standby has the same bytes');
 is(query($subscriber, $contents, $_), $expected, "so has a subscriber, $_") for sort keys %binary;
-like(error_of($standby, q{SELECT hll_analyze('totals')}), qr/read-only/, 'hll_analyze knows that a standby is read-only');
+like(error_of($standby, q{SELECT hll_analyze('totals')}), qr/during recovery/, 'hll_analyze knows that a standby is read-only');
 
 done_testing();

@@ -1,8 +1,10 @@
-"""Runs the jobs on two loaded clusters, and prints Markdown tables.
+"""Runs the jobs on the loaded clusters, and prints Markdown tables.
 
-usage: bench.py NEW_SOCKET_DIRECTORY OLD_SOCKET_DIRECTORY CHART [PART_OF_A_JOB_NAME]
+usage: bench.py DIRECTORY_OF_THE_CLUSTERS CHART [PART_OF_A_TITLE_OR_JOB_NAME]
 """
 
+import os
+import shutil
 import statistics
 import sys
 import time
@@ -10,21 +12,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import batch_jobs
+import duckdb_peer
 import jobs
 import psycopg
 from jobs import Job, Query, Side
 from matplotlib.figure import Figure
 
-ROUNDS = 9
-# Four standard errors at postgresql-hll's default precision.
-TOLERANCE = 0.092
+ROUNDS = int(os.environ.get("ROUNDS", "7"))
 
 
 class Servers:
-    def __init__(self, new: str, old: str) -> None:
+    def __init__(self, directory: str) -> None:
         self.connections = {
-            side: psycopg.connect(host=host, autocommit=True, prepare_threshold=None)
-            for side, host in [("new", new), ("old", old)]
+            side: psycopg.connect(
+                host=f"{directory}/{side}",
+                user="owner",
+                dbname="bench",
+                autocommit=True,
+                prepare_threshold=None,
+            )
+            for side in ["new", "old", "small"]
         }
 
     def value(self, sql: str, side: Side = "new") -> Any:
@@ -41,8 +49,9 @@ class Servers:
         if query.before:
             connection.execute(query.before)
         start = time.perf_counter()
-        answer = self.value(prefix + query.sql, query.side)
-        return time.perf_counter() - start, answer
+        for _ in range(query.repeats):
+            answer = self.value(prefix + query.sql, query.side)
+        return (time.perf_counter() - start) / query.repeats, answer
 
 
 @dataclass
@@ -89,7 +98,7 @@ def measure(servers: Servers, job: Job) -> Result:
             if query:
                 seconds, answers[role] = servers.run(query)
                 times[role].append(seconds)
-    if job.rival and abs(float(answers["ours"]) / float(answers["rival"]) - 1) > TOLERANCE:
+    if job.rival and abs(float(answers["ours"]) / float(answers["rival"]) - 1) > job.tolerance:
         sys.exit(f"{job.name}: the answers differ: {answers}")
 
     def ratio(over: str, under: str) -> Ratio | None:
@@ -119,9 +128,9 @@ def plan_nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
 def memory_use(servers: Servers, query: Query) -> str:
     plan = servers.run(query, "EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ")[1][0]["Plan"]
     for node in plan_nodes(plan):
-        if node.get("Strategy") == "Hashed":
+        if "Peak Memory Usage" in node:
             memory, disk = node["Peak Memory Usage"] / 1024, node["Disk Usage"] / 1024
-            return f"hash: {memory:.1f} MB, {disk:.0f} MB spilled"
+            return f"{memory:.1f} MB, {disk:.0f} MB spilled"
         if "Sort Space Used" in node:
             return (
                 f"sort: {node['Sort Space Used'] / 1024:.0f} MB, {node['Sort Space Type'].lower()}"
@@ -130,13 +139,10 @@ def memory_use(servers: Servers, query: Query) -> str:
 
 
 def print_space(servers: Servers) -> None:
-    print_header("Peak memory of the grouping step", "Job", "work_mem", "hll", "postgresql-hll")
-    for job in jobs.BUILDS + jobs.LOW_MEMORY_BUILDS:
+    print_header("Peak memory of the grouping step", "Job", "hll", "postgresql-hll")
+    for job in jobs.BUILDS:
         if job.rival and "GROUP BY" in job.ours.sql:
-            work_mem = job.ours.settings.get("work_mem", "64MB")
-            print_row(
-                job.name, work_mem, memory_use(servers, job.ours), memory_use(servers, job.rival)
-            )
+            print_row(job.name, memory_use(servers, job.ours), memory_use(servers, job.rival))
 
     print_header("Size on disk", "Table", "MB")
     for table, name in [
@@ -144,7 +150,7 @@ def print_space(servers: Servers) -> None:
         ("dense2", "10,000 dense, format 2, log2m 14"),
         ("small1", "200,000 small, format 1"),
         ("small2", "200,000 small, format 2"),
-        ("events", "4M events"),
+        ("events", "3M events"),
         ("daily", "Their daily sketches by region"),
     ]:
         print_row(name, f"{servers.value(f'SELECT pg_table_size({table!r})') / 2**20:.1f}")
@@ -165,22 +171,34 @@ def draw(results: list[Result], path: str) -> None:
     figure.savefig(path, metadata={"Date": None})
 
 
-def main(new: str, old: str, chart: str, only: str = "") -> None:
-    servers = Servers(new, old)
+def print_duckdb(servers: Servers, directory: str) -> None:
+    ours = measure(servers, Job("", Query(batch_jobs.daily()))).seconds
+    theirs, their_error = duckdb_peer.measure(servers.connections["new"], directory, ROUNDS)
+    our_error = servers.value(duckdb_peer.ERROR.format(sketch=batch_jobs.SKETCH))
+    print_header("The daily build beside DuckDB, one thread each", "System", "ms", "RMS error, %")
+    print_row("hll", f"{ours * 1000:.1f}", f"{our_error:.2f}")
+    print_row("DuckDB", f"{theirs * 1000:.1f}", f"{their_error:.2f}")
+
+
+def main(directory: str, chart: str, only: str = "") -> None:
+    servers = Servers(directory)
     servers.value("SELECT hll_empty()")
     kernel = servers.value("SHOW hll.kernel")
     print(f"PostgreSQL {servers.value('SHOW server_version')}, kernel {kernel}.")
     print(f"Ratios are the median (lowest-highest) of {ROUNDS} interleaved rounds.")
     charted = []
     for title, section in [
+        ("Batches, against count(x)", batch_jobs.AGAINST_COUNT),
+        ("Batches, against other plans", batch_jobs.AGAINST_OTHERS),
+        ("Batches, what more costs", batch_jobs.COSTS),
         ("Builds", jobs.BUILDS),
+        ("Types", jobs.TYPES),
         ("Roll-ups", jobs.ROLLUPS),
         ("Roll-ups with AVX2 only", jobs.AVX2_ROLLUPS if kernel == "avx512" else []),
-        ("Grouped builds at the default work_mem", jobs.LOW_MEMORY_BUILDS),
         ("Against other ways on the same server", jobs.AGAINST_OURSELVES),
         ("Scaling", jobs.SCALING),
     ]:
-        chosen = [job for job in section if only in job.name]
+        chosen = [job for job in section if only in f"{title}: {job.name}"]
         if chosen:
             print_header(title, "Job", "ms", "Times faster", "Times the floor", "Target")
         for job in chosen:
@@ -189,6 +207,8 @@ def main(new: str, old: str, chart: str, only: str = "") -> None:
             print_row(job.name, milliseconds, result.speedup, result.over_floor, result.verdict())
             if section in (jobs.BUILDS, jobs.ROLLUPS):
                 charted.append(result)
+    if only in "DuckDB" and shutil.which("duckdb"):
+        print_duckdb(servers, directory)
     if not only:
         print_space(servers)
         draw(charted, chart)

@@ -1,6 +1,4 @@
 -- Data for both clusters. Format 1 sketches come out the same in each.
-CREATE EXTENSION hll;
-
 CREATE TABLE ints AS
 SELECT i * 7919::bigint AS x, i % 1000 AS g1k, i % 100000 AS g100k FROM generate_series(1, 3000000) i;
 CREATE TABLE texts AS SELECT 'user-' || x || '@example.com' AS x FROM ints;

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Side = Literal["new", "old"]
+# Our server, postgresql-hll's, and ours with the default shared_buffers.
+Side = Literal["new", "old", "small"]
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Query:
     side: Side = "new"
     settings: dict[str, str] = field(default_factory=dict)
     before: str = ""
+    repeats: int = 1
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Job:
     floor: Query | None = None
     least_speedup: float | None = None
     most_over_floor: float | None = None
+    # How far the answers may differ: four standard errors at postgresql-hll's default precision.
+    tolerance: float = 0.092
 
 
 def grouped(aggregate: str, table: str, key: str | None) -> str:
@@ -40,7 +44,7 @@ UNION = "#hll_union_agg(s)"
 FETCH = "sum(get_byte(s::bytea, 0))"
 AVX2 = {"hll.kernel": "avx2"}
 ONE_WORKER = {"max_parallel_workers_per_gather": "1"}
-DEFAULT_WORK_MEM = {"work_mem": "4MB"}
+STOCK = {"hll.enable_batching": "off"}
 
 
 def build(
@@ -51,8 +55,7 @@ def build(
     table: str = "ints",
     theirs: str = ADD_AGG,
     settings: dict[str, str] | None = None,
-    least_speedup: float | None = None,
-    most_over_floor: float | None = None,
+    least_speedup: float | None = 2,
 ) -> Job:
     shared = settings or {}
     return Job(
@@ -61,7 +64,6 @@ def build(
         Query(grouped(theirs, table, key), "old", shared),
         Query(grouped("count(x)", table, key), "new", shared),
         least_speedup,
-        most_over_floor,
     )
 
 
@@ -96,22 +98,18 @@ TUNED_ADD = "#hll_add_agg(hll_hash_bigint(x), 14, 5, -1, 1)"
 ANY_ADD = "#hll_add_agg(hll_hash_any(x))"
 
 BUILDS = [
-    build("hll_count_distinct, 3M bigints", COUNT_DISTINCT, most_over_floor=1.15),
-    build("hll_count_distinct, 1,000 groups", COUNT_DISTINCT, "g1k", most_over_floor=1.3),
-    build("hll_count_distinct, 100,000 groups", COUNT_DISTINCT, "g100k", least_speedup=1.75),
-    build(
-        "hll_count_distinct, text", COUNT_DISTINCT, table="texts", theirs=TEXT_ADD, least_speedup=1
-    ),
-    build(
-        "hll_count_distinct, uuid", COUNT_DISTINCT, table="uuids", theirs=ANY_ADD, least_speedup=1
-    ),
-    build("hll_add_agg, 3M bigints", ADD_AGG, least_speedup=1),
-    build("hll_add_agg with four parameters", TUNED_ADD, theirs=TUNED_ADD, least_speedup=1),
-    build("hll_add_agg, 1,000 groups", ADD_AGG, "g1k", least_speedup=1),
-    build("hll_add_agg, 100,000 groups", ADD_AGG, "g100k", least_speedup=1),
-    build("hll_add_agg, text", TEXT_ADD, table="texts", theirs=TEXT_ADD, least_speedup=1),
-    build("hll_add_agg, uuid", ANY_ADD, table="uuids", theirs=ANY_ADD, least_speedup=1),
-    build("hll_union_agg(hll_of(x))", "#hll_union_agg(hll_of(x))", most_over_floor=1.75),
+    build("hll_count_distinct, 3M bigints", COUNT_DISTINCT),
+    build("hll_count_distinct, 1,000 groups", COUNT_DISTINCT, "g1k"),
+    build("hll_count_distinct, 100,000 groups", COUNT_DISTINCT, "g100k"),
+    build("hll_count_distinct, text", COUNT_DISTINCT, table="texts", theirs=TEXT_ADD),
+    build("hll_count_distinct, uuid", COUNT_DISTINCT, table="uuids", theirs=ANY_ADD),
+    build("hll_add_agg, 3M bigints", ADD_AGG),
+    build("hll_add_agg with four parameters", TUNED_ADD, theirs=TUNED_ADD),
+    build("hll_add_agg, 1,000 groups", ADD_AGG, "g1k"),
+    build("hll_add_agg, 100,000 groups", ADD_AGG, "g100k"),
+    build("hll_add_agg, text", TEXT_ADD, table="texts", theirs=TEXT_ADD),
+    build("hll_add_agg, uuid", ANY_ADD, table="uuids", theirs=ANY_ADD),
+    build("hll_union_agg(hll_of(x))", "#hll_union_agg(hll_of(x))"),
 ]
 
 ROLLUPS = [
@@ -134,16 +132,23 @@ ROLLUPS = [
     ),
 ]
 
-AVX2_ROLLUPS = [with_settings(job, AVX2) for job in ROLLUPS]
-
-LOW_MEMORY_BUILDS = [
-    build(f"{name}, {groups} groups", aggregate, key, settings=DEFAULT_WORK_MEM)
-    for name, aggregate in [("hll_count_distinct", COUNT_DISTINCT), ("hll_add_agg", ADD_AGG)]
-    for groups, key in [("1,000", "g1k"), ("100,000", "g100k")]
+TYPES = [
+    build(name.replace("_", " "), COUNT_DISTINCT, table=f"of_{name}", theirs=ANY_ADD)
+    for name in "numeric float timestamp interval inet url array range jsonb long_array long_jsonb".split()
+] + [
+    build(
+        "row",
+        "hll_count_distinct((x, y))",
+        table="of_timestamp",
+        theirs="#hll_add_agg(hll_hash_any((x, y)))",
+    )
 ]
+
+AVX2_ROLLUPS = [with_settings(job, AVX2) for job in ROLLUPS]
 
 SERIAL = grouped(COUNT_DISTINCT, "ints", None)
 MONTHS = "date_trunc('month', day), region"
+EVENT_MONTHS = "date_trunc('month', ts), region"
 ANALYZE_WIDE = "SELECT sum(new_distinct) FROM hll_analyze('wide')"
 ANALYZE_PARTS = "SELECT sum(new_distinct) FROM hll_analyze('parted', keep_in => 'kept')"
 
@@ -163,7 +168,7 @@ AGAINST_OURSELVES = [
     Job(
         "Months by region from daily sketches, against count(DISTINCT)",
         Query(grouped("hll_count(hll_union_agg(users))", "daily", MONTHS)),
-        Query(grouped("count(DISTINCT user_id)", "events", MONTHS)),
+        Query(grouped("count(DISTINCT user_id)", "events", EVENT_MONTHS)),
     ),
     Job(
         "hll_analyze of ten columns, against count(DISTINCT) on each",

@@ -20,9 +20,6 @@ SELECT i * 7919::bigint AS x, i % 1000 AS g1k, i % 10000 AS g100k FROM generate_
 CREATE TABLE dense2_tenfold (LIKE dense2) WITH (toast_tuple_target = 8160);
 INSERT INTO dense2_tenfold SELECT dense2.* FROM generate_series(1, 10), dense2;
 
-\ir ../demo/events.sql
-CREATE TABLE daily AS SELECT day, region, hll_agg(user_id) AS users FROM events GROUP BY 1, 2;
-
 CREATE TABLE wide AS
 SELECT i AS a, i % 10 AS b, hashint4(i) % 1000 AS c, hashint4(-i) % 100000::bigint AS d,
        'city-' || i % 5000 AS e, 'user-' || hashint4(i) % 300000 AS f, md5(i::text)::uuid AS g,

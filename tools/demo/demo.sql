@@ -1,6 +1,6 @@
 \set QUIET on
 \pset footer off
-SET work_mem = '64MB';
+SET TimeZone = 'UTC';
 CREATE EXTENSION hll;
 
 CREATE FUNCTION milliseconds(statement text) RETURNS numeric LANGUAGE plpgsql AS $$
@@ -14,11 +14,15 @@ END $$;
 \echo '1/4  Generating play events'
 \ir events.sql
 
-\echo '2/4  Building one sketch for each day, app, os and region'
+\echo '2/4  Building one sketch for each day, os and region'
 SELECT milliseconds($$
   CREATE TABLE daily AS
-  SELECT day, app, os, region, count(*) AS plays, sum(seconds) AS seconds, hll_agg(user_id) AS users
-    FROM events GROUP BY 1, 2, 3, 4$$) AS build_ms \gset
+  SELECT ts::date AS day, os, region, count(*) AS plays, sum(seconds) AS seconds, hll_agg(user_id) AS users
+    FROM events GROUP BY 1, 2, 3$$) AS build_ms \gset
+SELECT milliseconds($$
+  CREATE TABLE daily_exact AS
+  SELECT ts::date AS day, os, region, count(*) AS plays, sum(seconds) AS seconds, count(DISTINCT user_id) AS users
+    FROM events GROUP BY 1, 2, 3$$) AS exact_build_ms \gset
 
 \echo '3/4  Counting users by month and region from the sketches'
 SELECT milliseconds($$
@@ -30,7 +34,7 @@ SELECT milliseconds($$
 SELECT milliseconds($$
   CREATE TABLE exact AS
   SELECT to_char(month, 'YYYY-MM') AS month, region, users
-    FROM (SELECT date_trunc('month', day::timestamp) AS month, region, count(DISTINCT user_id) AS users
+    FROM (SELECT date_trunc('month', ts) AS month, region, count(DISTINCT user_id) AS users
             FROM events GROUP BY GROUPING SETS ((1), (2), ())) counted$$) AS exact_ms \gset
 
 \echo
@@ -40,10 +44,9 @@ SELECT coalesce(s.month, 'all') AS month, coalesce(s.region, 'all') AS region, p
   FROM sketched s JOIN exact e ON (s.month, s.region) IS NOT DISTINCT FROM (e.month, e.region)
  ORDER BY s.month, s.region;
 
-SELECT 'daily sketches' AS "counted from", count(*) AS rows, pg_size_pretty(pg_table_size('daily')) AS size,
-       :sketched_ms AS "query, ms", :build_ms AS "built once in, ms" FROM daily
-UNION ALL
-SELECT 'events', count(*), pg_size_pretty(pg_table_size('events')), :exact_ms, NULL FROM events;
+SELECT * FROM (VALUES ('The daily table, from 3M events', :build_ms, :exact_build_ms),
+                      ('Months and regions', :sketched_ms, :exact_ms)) timings(job, "sketched, ms", "exact, ms");
+SELECT pg_size_pretty(pg_table_size('events')) AS events, pg_size_pretty(pg_table_size('daily')) AS "daily sketches";
 
 SELECT current_setting('hll.kernel') AS kernel \gset
 \echo 'The sketches were merged with the' :kernel 'kernels. To try your own queries: make psql'

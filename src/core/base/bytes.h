@@ -12,6 +12,9 @@ struct Bytes {
   size_t size;
 
   Bytes from(size_t offset) const { return {data + offset, size - offset}; }
+  bool operator==(Bytes other) const {
+    return size == other.size && std::memcmp(data, other.data, size) == 0;
+  }
 };
 
 inline void prefetch(const uint8_t* address) {

@@ -55,7 +55,9 @@ Status parse(Bytes state, View* view) {
 
 }  // namespace
 
-void encode(const Sketch& sketch, Output* output) {
+size_t size_of(const Sketch& sketch) { return kHeaderBytes + sketch.view().body.size; }
+
+void write(const Sketch& sketch, uint8_t* out) {
   const View view = sketch.view();
   const Params& params = view.params;
   const uint8_t header[kHeaderBytes] = {static_cast<uint8_t>(view.kind),
@@ -68,16 +70,15 @@ void encode(const Sketch& sketch, Output* output) {
                                         sketch.finest_input().log2m,
                                         sketch.finest_input().regwidth,
                                         sketch.has_fixed_log2m()};
-  uint8_t* out = output->reserve(kHeaderBytes + view.body.size);
   std::copy_n(view.body.data, view.body.size, std::copy_n(header, kHeaderBytes, out));
 }
 
 Status decode(Bytes state, Sketch* result) {
   View view;
   HLL_TRY(parse(state, &view));
-  HLL_TRY(result->merge(view));
-  result->note_input({state.data[7], state.data[8]});
   if (state.data[9] != 0) result->fix_log2m();
+  HLL_TRY(result->merge(view));
+  if (view.has_content()) result->note_input({state.data[7], state.data[8]});
   return {};
 }
 

@@ -11,9 +11,13 @@
 
 namespace hll::state_codec {
 
-void encode(const Sketch& sketch, Output* output);
+size_t size_of(const Sketch& sketch);
+void write(const Sketch& sketch, uint8_t* out);
+inline void encode(const Sketch& sketch, Output* output) {
+  write(sketch, output->reserve(size_of(sketch)));
+}
 
-// `result` must be absent or empty.
+// Merges the state into `result`.
 Status decode(Bytes state, Sketch* result);
 
 }  // namespace hll::state_codec

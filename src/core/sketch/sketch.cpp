@@ -114,8 +114,12 @@ void Sketch::add_many(const uint64_t* digests, size_t count) {
   size_t i = 0;
   for (; i < count && kind_ != Kind::kRegisters; ++i) add(digests[i]);
   with_item_type(params_, [=, registers = data_, params = params_](auto item) {
-    for (size_t k = i; k < count; ++k)
-      raise_register(registers, decltype(item)::place(digests[k], params));
+#pragma GCC unroll 4
+    for (size_t k = i; k < count; ++k) {
+      // One sketch stays in the cache, and soon few values raise anything.
+      const Register update = decltype(item)::place(digests[k], params);
+      if (update.value > registers[update.index]) registers[update.index] = update.value;
+    }
   });
 }
 
@@ -222,14 +226,32 @@ Status Sketch::absorb_registers(const View& other) {
   return status;
 }
 
+void Sketch::settle() {
+  Sketch spare(arena_);
+  if (&settled(spare) == &spare) {
+    replace_data(spare.data_, Kind::kRegisters);
+  } else {
+    spare.clear();
+  }
+}
+
 Sketch& Sketch::settled(Sketch& spare) {
   if (kind_ != Kind::kList) return *this;
   const size_t limit = params_.list_limit();
+  const auto make_registers = [&] {
+    spare = Sketch(spare.arena_, params_);
+    spare.promote();
+    spare.absorb_items(view());
+  };
+  // More filled registers than a list has items prove it too long, faster than finding repeats.
+  const size_t size = params_.registers();
+  if (count_ > with_slack(limit) && limit < size / 4) {
+    make_registers();
+    if (kernels_for(size).count_filled(spare.data_, size) > limit) return spare;
+  }
   drop_repeats(limit);
   if (count_ <= limit) return *this;
-  spare = Sketch(spare.arena_, params_);
-  spare.promote();
-  spare.absorb_items(view());
+  if (spare.kind_ != Kind::kRegisters) make_registers();
   return spare;
 }
 

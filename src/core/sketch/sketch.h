@@ -83,8 +83,12 @@ class Sketch {
   void promote();
 
   // Drops a batch's repeats. Returns the sketch as it would be stored: this one or, where a batch
-  // proves too long for a list, `spare`. So reading an aggregate never enlarges its state.
+  // proves too long for a list, `spare`. So reading an aggregate never enlarges its state. The
+  // caller gives an absent `spare`, and clears it afterwards.
   Sketch& settled(Sketch& spare);
+
+  // The same in place, for a sketch that is about to be merged many times.
+  void settle();
 
   // Puts a list in its stored order.
   void sort();

@@ -1,7 +1,7 @@
 // hll_add_agg's transitions, and the final functions on which users build aggregates of their own.
 #include <cmath>
 
-#include "pg/functions/aggregates.h"
+#include "pg/compat/aggregates.h"
 
 namespace hll::pg {
 namespace {
@@ -16,9 +16,13 @@ Datum return_estimate(FunctionCallInfo fcinfo, Convert convert) {
   return convert(estimate_of(state));
 }
 
+Accumulator hash_accumulator(FunctionCallInfo fcinfo) {
+  return Accumulator::of_hashes(format1_arguments(fcinfo, 2));
+}
+
 // Out of line, so that the usual row does not pay for checking parameters.
 pg_noinline Datum add_with_new_parameters(FunctionCallInfo fcinfo) {
-  return add_unusual_row(fcinfo, Accumulator::of_hashes(format1_arguments(fcinfo, 2)));
+  return add_unusual_row(fcinfo, hash_accumulator(fcinfo));
 }
 
 }  // namespace
@@ -38,10 +42,16 @@ HLL_ALIAS(hll_add_trans2, hll_add_trans0)
 HLL_ALIAS(hll_add_trans3, hll_add_trans0)
 HLL_ALIAS(hll_add_trans4, hll_add_trans0)
 
-// The same in the moving mode.
-HLL_FUNCTION(hll_window_push_hash) {
-  return push_row(fcinfo, Accumulator::of_hashes(format1_arguments(fcinfo, 2)));
+AccumulatorMaker maker_of_hash_transition(PGFunction transition) {
+  for (const PGFunction known :
+       {hll_add_trans0, hll_add_trans1, hll_add_trans2, hll_add_trans3, hll_add_trans4}) {
+    if (transition == known) return hash_accumulator;
+  }
+  return nullptr;
 }
+
+// The same in the moving mode.
+HLL_FUNCTION(hll_window_push_hash) { return push_row(fcinfo, hash_accumulator(fcinfo)); }
 
 // The state's estimate.
 HLL_FUNCTION(hll_card_unpacked) {

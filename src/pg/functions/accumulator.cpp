@@ -17,24 +17,50 @@ Status Accumulator::merge_stored(Sketch* group, Bytes stored) {
   return group->merge(view_of(stored));
 }
 
-Status Accumulator::add_many(Sketch* const* groups, const Datum* values, size_t count) const {
-  for (size_t i = 0; i < count; ++i) HLL_TRY(add(groups[i], values[i]));
-  return {};
+void Accumulator::digest_many(const Datum* values, size_t count, uint64_t* digests) const {
+  if (input_ == Input::kValues) {
+    hasher_->hash_many(values, count, digests);
+  } else {
+    std::transform(values, values + count, digests, [](Datum hash) { return DatumGetInt64(hash); });
+  }
 }
 
-Status Accumulator::add_many(Sketch* group, const Datum* values, size_t count) const {
+size_t Accumulator::add_many(Sketch* const* groups, const Datum* values, size_t count,
+                             MemoryBudget memory) const {
   if (input_ == Input::kSketches) {
-    for (size_t i = 0; i < count; ++i) HLL_TRY(add(group, values[i]));
-    return {};
+    for (size_t i = 0; i < count; ++i) {
+      check(add_stored(groups[i], bytes_of(values[i])));
+      if (memory.is_spent()) return i + 1;
+    }
+    return count;
+  }
+  const Params params = params_;
+  for (size_t first = 0; first < count; first += kRun) {
+    uint64_t digests[kRun];
+    const size_t run = std::min(kRun, count - first);
+    digest_many(values + first, run, digests);
+    for (size_t i = 0; i < run; ++i) {
+      Sketch* group = groups[first + i];
+      if (unlikely(!group->is_ready_for(params))) check(prepare(group));
+      group->add(digests[i]);
+      if (unlikely(memory.is_spent())) return first + i + 1;
+    }
+  }
+  return count;
+}
+
+void Accumulator::add_many(Sketch* group, const Datum* values, size_t count) const {
+  if (input_ == Input::kSketches) {
+    for (size_t i = 0; i < count; ++i) check(add_stored(group, bytes_of(values[i])));
+    return;
   }
   for (size_t first = 0; first < count; first += kRun) {
     uint64_t digests[kRun];
     const size_t run = std::min(kRun, count - first);
-    for (size_t i = 0; i < run; ++i) digests[i] = digest(values[first + i]);
-    HLL_TRY(prepare(group));
+    digest_many(values + first, run, digests);
+    check(prepare(group));
     group->add_many(digests, run);
   }
-  return {};
 }
 
 View Accumulator::view(NullableDatum value, uint64_t* item) const {

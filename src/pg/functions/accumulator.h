@@ -11,6 +11,14 @@
 
 namespace hll::pg {
 
+// The memory that groups share, and how much of it they may take.
+struct MemoryBudget {
+  MemoryContext context;
+  size_t limit;
+
+  bool is_spent() const { return context->mem_allocated > limit; }
+};
+
 class Accumulator {
  public:
   // Of values, which the hasher digests as the parameters' family asks.
@@ -22,8 +30,13 @@ class Accumulator {
   // Of stored sketches.
   static Accumulator of_sketches() { return {Input::kSketches, {}, nullptr}; }
 
-  // Whether a NULL leaves a group as it is. Among hashes, it makes the group at least empty.
-  bool skips_null() const { return input_ != Input::kHashes; }
+  // With this one a NULL makes a group at least empty, as it always does among hashes.
+  Accumulator counting_null_as_empty() const {
+    Accumulator changed = *this;
+    changed.skips_null_ = false;
+    return changed;
+  }
+  bool skips_null() const { return skips_null_; }
 
   Status add(Sketch* group, Datum value) const {
     if (input_ == Input::kSketches) return add_stored(group, bytes_of(value));
@@ -33,9 +46,10 @@ class Accumulator {
   }
   Status add_null(Sketch* group) const { return group->merge(null_view()); }
 
-  // Adds each value to the group beside it, or all to one.
-  Status add_many(Sketch* const* groups, const Datum* values, size_t count) const;
-  Status add_many(Sketch* group, const Datum* values, size_t count) const;
+  // Adds each value to the group beside it. Returns how many: it stops once the memory is spent.
+  size_t add_many(Sketch* const* groups, const Datum* values, size_t count,
+                  MemoryBudget memory) const;
+  void add_many(Sketch* group, const Datum* values, size_t count) const;
 
   // Of two groups of the same accumulator.
   static Status merge(Sketch* group, const Sketch& other) { return group->merge(other); }
@@ -49,11 +63,12 @@ class Accumulator {
   enum class Input : uint8_t { kValues, kHashes, kSketches };
 
   Accumulator(Input input, const Params& params, ValueHasher* hasher)
-      : input_(input), params_(params), hasher_(hasher) {}
+      : input_(input), skips_null_(input != Input::kHashes), params_(params), hasher_(hasher) {}
 
   uint64_t digest(Datum value) const {
     return input_ == Input::kHashes ? DatumGetInt64(value) : (*hasher_)(value);
   }
+  void digest_many(const Datum* values, size_t count, uint64_t* digests) const;
   View null_view() const { return skips_null() ? View{} : View::of_nothing(params_, Kind::kEmpty); }
   Status prepare(Sketch* group) const;
 
@@ -68,6 +83,7 @@ class Accumulator {
   static Status merge_stored(Sketch* group, Bytes stored);
 
   Input input_;
+  bool skips_null_;
   Params params_;
   ValueHasher* hasher_;
 };

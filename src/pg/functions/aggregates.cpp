@@ -65,6 +65,11 @@ HLL_FUNCTION(hll_agg_trans) { return add_row(fcinfo, value_accumulator(fcinfo));
 // Merges a stored sketch.
 HLL_FUNCTION(hll_union_trans) { return add_row(fcinfo, Accumulator::of_sketches()); }
 
+AccumulatorMaker maker_of_value_transition(PGFunction transition) {
+  if (transition == hll_agg_trans) return value_accumulator;
+  return transition == hll_union_trans ? sketch_accumulator : nullptr;
+}
+
 // Merges another worker's state. That one is short-lived, so it is never adopted.
 HLL_FUNCTION(hll_union_internal) {
   if (PG_ARGISNULL(1)) return skip_row(fcinfo);

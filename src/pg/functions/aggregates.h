@@ -29,6 +29,19 @@ State* ensure_state(FunctionCallInfo fcinfo, Arguments... arguments) {
   return new (allocate<State>(arena, 1)) State(arena, arguments...);
 }
 
+// Makes an aggregate's accumulator from a call of its transition function.
+using AccumulatorMaker = Accumulator (*)(FunctionCallInfo fcinfo);
+
+// These give null for a function that is not of their kind.
+AccumulatorMaker maker_of_value_transition(PGFunction transition);
+AccumulatorMaker maker_of_exchange_transition(PGFunction transition);
+
+extern "C" PGDLLEXPORT Datum hll_of(FunctionCallInfo fcinfo);
+
+inline Accumulator sketch_accumulator(FunctionCallInfo /*fcinfo*/) {
+  return Accumulator::of_sketches();
+}
+
 // For a call of (state, value [, log2m]).
 inline Accumulator value_accumulator(FunctionCallInfo fcinfo) {
   return Accumulator::of_values(&ValueHasher::for_argument(fcinfo, 1), xxh3_argument(fcinfo, 2));

@@ -4,11 +4,23 @@
 #include "pg/functions/aggregates.h"
 
 namespace hll::pg {
+namespace {
+
+uint64_t redis_digest(Datum text) { return redis::hash_element(as_utf8(bytes_of(text))); }
+
+ValueHasher redis_hasher(ScalarHash::of<redis_digest>());
+
+Accumulator redis_accumulator(FunctionCallInfo /*fcinfo*/) {
+  return Accumulator::of_values(&redis_hasher, redis::kParams);
+}
+
+}  // namespace
 
 // Adds a text as PFADD would.
-HLL_FUNCTION(hll_redis_trans) {
-  ValueHasher hasher([](Datum text) { return redis::hash_element(as_utf8(bytes_of(text))); });
-  return add_row(fcinfo, Accumulator::of_values(&hasher, redis::kParams));
+HLL_FUNCTION(hll_redis_trans) { return add_row(fcinfo, redis_accumulator(fcinfo)); }
+
+AccumulatorMaker maker_of_exchange_transition(PGFunction transition) {
+  return transition == hll_redis_trans ? redis_accumulator : nullptr;
 }
 
 // A sketch from what Redis's GET returns.

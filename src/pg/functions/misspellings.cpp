@@ -36,6 +36,13 @@ bool has_lost_backslash(Bytes bytes) {
   return parse({meant, size}, &view).ok();
 }
 
+const char* misplaced_hex_hint(const char* text) {
+  const char* start = text + strspn(text, " \t\"'");
+  if (start[0] != '\\') return nullptr;
+  if (start[1] == 'X') return "Hex starts with a small x: write \\x.";
+  return start[1] == 'x' && start != text ? "Remove the blanks or quotes before the \\x." : nullptr;
+}
+
 const char* misspelling_hint(Bytes bytes, bool were_text) {
   if (has_lost_backslash(bytes)) return kLostBackslashHint;
   if (starts_with(bytes, "HYLL")) return "This is a Redis value. Import it with hll_from_redis.";

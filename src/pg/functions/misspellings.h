@@ -9,6 +9,9 @@ namespace hll::pg {
 // `were_text` says that they came through text input.
 const char* misspelling_hint(Bytes bytes, bool were_text);
 
+// The same for text whose \x is not as bytea takes it.
+const char* misplaced_hex_hint(const char* text);
+
 // Whether these are a sketch's first byte and then the hex digits of its rest. That is what a
 // backslash escape makes of '\x138B...', and it can pass for another sketch.
 bool has_lost_backslash(Bytes bytes);

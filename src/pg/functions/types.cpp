@@ -45,6 +45,12 @@ HLL_FUNCTION(hll_in) {
   if (static_cast<uint8_t>(PG_GETARG_CSTRING(0)[0]) >> 4U == 1) {
     return refuse_lost_backslash(fcinfo, Source::kText);
   }
+  const char* text = PG_GETARG_CSTRING(0);
+  if (const char* hint = misplaced_hex_hint(text)) {
+    report(fail(Fault::kFormat, static_cast<uint8_t>(text[0]) >> 4U), Source::kText,
+           fcinfo->context, hint);
+    PG_RETURN_NULL();
+  }
   const Datum value = byteain(fcinfo);
   if (SOFT_ERROR_OCCURRED(fcinfo->context)) PG_RETURN_NULL();
   return accept(fcinfo, value, input_typmod(fcinfo), Source::kText);

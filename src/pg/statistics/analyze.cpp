@@ -92,7 +92,7 @@ void report(const Tally& root, Column column, double before, double distinct, in
 
 // Gives the planner sketched distinct counts: (relation, columns, keep_in).
 HLL_FUNCTION(hll_analyze) {
-  PreventCommandIfReadOnly("hll_analyze()");
+  PreventCommandDuringRecovery("hll_analyze()");
   InitMaterializedSRF(fcinfo, 0);
   SPI_connect();
   List* tree = lock_tree(table_argument(fcinfo, 0));
@@ -100,10 +100,8 @@ HLL_FUNCTION(hll_analyze) {
   const Columns columns = Columns::of(root, PG_ARGISNULL(1) ? nullptr : PG_GETARG_ARRAYTYPE_P(1));
   relation_close(root, NoLock);
   // Until ALTER EXTENSION UPDATE, 3.0's declaration passes two arguments.
-  const KeptSketches* kept = PG_NARGS() < 3 || PG_ARGISNULL(2)
-                                 ? nullptr
-                                 : new (palloc(sizeof(KeptSketches)))
-                                       KeptSketches(PG_GETARG_TEXT_PP(2));
+  const KeptSketches* kept =
+      PG_NARGS() < 3 || PG_ARGISNULL(2) ? nullptr : create<KeptSketches>(PG_GETARG_TEXT_PP(2));
   List* tallies = tally_tree(tree, columns, kept);
 
   const Tally& total = *static_cast<Tally*>(linitial(tallies));
@@ -125,7 +123,7 @@ HLL_FUNCTION(hll_analyze) {
 
 // Takes them back, and lets ANALYZE estimate again.
 HLL_FUNCTION(hll_analyze_reset) {
-  PreventCommandIfReadOnly("hll_analyze_reset()");
+  PreventCommandDuringRecovery("hll_analyze_reset()");
   for_each_permitted(lock_tree(table_argument(fcinfo, 0)), remove_pins);
   PG_RETURN_VOID();
 }

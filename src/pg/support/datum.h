@@ -17,8 +17,17 @@ inline Bytes bytes_of_chars(const char* chars, size_t size) {
 // The bytes of any varlena, detoasted. They may be unaligned.
 inline Bytes bytes_of(Datum datum) {
   auto* value = reinterpret_cast<varlena*>(DatumGetPointer(datum));
+  if (likely(VARATT_IS_SHORT(value) && !VARATT_IS_EXTERNAL(value))) {
+    return bytes_of_chars(VARDATA_SHORT(value), VARSIZE_SHORT(value) - VARHDRSZ_SHORT);
+  }
   if (VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value)) value = pg_detoast_datum(value);
   return bytes_of_chars(VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
+}
+
+// The characters of a char(n) that count.
+inline Bytes without_padding(Bytes text) {
+  while (text.size > 0 && text.data[text.size - 1] == ' ') --text.size;
+  return text;
 }
 
 // A value in a row is usually cold, and too short for the processor to see a pattern in time. A

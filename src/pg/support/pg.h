@@ -17,6 +17,7 @@ extern "C" {
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 }
 
 #include "pg/support/versions.h"
@@ -42,6 +43,16 @@ inline Arena* current_arena() { return arena_of(CurrentMemoryContext); }
 template <typename T>
 T* allocate_zeroed(size_t count = 1) {
   return static_cast<T*>(palloc0(count * sizeof(T)));
+}
+
+// An object in the current context. Without arguments, plain data is left unset.
+template <typename T, typename... Arguments>
+T* create(Arguments&&... arguments) {
+  if constexpr (sizeof...(arguments) == 0) {
+    return new (palloc(sizeof(T))) T;
+  } else {
+    return new (palloc(sizeof(T))) T(arguments...);
+  }
 }
 
 }  // namespace hll::pg

@@ -3,10 +3,6 @@
 
 #include "pg/support/pg.h"
 
-extern "C" {
-#include "utils/memutils.h"
-}
-
 namespace hll::pg {
 
 // Runs one step of a loop, and frees what it allocated in the current context.

@@ -6,11 +6,6 @@
 
 #include "pg/support/settings.h"
 
-extern "C" {
-#include "utils/guc.h"
-#include "utils/plancache.h"
-}
-
 namespace hll::pg {
 
 Format1Options format1_defaults = {11, 5, -1, 1};
@@ -68,7 +63,6 @@ void define_settings() {
                            nullptr, &force_groupagg, false, PGC_USERSET, 0, nullptr, nullptr,
                            nullptr);
   define_kernel_setting();
-  EmitWarningsOnPlaceholders("hll");
 }
 
 }  // namespace hll::pg

@@ -3,9 +3,24 @@
 
 #include "pg/support/parameters.h"
 
+extern "C" {
+#include "utils/guc.h"
+#include "utils/plancache.h"
+}
+
 namespace hll::pg {
 
 void define_settings();
+
+// A boolean setting that prepared statements follow.
+template <bool* kVariable>
+void define_planner_switch(const char* name, const char* description) {
+  const auto replan = [](bool value, void* /*extra*/) {
+    if (value != *kVariable) ResetPlanCache();
+  };
+  DefineCustomBoolVariable(name, description, nullptr, kVariable, *kVariable, PGC_USERSET,
+                           GUC_EXPLAIN, nullptr, replan, nullptr);
+}
 
 // Format 1 only.
 extern Format1Options format1_defaults;

@@ -83,8 +83,9 @@ uint64_t hash_decimal(const Number& number) {
 
 }  // namespace
 
-uint64_t hash_numeric_value(Datum value) {
-  const Bytes stored = bytes_of(value);
+uint64_t hash_numeric_value(Datum value) { return hash_numeric_bytes(bytes_of(value)); }
+
+uint64_t hash_numeric_bytes(Bytes stored) {
   const unsigned header = load_native<uint16>(stored.data);
   if (header == kNaN) return hash_float(NAN);
   if (header > kNaN) return hash_float(header == kPlusInfinity ? INFINITY : -INFINITY);

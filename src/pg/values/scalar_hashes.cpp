@@ -3,6 +3,7 @@
 #include "core/hash/value_hash.h"
 
 #include "pg/support/datum.h"
+#include "pg/values/jsonb_hash.h"
 #include "pg/values/numeric_hash.h"
 #include "pg/values/scalar_hashes.h"
 #include "pg/values/search_hashes.h"
@@ -17,9 +18,7 @@ extern "C" {
 #include "utils/date.h"
 #include "utils/formatting.h"
 #include "utils/inet.h"
-#include "utils/jsonb.h"
 #include "utils/lsyscache.h"
-#include "utils/numeric.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 #include "utils/uuid.h"
@@ -36,11 +35,7 @@ uint64_t hash_cstring(Datum value) {
 
 uint64_t hash_text(Datum value) { return hash_characters(bytes_of(value)); }
 
-uint64_t hash_padded_text(Datum value) {
-  Bytes text = bytes_of(value);
-  while (text.size > 0 && text.data[text.size - 1] == ' ') --text.size;
-  return hash_characters(text);
-}
+uint64_t hash_padded_text(Datum value) { return hash_characters(without_padding(bytes_of(value))); }
 
 // The same folding as citext's own equality.
 uint64_t hash_citext(Datum value) {
@@ -124,40 +119,35 @@ uint64_t hash_bits(Datum value) {
                    hash_bytes(ValueClass::kBits, VARBITS(bits), VARBITBYTES(bits)));
 }
 
-uint64_t hash_json_container(JsonbContainer* container);
+uint64_t hash_smallint(Datum value) { return hash_integer(DatumGetInt16(value)); }
 
-uint64_t hash_json_value(const JsonbValue& value) {
-  switch (value.type) {
-    case jbvString:
-      return hash_characters(bytes_of_chars(value.val.string.val, value.val.string.len));
-    case jbvNumeric: return hash_numeric_value(NumericGetDatum(value.val.numeric));
-    case jbvBool: return hash_boolean(BoolGetDatum(value.val.boolean));
-    case jbvBinary: return hash_json_container(value.val.binary.data);
-    default: return hash_word(ValueClass::kJsonNull, 0);
-  }
+uint64_t hash_int(Datum value) { return hash_integer(DatumGetInt32(value)); }
+
+uint64_t hash_bigint(Datum value) { return hash_integer(DatumGetInt64(value)); }
+
+uint64_t hash_oid(Datum value) { return hash_integer(DatumGetObjectId(value)); }
+
+uint64_t hash_real(Datum value) { return hash_float(DatumGetFloat4(value)); }
+
+uint64_t hash_double(Datum value) { return hash_float(DatumGetFloat8(value)); }
+
+uint64_t hash_uuid(Datum value) {
+  return hash_bytes(ValueClass::kUuid, DatumGetPointer(value), UUID_LEN);
 }
 
-uint64_t hash_json_container(JsonbContainer* container) {
-  check_stack_depth();
-  JsonbValue value;
-  if (JsonbExtractScalar(container, &value)) return hash_json_value(value);
-  HashChain elements(ValueClass::kJsonArray);
-  // A sum, because the stored order of the keys depends on the server encoding.
-  uint64_t members = 0;
-  uint64_t key = 0;
-  JsonbIterator* iterator = JsonbIteratorInit(container);
-  for (JsonbIteratorToken token;
-       (token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE;) {
-    CHECK_FOR_INTERRUPTS();
-    if (token == WJB_ELEM) elements.add(hash_json_value(value));
-    if (token == WJB_KEY) key = hash_json_value(value);
-    if (token == WJB_VALUE) {
-      members += hash_pair(ValueClass::kJsonObject, key, hash_json_value(value));
-    }
-  }
-  return JsonContainerIsObject(container) ? hash_word(ValueClass::kJsonObject, members)
-                                          : elements.hash();
+uint64_t hash_time(Datum value) { return hash_word(ValueClass::kTime, DatumGetInt64(value)); }
+
+uint64_t hash_macaddr(Datum value) {
+  return hash_macaddr8(DirectFunctionCall1(macaddrtomacaddr8, value));
 }
+
+uint64_t hash_money(Datum value) { return hash_word(ValueClass::kMoney, DatumGetInt64(value)); }
+
+uint64_t hash_xid8(Datum value) {
+  return hash_word(ValueClass::kTransactionId, DatumGetInt64(value));
+}
+
+uint64_t hash_lsn(Datum value) { return hash_word(ValueClass::kLogPosition, DatumGetInt64(value)); }
 
 // By name too, since other types can belong to its extension, as its array type does from 17 on.
 bool is_citext(Oid type) {
@@ -186,9 +176,9 @@ uint64_t hash_characters(Bytes text) {
 
 ScalarHash scalar_hash_for(Oid type) {
   switch (type) {
-    case INT2OID: return [](Datum value) { return hash_integer(DatumGetInt16(value)); };
-    case INT4OID: return [](Datum value) { return hash_integer(DatumGetInt32(value)); };
-    case INT8OID: return [](Datum value) { return hash_integer(DatumGetInt64(value)); };
+    case INT2OID: return ScalarHash::of<hash_smallint>();
+    case INT4OID: return ScalarHash::of<hash_int>();
+    case INT8OID: return ScalarHash::of<hash_bigint>();
     case REGCLASSOID:
     case REGCOLLATIONOID:
     case REGCONFIGOID:
@@ -200,59 +190,48 @@ ScalarHash scalar_hash_for(Oid type) {
     case REGPROCEDUREOID:
     case REGROLEOID:
     case REGTYPEOID:
-    case OIDOID: return [](Datum value) { return hash_integer(DatumGetObjectId(value)); };
-    case FLOAT4OID: return [](Datum value) { return hash_float(DatumGetFloat4(value)); };
-    case FLOAT8OID: return [](Datum value) { return hash_float(DatumGetFloat8(value)); };
-    case NUMERICOID: return hash_numeric_value;
-    case CHAROID: return hash_char;
+    case OIDOID: return ScalarHash::of<hash_oid>();
+    case FLOAT4OID: return ScalarHash::of<hash_real>();
+    case FLOAT8OID: return ScalarHash::of<hash_double>();
+    case NUMERICOID: return ScalarHash::of<hash_numeric_value>();
+    case CHAROID: return ScalarHash::of<hash_char>();
     case PG_NODE_TREEOID:
     case TEXTOID:
-    case VARCHAROID: return hash_text;
-    case BPCHAROID: return hash_padded_text;
+    case VARCHAROID: return ScalarHash::of<hash_text>();
+    case BPCHAROID: return ScalarHash::of<hash_padded_text>();
     case NAMEOID:
     case CSTRINGOID:
-    case UNKNOWNOID: return hash_cstring;
+    case UNKNOWNOID: return ScalarHash::of<hash_cstring>();
     case PG_NDISTINCTOID:
     case PG_DEPENDENCIESOID:
     case PG_MCV_LISTOID:
-    case BYTEAOID: return hash_bytea;
-    case BOOLOID: return hash_boolean;
-    case UUIDOID:
-      return [](Datum value) {
-        return hash_bytes(ValueClass::kUuid, DatumGetPointer(value), UUID_LEN);
-      };
-    case DATEOID: return hash_date;
+    case BYTEAOID: return ScalarHash::of<hash_bytea>();
+    case BOOLOID: return ScalarHash::of<hash_boolean>();
+    case UUIDOID: return ScalarHash::of<hash_uuid>();
+    case DATEOID: return ScalarHash::of<hash_date>();
     case TIMESTAMPOID:
-    case TIMESTAMPTZOID: return hash_timestamp;
-    case TIMEOID:
-      return [](Datum value) { return hash_word(ValueClass::kTime, DatumGetInt64(value)); };
-    case TIMETZOID: return hash_time_with_zone;
-    case INTERVALOID: return hash_interval;
+    case TIMESTAMPTZOID: return ScalarHash::of<hash_timestamp>();
+    case TIMEOID: return ScalarHash::of<hash_time>();
+    case TIMETZOID: return ScalarHash::of<hash_time_with_zone>();
+    case INTERVALOID: return ScalarHash::of<hash_interval>();
     case INETOID:
-    case CIDROID: return hash_inet;
-    case MACADDROID:
-      return
-          [](Datum value) { return hash_macaddr8(DirectFunctionCall1(macaddrtomacaddr8, value)); };
-    case MACADDR8OID: return hash_macaddr8;
+    case CIDROID: return ScalarHash::of<hash_inet>();
+    case MACADDROID: return ScalarHash::of<hash_macaddr>();
+    case MACADDR8OID: return ScalarHash::of<hash_macaddr8>();
     case BITOID:
-    case VARBITOID: return hash_bits;
-    case MONEYOID:
-      return [](Datum value) { return hash_word(ValueClass::kMoney, DatumGetInt64(value)); };
+    case VARBITOID: return ScalarHash::of<hash_bits>();
+    case MONEYOID: return ScalarHash::of<hash_money>();
     case XIDOID:
-    case CIDOID: return hash_transaction_id;
-    case XID8OID:
-      return
-          [](Datum value) { return hash_word(ValueClass::kTransactionId, DatumGetInt64(value)); };
-    case PG_LSNOID:
-      return [](Datum value) { return hash_word(ValueClass::kLogPosition, DatumGetInt64(value)); };
-    case TIDOID: return hash_row_address;
-    case TSVECTOROID: return hash_tsvector;
-    case TSQUERYOID: return hash_tsquery;
-    case JSONBOID:
-      return [](Datum value) { return hash_json_container(&DatumGetJsonbP(value)->root); };
+    case CIDOID: return ScalarHash::of<hash_transaction_id>();
+    case XID8OID: return ScalarHash::of<hash_xid8>();
+    case PG_LSNOID: return ScalarHash::of<hash_lsn>();
+    case TIDOID: return ScalarHash::of<hash_row_address>();
+    case TSVECTOROID: return ScalarHash::of<hash_tsvector>();
+    case TSQUERYOID: return ScalarHash::of<hash_tsquery>();
+    case JSONBOID: return ScalarHash::of<hash_jsonb>();
     default:
-      if (type_is_enum(type)) return hash_enum;
-      return is_citext(type) ? hash_citext : nullptr;
+      if (type_is_enum(type)) return ScalarHash::of<hash_enum>();
+      return is_citext(type) ? ScalarHash::of<hash_citext>() : ScalarHash{};
   }
 }
 

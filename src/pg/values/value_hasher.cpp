@@ -6,9 +6,8 @@
 
 extern "C" {
 #include "catalog/pg_type.h"
-#include "utils/array.h"
+#include "utils/arrayaccess.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 #include "utils/multirangetypes.h"
 #include "utils/rangetypes.h"
 #include "utils/syscache.h"
@@ -41,6 +40,13 @@ void ValueHasher::reject(Obstacle obstacle) {
           errhint("%s", hint_for(obstacle.type)));
 }
 
+ValueHasher* ValueHasher::make(Oid type, Oid collation, MemoryContext context) {
+  Obstacle obstacle{};
+  ValueHasher* hasher = try_make(type, collation, context, &obstacle);
+  if (hasher == nullptr) reject(obstacle);
+  return hasher;
+}
+
 void ValueHasher::cache_for_argument(FunctionCallInfo fcinfo, int position) {
   FmgrInfo* call = fcinfo->flinfo;
   const Oid type = get_fn_expr_argtype(call, position);
@@ -49,9 +55,7 @@ void ValueHasher::cache_for_argument(FunctionCallInfo fcinfo, int position) {
             errmsg("could not determine the type of the value to count"),
             errhint("In a distributed query, write hll_union_agg(hll_of(value))."));
   }
-  Obstacle obstacle{};
-  call->fn_extra = try_make(type, PG_GET_COLLATION(), call->fn_mcxt, &obstacle);
-  if (call->fn_extra == nullptr) reject(obstacle);
+  call->fn_extra = make(type, PG_GET_COLLATION(), call->fn_mcxt);
 }
 
 bool ValueHasher::supports(Oid type, Oid collation) {
@@ -72,8 +76,8 @@ ValueHasher* ValueHasher::try_make(Oid type, Oid collation, MemoryContext contex
   hasher->collation_ = collation;
   hasher->context_ = context;
   hasher->scalar_ = scalar_hash_for(base_type);
-  return hasher->scalar_ != nullptr || hasher->resolve_parts(base_type, obstacle) ? hasher
-                                                                                  : nullptr;
+  return hasher->scalar_.one != nullptr || hasher->resolve_parts(base_type, obstacle) ? hasher
+                                                                                      : nullptr;
 }
 
 bool ValueHasher::resolve_parts(Oid base_type, Obstacle* obstacle) {
@@ -158,7 +162,7 @@ uint64_t ValueHasher::hash_parts(Datum value) {
   }
 }
 
-// An element may unpack to far more than it takes in the array, so none keeps its memory.
+// A varlena element may unpack to far more than it takes in the array, so none keeps its memory.
 uint64_t ValueHasher::hash_element(Datum element) {
   if (scratch_ == nullptr) {
     scratch_ = AllocSetContextCreate(context_, "hll element", ALLOCSET_SMALL_SIZES);
@@ -174,28 +178,27 @@ uint64_t ValueHasher::hash_array(Datum value) {
   ArrayType* array = DatumGetArrayTypeP(value);
   Obstacle obstacle{};
   if (!resolve_element(ARR_ELEMTYPE(array), &obstacle)) reject(obstacle);
+  const int* lengths = ARR_DIMS(array);
+  const int count = ARR_NDIM(array) == 1 ? lengths[0] : ArrayGetNItems(ARR_NDIM(array), lengths);
   HashChain chain(ValueClass::kArray);
   // An empty int2vector or oidvector has one dimension, and an empty array none.
-  const int dimensions =
-      ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) == 0 ? 0 : ARR_NDIM(array);
+  const int dimensions = count == 0 ? 0 : ARR_NDIM(array);
   chain.add(dimensions);
   for (int i = 0; i < dimensions; ++i) {
-    chain.add(ARR_DIMS(array)[i]);
+    chain.add(lengths[i]);
     chain.add(int64_t{ARR_LBOUND(array)[i]});
   }
-  ArrayMetaState storage{};
-  storage.element_type = catalog_->type_id;
-  storage.typlen = catalog_->typlen;
-  storage.typbyval = catalog_->typbyval;
-  storage.typalign = catalog_->typalign;
-  ArrayIterator iterator = array_create_iterator(array, 0, &storage);
-  Datum element = 0;
-  bool is_null = false;
-  while (array_iterate(iterator, &element, &is_null)) {
+  array_iter elements;
+  array_iter_setup(&elements, reinterpret_cast<AnyArrayType*>(array));
+  const int length = catalog_->typlen;
+  const bool by_value = catalog_->typbyval;
+  for (int i = 0; i < count; ++i) {
     CHECK_FOR_INTERRUPTS();
-    chain.add(is_null ? hash_null() : hash_element(element));
+    bool is_null = false;
+    const Datum element =
+        array_iter_next(&elements, &is_null, i, length, by_value, catalog_->typalign);
+    chain.add(is_null ? hash_null() : (length > 0 ? (*element_)(element) : hash_element(element)));
   }
-  array_free_iterator(iterator);
   return chain.hash();
 }
 

@@ -9,7 +9,7 @@ namespace hll::pg {
 class ValueHasher {
  public:
   // For one type, with a hash of the caller's choice.
-  explicit ValueHasher(ScalarHash scalar = nullptr) : scalar_(scalar) {}
+  constexpr explicit ValueHasher(ScalarHash scalar = {}) : scalar_(scalar) {}
 
   // Kept in the call's fn_extra. An unsupported type is an error.
   static ValueHasher& for_argument(FunctionCallInfo fcinfo, int position) {
@@ -17,10 +17,19 @@ class ValueHasher {
     return *static_cast<ValueHasher*>(fcinfo->flinfo->fn_extra);
   }
 
+  static ValueHasher* make(Oid type, Oid collation, MemoryContext context);
   static bool supports(Oid type, Oid collation);
 
   uint64_t operator()(Datum value) {
-    return scalar_ != nullptr ? scalar_(value) : hash_parts(value);
+    return scalar_.one != nullptr ? scalar_.one(value) : hash_parts(value);
+  }
+
+  void hash_many(const Datum* values, size_t count, uint64_t* hashes) {
+    if (scalar_.many != nullptr) {
+      scalar_.many(values, count, hashes);
+    } else {
+      for (size_t i = 0; i < count; ++i) hashes[i] = hash_parts(values[i]);
+    }
   }
 
   // For a hasher of rows: opens one, after which each non-null field can be hashed by itself.

@@ -208,3 +208,21 @@ CREATE OR REPLACE AGGREGATE hll_add_agg(
   MFINALFUNC = hll_window_final,
   COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
   PARALLEL = SAFE);
+
+-- Batch aggregation.
+
+CREATE FUNCTION hll_planner_support(request internal) RETURNS internal
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_planner_support(internal) IS 'loads the library while a query is planned';
+
+ALTER FUNCTION hll_agg_trans(internal, "any") SUPPORT hll_planner_support;
+ALTER FUNCTION hll_agg_trans(internal, "any", integer) SUPPORT hll_planner_support;
+ALTER FUNCTION hll_redis_trans(internal, text) SUPPORT hll_planner_support;
+ALTER FUNCTION hll_add_trans0(internal, hll_hashval) SUPPORT hll_planner_support;
+ALTER FUNCTION hll_add_trans1(internal, hll_hashval, integer) SUPPORT hll_planner_support;
+ALTER FUNCTION hll_add_trans2(internal, hll_hashval, integer, integer) SUPPORT hll_planner_support;
+ALTER FUNCTION hll_add_trans3(internal, hll_hashval, integer, integer, bigint)
+  SUPPORT hll_planner_support;
+ALTER FUNCTION hll_add_trans4(internal, hll_hashval, integer, integer, bigint, integer)
+  SUPPORT hll_planner_support;
+ALTER FUNCTION hll_union_trans(internal, hll) SUPPORT hll_planner_support;

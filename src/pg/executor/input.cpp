@@ -1,0 +1,121 @@
+#include <algorithm>
+
+#include "pg/executor/input.h"
+
+extern "C" {
+#include "executor/executor.h"
+#include "utils/datum.h"
+}
+
+namespace hll::pg {
+namespace {
+
+// Expressions can make values of any size. So batches start small, and grow only while they take
+// less memory than this.
+constexpr size_t kBatchBytes = 512 * 1024;
+constexpr int kFirstBatchRows = 1;
+
+// A longer value is not copied: its row ends the batch, and stays in the plan's slot.
+constexpr size_t kMostCopiedBytes = 512;
+
+}  // namespace
+
+Input::Input(PlanState* plan, MemoryContext scratch)
+    : plan_(plan),
+      scratch_(scratch),
+      width_(ExecGetResultType(plan)->natts),
+      storage_(allocate_zeroed<Storage>(width_)),
+      columns_(allocate_zeroed<Vector>(width_)),
+      most_rows_(kFirstBatchRows) {
+  for (int i = 0; i < width_; ++i) {
+    const FormData_pg_attribute* form = TupleDescAttr(ExecGetResultType(plan), i);
+    storage_[i] = {form->attlen, form->attbyval};
+  }
+  take_over_scans(plan, NIL);
+}
+
+// An Append hands its children's slots on untouched.
+void Input::take_over_scans(PlanState* node, List* ancestors) {
+  if (IsA(node, AppendState)) {
+    const AppendState* append = castNode(AppendState, node);
+    List* above = lappend(list_copy(ancestors), node);
+    for (int i = 0; i < append->as_nplans; ++i) take_over_scans(append->appendplans[i], above);
+  } else if (PageScan* scan = PageScan::take_over(node, ancestors)) {
+    page_scans_ = lappend(page_scans_, scan);
+  }
+}
+
+PageScan* Input::page_scan_of(const TupleTableSlot* slot) {
+  if (page_scans_ == NIL || slot == last_plain_slot_) return nullptr;
+  for (int tried = 0; tried < list_length(page_scans_); ++tried) {
+    auto* scan = static_cast<PageScan*>(list_nth(page_scans_, last_page_scan_));
+    if (scan->returned(slot)) return scan;
+    last_page_scan_ = (last_page_scan_ + 1) % list_length(page_scans_);
+  }
+  last_plain_slot_ = slot;
+  return nullptr;
+}
+
+// Returns whether another row may follow in the batch.
+bool Input::copy_row(TupleTableSlot* slot, int row, bool is_last) {
+  slot_getallattrs(slot);
+  for (int i = 0; i < width_; ++i) {
+    Datum value = slot->tts_values[i];
+    const Storage storage = storage_[i];
+    buffers_[i].nulls[row] = slot->tts_isnull[i];
+    if (slot->tts_isnull[i]) {
+      columns_[i].nulls = buffers_[i].nulls;
+    } else if (!storage.by_value) {
+      const char* data = DatumGetPointer(value);
+      const size_t size = att_addlength_pointer(0, storage.length, data);
+      is_last = is_last || size > kMostCopiedBytes || storage.is_external(value);
+      value = is_last ? MakeExpandedObjectReadOnly(value, false, storage.length)
+                      : PointerGetDatum(memcpy(MemoryContextAlloc(scratch_, size), data, size));
+    }
+    buffers_[i].values[row] = value;
+  }
+  return !is_last;
+}
+
+// Stops early at a page, which it leaves open.
+Batch Input::read_rows() {
+  MemoryContext caller = MemoryContextSwitchTo(plan_->state->es_query_cxt);
+  int count = 0;
+  for (bool more = true; more; ++count) {
+    TupleTableSlot* slot = ExecProcNode(plan_);
+    ended_ = TupIsNull(slot);
+    open_page_ = ended_ ? nullptr : page_scan_of(slot);
+    if (open_page_ != nullptr) open_page_->open_page();
+    if (ended_ || open_page_ != nullptr) break;
+
+    if (buffers_ == nullptr) buffers_ = allocate<VectorBuffer>(current_arena(), width_);
+    for (int i = 0; count == 0 && i < width_; ++i) columns_[i] = buffers_[i].vector(false);
+    more = copy_row(slot, count, count + 1 == most_rows_);
+  }
+  MemoryContextSwitchTo(caller);
+  return {columns_, count};
+}
+
+bool Input::next(Batch* batch) {
+  most_rows_ = scratch_->mem_allocated > kBatchBytes ? std::max(most_rows_ / 4, 1)
+                                                     : std::min(most_rows_ * 4, kBatchRows);
+  do {
+    CHECK_FOR_INTERRUPTS();
+    MemoryContextReset(scratch_);
+    if (open_page_ != nullptr && open_page_->has_rows()) {
+      *batch = open_page_->read(most_rows_);
+    } else if (ended_) {
+      return false;
+    } else {
+      *batch = read_rows();
+    }
+  } while (batch->count == 0);
+  return true;
+}
+
+void Input::restart() {
+  open_page_ = nullptr;
+  ended_ = false;
+}
+
+}  // namespace hll::pg

@@ -1,0 +1,184 @@
+// Our own aggregates, and any that users have built on their transition functions.
+#include "core/format/state_codec.h"
+
+#include "pg/compat/aggregates.h"
+#include "pg/executor/aggregate_catalog.h"
+#include "pg/executor/measure.h"
+#include "pg/functions/aggregates.h"
+#include "pg/support/nodes.h"
+
+extern "C" {
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+}
+
+namespace hll::pg {
+namespace {
+
+// The C function behind one of ours, or null. Another library's is not loaded to find out.
+PGFunction own_code(Oid function) {
+  if (function < FirstNormalObjectId || strncmp(get_func_name(function), "hll_", 4) != 0) {
+    return nullptr;
+  }
+  FmgrInfo info;
+  fmgr_info(function, &info);
+  return info.fn_addr;
+}
+
+AccumulatorMaker maker_for(Oid transition) {
+  const PGFunction code = own_code(transition);
+  for (const auto find :
+       {maker_of_value_transition, maker_of_exchange_transition, maker_of_hash_transition}) {
+    if (const AccumulatorMaker maker = find(code)) return maker;
+  }
+  return nullptr;
+}
+
+// For the arguments of hll_of, whose sketches hll_union_agg would merge.
+Accumulator singleton_accumulator(FunctionCallInfo fcinfo) {
+  return value_accumulator(fcinfo).counting_null_as_empty();
+}
+
+uint64_t as_it_is(Datum hash) { return DatumGetUInt64(hash); }
+
+ValueHasher ready_hasher(ScalarHash::of<as_it_is>());
+
+// For values that come as their hashes.
+Accumulator hashed_value_accumulator(FunctionCallInfo fcinfo) {
+  return Accumulator::of_values(&ready_hasher, xxh3_argument(fcinfo, 2));
+}
+
+class SketchMeasure final : public Measure {
+ public:
+  // `arguments` are the row's, and then any that are the same for all rows.
+  SketchMeasure(AccumulatorMaker maker, List* arguments, Oid collation, Compiler* compiler)
+      : maker_(maker), caller_(makeNode(AggState)) {
+    const int count = 1 + list_length(arguments);
+    List* all = lcons(makeNullConst(INTERNALOID, -1, InvalidOid), list_copy(arguments));
+    function_.fn_expr = as_node(
+        makeFuncExpr(InvalidOid, INTERNALOID, all, InvalidOid, collation, COERCE_EXPLICIT_CALL));
+    function_.fn_mcxt = CurrentMemoryContext;
+    call_ = static_cast<FunctionCallInfo>(palloc0(SizeForFunctionCallInfo(count)));
+    InitFunctionCallInfoData(*call_, &function_, count, collation, nullptr, nullptr);
+    for (int i = 2; i < count; ++i) {
+      options_ = lappend(options_, compiler->compile(static_cast<Expr*>(list_nth(all, i))));
+    }
+    caller_->curaggcontext = makeNode(ExprContext);
+  }
+
+  size_t state_size() const override { return sizeof(Sketch); }
+  void start(char* state, MemoryContext context) const override {
+    new (state) Sketch(arena_of(context));
+  }
+
+  int add(const Group* groups, const Datum* values, int count, MemoryBudget memory) override {
+    Sketch* sketches[kBatchRows];
+    for (int i = 0; i < count; ++i) sketches[i] = &state<Sketch>(groups[i]);
+    return static_cast<int>(accumulator().add_many(sketches, values, count, memory));
+  }
+  void add_to_one(Group group, const Datum* values, int count, MemoryContext /*context*/) override {
+    accumulator().add_many(&state<Sketch>(group), values, count);
+  }
+
+  bool takes_nulls() const override { return true; }
+  void add_null(Group group) override { check(accumulator().add_null(&state<Sketch>(group))); }
+
+  void write(Group group, StringInfo out) override {
+    const Sketch& sketch = state<Sketch>(group);
+    const auto size = static_cast<int>(state_codec::size_of(sketch));
+    enlargeStringInfo(out, size);
+    state_codec::write(sketch, reinterpret_cast<uint8_t*>(out->data + out->len));
+    out->len += size;
+  }
+  void merge(Group group, Bytes written, MemoryContext /*context*/) override {
+    check(state_codec::decode(written, &state<Sketch>(group)), Source::kBinary);
+  }
+
+  bool has_large_block(Group group) const override {
+    return state<Sketch>(group).bytes() > ALLOCSET_SEPARATE_THRESHOLD;
+  }
+  void release(Group group) override { state<Sketch>(group).clear(); }
+  void settle(Group group) override { state<Sketch>(group).settle(); }
+
+  NullableDatum result(Group group, FmgrInfo* final_function) override {
+    Sketch& sketch = state<Sketch>(group);
+    const bool absent = sketch.kind() == Kind::kAbsent;
+    if (absent && final_function->fn_strict) return {0, true};
+    caller_->curaggcontext->ecxt_per_tuple_memory = reinterpret_cast<MemoryContext>(sketch.arena());
+    LOCAL_FCINFO(fcinfo, 1);
+    InitFunctionCallInfoData(*fcinfo, final_function, 1, InvalidOid, as_node(caller_), nullptr);
+    fcinfo->args[0] = {PointerGetDatum(&sketch), absent};
+    const Datum value = FunctionCallInvoke(fcinfo);
+    return {value, fcinfo->isnull};
+  }
+
+  void restart() override { is_made_ = false; }
+
+ private:
+  // Made for the first row, since bad arguments are no error without one.
+  const Accumulator& accumulator() {
+    if (is_made_) return accumulator_;
+    int position = 2;
+    foreach_ptr (Expression, option, options_) call_->args[position++] = option->evaluate_once();
+    accumulator_ = maker_(call_);
+    is_made_ = true;
+    return accumulator_;
+  }
+
+  AccumulatorMaker maker_;
+  AggState* caller_;
+  FmgrInfo function_{};
+  FunctionCallInfo call_;
+  List* options_ = NIL;
+  Accumulator accumulator_ = Accumulator::of_sketches();
+  bool is_made_ = false;
+};
+
+// Null unless it is a call of hll_of with the same log2m for every row.
+const FuncExpr* as_singleton(Expr* sketch) {
+  if (!IsA(sketch, FuncExpr)) return nullptr;
+  const FuncExpr* call = castNode(FuncExpr, sketch);
+  return own_code(call->funcid) == hll_of && (list_length(call->args) == 1 ||
+                                              is_scalar(static_cast<Expr*>(lsecond(call->args))))
+             ? call
+             : nullptr;
+}
+
+}  // namespace
+
+bool is_sketch_aggregate(Oid aggregate) {
+  if (aggregate < FirstNormalObjectId) return false;
+  const AggregateEntry entry = AggregateEntry::of(aggregate);
+  return entry.is_plain && entry.initial_value == nullptr && OidIsValid(entry.final) &&
+         maker_for(entry.transition) != nullptr;
+}
+
+Measure* sketch_measure(const Aggref* call, Compiler* compiler, ValueSource* source) {
+  if (call->aggfnoid < FirstNormalObjectId) return nullptr;
+  AccumulatorMaker maker = maker_for(AggregateEntry::of(call->aggfnoid).transition);
+  if (maker == nullptr)
+    elog(ERROR, "aggregate %u has changed since it was planned", call->aggfnoid);
+  List* arguments = NIL;
+  foreach_ptr (TargetEntry, argument, call->args) arguments = lappend(arguments, argument->expr);
+  Oid collation = call->inputcollid;
+
+  const FuncExpr* singleton =
+      maker == sketch_accumulator ? as_singleton(static_cast<Expr*>(linitial(arguments))) : nullptr;
+  if (singleton != nullptr) {
+    maker = singleton_accumulator;
+    arguments = singleton->args;
+    collation = singleton->inputcollid;
+  }
+  auto* value = static_cast<Expr*>(linitial(arguments));
+  if ((maker == value_accumulator || maker == singleton_accumulator) && IsA(value, RowExpr) &&
+      castNode(RowExpr, value)->row_typeid == RECORDOID) {
+    maker = hashed_value_accumulator;
+    *source = {row_hash_for(castNode(RowExpr, value), compiler), kWordStorage};
+  } else {
+    *source = ValueSource::of(value, compiler);
+  }
+  return create<SketchMeasure>(maker, arguments, collation, compiler);
+}
+
+}  // namespace hll::pg

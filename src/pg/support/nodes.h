@@ -1,0 +1,63 @@
+// Walking and rewriting expression trees with lambdas.
+#pragma once
+
+#include "pg/support/pg.h"
+
+extern "C" {
+#include "nodes/nodeFuncs.h"
+}
+
+namespace hll::pg {
+
+template <typename T>
+Node* as_node(T* node) {
+  return reinterpret_cast<Node*>(node);
+}
+
+template <typename T>
+T* copy_of(const T* node) {
+  return static_cast<T*>(copyObjectImpl(node));
+}
+
+// Before 16, the headers declare these callbacks without their parameters.
+#if PG_VERSION_NUM >= 160000
+using Walker = tree_walker_callback;
+using Mutator = tree_mutator_callback;
+#else
+using Walker = bool (*)();
+using Mutator = Node* (*)();
+#endif
+
+template <typename Callback, typename Function>
+Callback as_callback(Function function) {
+  return reinterpret_cast<Callback>(reinterpret_cast<void (*)()>(function));
+}
+
+template <typename Visitor>
+bool walk_step(Node* node, void* visit) {
+  if (node != nullptr && (*static_cast<Visitor*>(visit))(node)) {
+    expression_tree_walker(node, as_callback<Walker>(walk_step<Visitor>), visit);
+  }
+  return false;
+}
+
+// Visits each node, and its parts if `visit` returns true.
+template <typename Visitor>
+void walk(Node* tree, Visitor visit) {
+  walk_step<Visitor>(tree, &visit);
+}
+
+template <typename Replacer>
+Node* rewrite_step(Node* node, void* replace) {
+  if (node == nullptr) return nullptr;
+  if (Node* replacement = (*static_cast<Replacer*>(replace))(node)) return replacement;
+  return expression_tree_mutator(node, as_callback<Mutator>(rewrite_step<Replacer>), replace);
+}
+
+// A copy in which each node that `replace` gives another for is replaced.
+template <typename Replacer>
+Node* rewrite(Node* tree, Replacer replace) {
+  return rewrite_step<Replacer>(tree, &replace);
+}
+
+}  // namespace hll::pg
