@@ -1,5 +1,7 @@
 // Loading the library.
 #include "pg/executor/planner.h"
+#include "pg/rollup/corrections.h"
+#include "pg/rollup/statements.h"
 #include "pg/support/settings.h"
 
 extern "C" {
@@ -10,5 +12,7 @@ PGDLLEXPORT void _PG_init(void);
 void _PG_init(void) {
   hll::pg::define_settings();
   hll::pg::init_batching();
+  hll::pg::init_statements();
+  hll::pg::init_partition_guard();
   EmitWarningsOnPlaceholders("hll");
 }

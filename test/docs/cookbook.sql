@@ -15,10 +15,10 @@ SELECT 'cube', count(*) = 36 AND bool_and(c.plays = e.plays AND near(users, exac
 
 SELECT 'retyped', users = (SELECT hll_agg(user_id) FROM events) FROM retyped;
 
-INSERT INTO events TABLE batch;
-SELECT 'upserts', count(*) = (SELECT count(*) FROM daily)
-  FROM (SELECT day, app, os, coalesce(tag, ''), count(*), sum(seconds), hll_agg(user_id) FROM events GROUP BY 1, 2, 3, 4
-        INTERSECT TABLE daily) same;
+SELECT 'upserts', count(*) = 180
+  FROM (SELECT day, tag, count(*), hll_agg(user_id) || hll_of(CASE WHEN (day, tag) = ('2026-01-02', 'pop') THEN 999999 END)
+          FROM events GROUP BY 1, 2
+        INTERSECT TABLE totals) same;
 
 SELECT 'materialized view and archive', count(*) = 60 AND bool_and(b.users = fine AND a.users = coarse)
   FROM by_day b JOIN archive a USING (day)

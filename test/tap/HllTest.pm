@@ -9,7 +9,7 @@ use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-our @EXPORT_OK = qw(new_node hll_node old_node query error_of sql_blocks restore_into);
+our @EXPORT_OK = qw(new_node hll_node old_node query error_of sql_blocks restore_into upgraded_node);
 
 # A running cluster. The options are init()'s, plus `conf` lines and `install_path`.
 sub new_node
@@ -61,6 +61,28 @@ sub restore_into
 	query($to, "CREATE DATABASE $copy");
 	system_or_bail('pg_restore', '--exit-on-error', '--dbname', $to->connstr($copy), $file);
 	return;
+}
+
+# Stops a cluster, and gives a running one that pg_upgrade made from it.
+sub upgraded_node
+{
+	my ($old) = @_;
+	$old->stop;
+	my $old_programs = $old->install_path ? $old->install_path . '/bin' : $old->config_data('--bindir');
+	my $upgraded = PostgreSQL::Test::Cluster->new('upgraded');
+	$upgraded->init;
+	# It writes its scripts into the current directory, which the tests share.
+	chdir PostgreSQL::Test::Utils::tempdir() or die "cannot enter a new directory: $!";
+	command_ok(
+		[
+			'pg_upgrade', '--old-bindir', $old_programs, '--old-datadir', $old->data_dir,
+			'--new-bindir', $upgraded->config_data('--bindir'), '--new-datadir', $upgraded->data_dir,
+			'--old-port', $old->port, '--new-port', $upgraded->port, '--socketdir', $upgraded->host
+		],
+		'pg_upgrade succeeds');
+	chdir $ENV{TESTDIR} or die "cannot go back: $!";
+	$upgraded->start;
+	return $upgraded;
 }
 
 # A page's SQL blocks, each with the label of a "<!-- label -->" line just above it and the output

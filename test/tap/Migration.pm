@@ -5,7 +5,7 @@ use strict;
 use warnings;
 
 use Exporter 'import';
-use HllTest qw(hll_node new_node query error_of restore_into);
+use HllTest qw(hll_node new_node query error_of restore_into upgraded_node);
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
@@ -101,20 +101,7 @@ sub dump_and_upgrade
 	restore_into($old, 'postgres', fresh_node(), 'restored');
 	is_updated(fresh_node(), 'restored', 'dump and restore', $reports, $expected);
 
-	$old->stop;
-	my $upgraded = PostgreSQL::Test::Cluster->new('upgraded');
-	$upgraded->init;
-	# It writes its scripts into the current directory, which the tests share.
-	chdir PostgreSQL::Test::Utils::tempdir() or die "cannot enter a new directory: $!";
-	command_ok(
-		[
-			'pg_upgrade', '--old-bindir', $old->install_path . '/bin', '--old-datadir', $old->data_dir,
-			'--new-bindir', fresh_node()->config_data('--bindir'), '--new-datadir', $upgraded->data_dir,
-			'--old-port', $old->port, '--new-port', $upgraded->port, '--socketdir', $upgraded->host
-		],
-		'pg_upgrade succeeds');
-	chdir $ENV{TESTDIR} or die "cannot go back: $!";
-	$upgraded->start;
+	my $upgraded = upgraded_node($old);
 	is(query($upgraded, $reports), $expected, 'pg_upgrade: the reports work before the update');
 	query($upgraded, 'ALTER EXTENSION hll UPDATE');
 	is_updated($upgraded, 'postgres', 'pg_upgrade', $reports, $expected);

@@ -16,6 +16,7 @@ import batch_jobs
 import duckdb_peer
 import jobs
 import psycopg
+import rollup_jobs
 from jobs import Job, Query, Side
 from matplotlib.figure import Figure
 
@@ -40,6 +41,15 @@ class Servers:
         assert row is not None
         return row[0]
 
+    def time_copy(self, query: Query) -> float:
+        cursor = self.connections[query.side].cursor()
+        with cursor.copy(f"COPY {query.sends} TO STDOUT") as rows:
+            data = b"".join(rows)
+        start = time.perf_counter()
+        with cursor.copy(query.sql) as copy:
+            copy.write(data)
+        return time.perf_counter() - start
+
     def run(self, query: Query, prefix: str = "") -> tuple[float, Any]:
         """Returns the seconds taken and the answer."""
         connection = self.connections[query.side]
@@ -48,6 +58,8 @@ class Servers:
             connection.execute("SELECT set_config(%s, %s, false)", (name, value))
         if query.before:
             connection.execute(query.before)
+        if query.sends:
+            return self.time_copy(query), None
         start = time.perf_counter()
         for _ in range(query.repeats):
             answer = self.value(prefix + query.sql, query.side)
@@ -191,6 +203,7 @@ def main(directory: str, chart: str, only: str = "") -> None:
         ("Batches, against count(x)", batch_jobs.AGAINST_COUNT),
         ("Batches, against other plans", batch_jobs.AGAINST_OTHERS),
         ("Batches, what more costs", batch_jobs.COSTS),
+        ("Managed roll-ups", rollup_jobs.JOBS),
         ("Builds", jobs.BUILDS),
         ("Types", jobs.TYPES),
         ("Roll-ups", jobs.ROLLUPS),

@@ -16,6 +16,8 @@ class Query:
     settings: dict[str, str] = field(default_factory=dict)
     before: str = ""
     repeats: int = 1
+    # For a COPY: the table whose rows the client sends.
+    sends: str = ""
 
 
 @dataclass(frozen=True)

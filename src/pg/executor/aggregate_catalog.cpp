@@ -21,7 +21,8 @@ AggregateEntry AggregateEntry::of(Oid aggregate) {
   bool starts_null = false;
   const Datum initial =
       SysCacheGetAttr(AGGFNOID, tuple, Anum_pg_aggregate_agginitval, &starts_null);
-  const AggregateEntry entry{form->aggtransfn,
+  const AggregateEntry entry{form->aggtranstype,
+                             form->aggtransfn,
                              form->aggfinalfn,
                              form->aggcombinefn,
                              form->aggserialfn,

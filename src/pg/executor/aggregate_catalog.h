@@ -11,6 +11,7 @@ extern "C" {
 namespace hll::pg {
 
 struct AggregateEntry {
+  Oid state_type;
   Oid transition;
   Oid final;
   Oid combine;

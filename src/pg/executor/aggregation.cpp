@@ -18,8 +18,12 @@ constexpr Datum kZeros[kBatchRows] = {};
 }  // namespace
 
 Aggregation::Aggregation(const BatchPlan& plan, TupleDesc shape, ExprContext* context)
-    : plan_(plan) {
+    : plan_(plan), width_(shape->natts) {
   Compiler compiler(shape, context);
+  foreach_ptr (Expr, condition, plan.conditions) {
+    check_may_evaluate(as_node(condition));
+    conditions_ = lappend(conditions_, compiler.compile(condition));
+  }
   layout_.is_order_sensitive = plan.is_order_sensitive;
   layout_.key_count = list_length(plan.keys);
   // One more, for the number of a grouping set.
@@ -109,7 +113,19 @@ MeasureInput Aggregation::evaluate(const Source& source, const Batch& batch) {
   return input;
 }
 
-void Aggregation::add(const Batch& batch) {
+Batch Aggregation::filtered(const Batch& batch) const {
+  uint16 kept[kBatchRows];
+  const Rows rows = filter_by_all(conditions_, batch, kept);
+  if (rows.count == batch.count) return batch;
+  auto* columns = allocate_zeroed<Vector>(width_);
+  for (int i = 0; i < width_; ++i)
+    columns[i] = gathered(batch.columns[i], rows, create<VectorBuffer>());
+  return {columns, rows.count};
+}
+
+void Aggregation::add(const Batch& all_rows) {
+  const Batch batch = filtered(all_rows);
+  if (batch.count == 0) return;
   Vector keys[kMostKeys];
   for (int k = 0; k < layout_.key_count; ++k) {
     keys[k] = key_sources_[k]->evaluate(batch.columns, Rows::first(batch.count));

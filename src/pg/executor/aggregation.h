@@ -12,7 +12,7 @@ class Aggregation {
   // `shape` is that of the rows that it will be given.
   Aggregation(const BatchPlan& plan, TupleDesc shape, ExprContext* context);
 
-  void add(const Batch& batch);
+  void add(const Batch& all_rows);
   void add_block(Bytes block) { finest_->add_block(block); }
 
   // After the last input. Results are made in the current context.
@@ -38,11 +38,14 @@ class Aggregation {
 
   void add_measures(Compiler* compiler);
   Measure* add_measure(Measure* measure, ValueSource value, Expr* filter, Compiler* compiler);
+  Batch filtered(const Batch& batch) const;
   MeasureInput evaluate(const Source& source, const Batch& batch);
   void fill_row(const Grouper& grouper, Group group, int set, Datum* values, bool* nulls);
 
   BatchPlan plan_;
   Layout layout_{};
+  List* conditions_ = NIL;
+  int width_;
   Expression** key_sources_;
   Source* sources_;
   MeasureInput* inputs_;

@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include "core/base/host.h"
+
 #include "pg/support/pg.h"
 
 extern "C" {

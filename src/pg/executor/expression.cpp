@@ -200,6 +200,14 @@ Rows Expression::filter(const Vector* columns, Rows rows, uint16* kept) {
   return {kept, count};
 }
 
+Rows filter_by_all(const List* conditions, const Batch& batch, uint16* kept) {
+  Rows rows = Rows::first(batch.count);
+  foreach_ptr (Expression, condition, conditions) {
+    if (rows.count > 0) rows = condition->filter(batch.columns, rows, kept);
+  }
+  return rows;
+}
+
 NullableDatum Expression::evaluate_once() {
   const Vector result = evaluate(nullptr, Rows::first(1));
   return {result.values[0], result.is_null(0)};

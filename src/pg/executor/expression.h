@@ -24,6 +24,9 @@ class Expression {
   NullableDatum evaluate_once();
 };
 
+// The rows that meet a List of Expressions, each of which sees only what the earlier ones kept.
+Rows filter_by_all(const List* conditions, const Batch& batch, uint16* kept);
+
 // Whether a batch can evaluate it. A volatile function must see its rows one by one.
 bool suits_batches(Node* expression);
 

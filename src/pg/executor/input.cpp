@@ -4,7 +4,6 @@
 
 extern "C" {
 #include "executor/executor.h"
-#include "utils/datum.h"
 }
 
 namespace hll::pg {
@@ -15,22 +14,10 @@ namespace {
 constexpr size_t kBatchBytes = 512 * 1024;
 constexpr int kFirstBatchRows = 1;
 
-// A longer value is not copied: its row ends the batch, and stays in the plan's slot.
-constexpr size_t kMostCopiedBytes = 512;
-
 }  // namespace
 
 Input::Input(PlanState* plan, MemoryContext scratch)
-    : plan_(plan),
-      scratch_(scratch),
-      width_(ExecGetResultType(plan)->natts),
-      storage_(allocate_zeroed<Storage>(width_)),
-      columns_(allocate_zeroed<Vector>(width_)),
-      most_rows_(kFirstBatchRows) {
-  for (int i = 0; i < width_; ++i) {
-    const FormData_pg_attribute* form = TupleDescAttr(ExecGetResultType(plan), i);
-    storage_[i] = {form->attlen, form->attbyval};
-  }
+    : plan_(plan), scratch_(scratch), most_rows_(kFirstBatchRows) {
   take_over_scans(plan, NIL);
 }
 
@@ -56,44 +43,23 @@ PageScan* Input::page_scan_of(const TupleTableSlot* slot) {
   return nullptr;
 }
 
-// Returns whether another row may follow in the batch.
-bool Input::copy_row(TupleTableSlot* slot, int row, bool is_last) {
-  slot_getallattrs(slot);
-  for (int i = 0; i < width_; ++i) {
-    Datum value = slot->tts_values[i];
-    const Storage storage = storage_[i];
-    buffers_[i].nulls[row] = slot->tts_isnull[i];
-    if (slot->tts_isnull[i]) {
-      columns_[i].nulls = buffers_[i].nulls;
-    } else if (!storage.by_value) {
-      const char* data = DatumGetPointer(value);
-      const size_t size = att_addlength_pointer(0, storage.length, data);
-      is_last = is_last || size > kMostCopiedBytes || storage.is_external(value);
-      value = is_last ? MakeExpandedObjectReadOnly(value, false, storage.length)
-                      : PointerGetDatum(memcpy(MemoryContextAlloc(scratch_, size), data, size));
-    }
-    buffers_[i].values[row] = value;
-  }
-  return !is_last;
-}
-
 // Stops early at a page, which it leaves open.
 Batch Input::read_rows() {
   MemoryContext caller = MemoryContextSwitchTo(plan_->state->es_query_cxt);
-  int count = 0;
-  for (bool more = true; more; ++count) {
+  if (rows_ != nullptr) rows_->clear();
+  for (bool more = true; more;) {
     TupleTableSlot* slot = ExecProcNode(plan_);
     ended_ = TupIsNull(slot);
     open_page_ = ended_ ? nullptr : page_scan_of(slot);
     if (open_page_ != nullptr) open_page_->open_page();
     if (ended_ || open_page_ != nullptr) break;
 
-    if (buffers_ == nullptr) buffers_ = allocate<VectorBuffer>(current_arena(), width_);
-    for (int i = 0; count == 0 && i < width_; ++i) columns_[i] = buffers_[i].vector(false);
-    more = copy_row(slot, count, count + 1 == most_rows_);
+    if (rows_ == nullptr) rows_ = create<RowBuffer>(ExecGetResultType(plan_), scratch_);
+    slot_getallattrs(slot);
+    more = rows_->add(slot->tts_values, slot->tts_isnull, most_rows_);
   }
   MemoryContextSwitchTo(caller);
-  return {columns_, count};
+  return rows_ == nullptr ? Batch{} : rows_->batch();
 }
 
 bool Input::next(Batch* batch) {

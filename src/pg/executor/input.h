@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pg/executor/page_scan.h"
+#include "pg/executor/row_buffer.h"
 
 namespace hll::pg {
 
@@ -22,14 +23,10 @@ class Input {
   void take_over_scans(PlanState* node, List* ancestors);
   PageScan* page_scan_of(const TupleTableSlot* slot);
   Batch read_rows();
-  bool copy_row(TupleTableSlot* slot, int row, bool is_last);
 
   PlanState* plan_;
   MemoryContext scratch_;
-  int width_;
-  Storage* storage_;
-  VectorBuffer* buffers_ = nullptr;
-  Vector* columns_;
+  RowBuffer* rows_ = nullptr;
 
   List* page_scans_ = NIL;
   int last_page_scan_ = 0;

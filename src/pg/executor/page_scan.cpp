@@ -111,10 +111,7 @@ Batch PageScan::read(int most) {
   most_ = count < offered ? count : std::min(2 * most_, kBatchRows);
 
   uint16 kept[kBatchRows];
-  Rows rows = Rows::first(count);
-  foreach_ptr (Expression, condition, conditions_) {
-    if (rows.count > 0) rows = condition->filter(deformer_->columns(), rows, kept);
-  }
+  const Rows rows = filter_by_all(conditions_, {deformer_->columns(), count}, kept);
   count_rows(count, rows.count);
   if (rows.count == 0) return {columns_, 0};
 

@@ -20,6 +20,7 @@ BatchPlan BatchPlan::unpacked(const List* list) {
   const auto part = [=](int i) { return static_cast<List*>(list_nth(list, i)); };
   const List* numbers = part(0);
   return {static_cast<Stage>(linitial_int(numbers)),
+          NIL,
           part(1),
           part(2),
           part(3),

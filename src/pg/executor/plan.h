@@ -19,6 +19,7 @@ enum class Stage : uint8_t {
 // In the expressions here, Vars are the output columns of the plan that gives the rows.
 struct BatchPlan {
   Stage stage;
+  List* conditions;  // Which rows count. A planned query has left these to its scan.
   List* keys;
   List* equalities;  // An operator for each key.
   List* aggregates;

@@ -152,7 +152,7 @@ bool QueryShape::over(List* columns, BatchPlan* result) const {
     return false;
   }
   *result = plan;
-  for (List** part : {&result->keys, &result->aggregates, &result->carried}) {
+  for (List** part : {&result->conditions, &result->keys, &result->aggregates, &result->carried}) {
     *part = castNode(List, rewrite(as_node(*part), column_for));
     fix_opfuncids(as_node(*part));
     complete = complete && suits_batches(as_node(*part));

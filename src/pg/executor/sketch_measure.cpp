@@ -5,6 +5,7 @@
 #include "pg/executor/aggregate_catalog.h"
 #include "pg/executor/measure.h"
 #include "pg/functions/aggregates.h"
+#include "pg/support/catalog.h"
 #include "pg/support/nodes.h"
 
 extern "C" {
@@ -15,16 +16,6 @@ extern "C" {
 
 namespace hll::pg {
 namespace {
-
-// The C function behind one of ours, or null. Another library's is not loaded to find out.
-PGFunction own_code(Oid function) {
-  if (function < FirstNormalObjectId || strncmp(get_func_name(function), "hll_", 4) != 0) {
-    return nullptr;
-  }
-  FmgrInfo info;
-  fmgr_info(function, &info);
-  return info.fn_addr;
-}
 
 AccumulatorMaker maker_for(Oid transition) {
   const PGFunction code = own_code(transition);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "pg/statistics/columns.h"
+#include "pg/support/catalog.h"
 #include "pg/values/value_hasher.h"
 
 extern "C" {
@@ -12,10 +13,8 @@ namespace {
 
 Column column_at(Relation table, int index) {
   const FormData_pg_attribute* column = TupleDescAttr(RelationGetDescr(table), index);
-  const bool stored =
-      column->attgenerated == '\0' || column->attgenerated == ATTRIBUTE_GENERATED_STORED;
   return {pstrdup(NameStr(column->attname)),
-          stored && ValueHasher::supports(column->atttypid, column->attcollation)};
+          !is_virtual(column) && ValueHasher::supports(column->atttypid, column->attcollation)};
 }
 
 int index_of_column(Relation table, Datum name, bool is_null) {

@@ -1,12 +1,11 @@
 #include "pg/statistics/scan.h"
+#include "pg/support/nodes.h"
 #include "pg/support/roles.h"
 
 extern "C" {
-#include "catalog/pg_aggregate.h"
 #include "executor/executor.h"
 #include "executor/tstoreReceiver.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 #include "parser/parse_relation.h"
 #include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
@@ -74,18 +73,7 @@ Expr* AggregateScan::column(const Column& column) const {
 }
 
 void AggregateScan::add_aggregate(Oid function, List* arguments) {
-  Aggref* call = makeNode(Aggref);
-  call->aggfnoid = function;
-  call->aggtype = get_func_rettype(function);
-  call->aggstar = arguments == NIL;
-  call->aggkind = AGGKIND_NORMAL;
-  call->aggsplit = AGGSPLIT_SIMPLE;
-  call->aggno = call->aggtransno = call->location = -1;
-  foreach_ptr (Expr, argument, arguments) {
-    call->aggargtypes = lappend_oid(call->aggargtypes, exprType(reinterpret_cast<Node*>(argument)));
-    call->args =
-        lappend(call->args, makeTargetEntry(argument, list_length(call->args) + 1, nullptr, false));
-  }
+  Aggref* call = make_aggregate(function, arguments);
   query_->targetList = lappend(
       query_->targetList,
       makeTargetEntry(&call->xpr, list_length(query_->targetList) + 1, pstrdup("result"), false));

@@ -4,10 +4,14 @@
 
 extern "C" {
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/dependency.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "commands/extension.h"
 #include "utils/catcache.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 }
 
@@ -29,6 +33,28 @@ Oid own_function(const char* name, std::initializer_list<Oid> argument_types) {
   }
   ReleaseCatCacheList(namesakes);
   return found;
+}
+
+const char* own_name(const char* name) {
+  const Oid schema = get_func_namespace(own_function("hll_pack", {INTERNALOID}));
+  return quote_qualified_identifier(get_namespace_name(schema), name);
+}
+
+PGFunction own_code(Oid function) {
+  if (function < FirstNormalObjectId || strncmp(get_func_name(function), "hll_", 4) != 0) {
+    return nullptr;
+  }
+  FmgrInfo info;
+  fmgr_info(function, &info);
+  return info.fn_addr;
+}
+
+Oid owner_of(Oid relation) {
+  HeapTuple entry = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
+  if (entry == nullptr) elog(ERROR, "cache lookup failed for relation %u", relation);
+  const Oid owner = reinterpret_cast<Form_pg_class>(GETSTRUCT(entry))->relowner;
+  ReleaseSysCache(entry);
+  return owner;
 }
 
 }  // namespace hll::pg

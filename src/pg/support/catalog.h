@@ -1,14 +1,30 @@
-// Finding the extension's own objects, in whichever schema it is.
+// Look-ups in the catalogs, mostly of the extension's own objects, in whichever schema it is.
 #pragma once
 
 #include <initializer_list>
 
 #include "pg/support/pg.h"
 
+extern "C" {
+#include "catalog/pg_attribute.h"
+}
+
 namespace hll::pg {
 
 // The extension's function with exactly these arguments, or InvalidOid. No search path, right or
 // look-alike of another role's changes the answer.
 Oid own_function(const char* name, std::initializer_list<Oid> argument_types);
+
+// The same name, qualified for use in SQL.
+const char* own_name(const char* name);
+
+// The C function behind one of ours, or null. Another library's is not loaded to find out.
+PGFunction own_code(Oid function);
+
+Oid owner_of(Oid relation);
+
+inline bool is_virtual(const FormData_pg_attribute* column) {
+  return column->attgenerated != '\0' && column->attgenerated != ATTRIBUTE_GENERATED_STORED;
+}
 
 }  // namespace hll::pg

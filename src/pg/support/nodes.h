@@ -1,4 +1,4 @@
-// Walking and rewriting expression trees with lambdas.
+// Making, walking and rewriting expression trees.
 #pragma once
 
 #include "pg/support/pg.h"
@@ -18,6 +18,8 @@ template <typename T>
 T* copy_of(const T* node) {
   return static_cast<T*>(copyObjectImpl(node));
 }
+
+Aggref* make_aggregate(Oid function, List* arguments);
 
 // Before 16, the headers declare these callbacks without their parameters.
 #if PG_VERSION_NUM >= 160000

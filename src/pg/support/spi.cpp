@@ -2,6 +2,8 @@
 
 extern "C" {
 #include "catalog/pg_type.h"
+#include "parser/analyze.h"
+#include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
 }
 
@@ -30,6 +32,33 @@ Datum result_field(uint64 row, int column) {
   const Datum value =
       SPI_getbinval(SPI_tuptable->vals[row], SPI_tuptable->tupdesc, column + 1, &is_null);
   return is_null ? 0 : value;
+}
+
+Query* analyze_select(const char* text) {
+  // Positions in errors are those of this text, not of the statement that holds it.
+  ErrorContextCallback locate{error_context_stack,
+                              [](void* query) {
+                                if (geterrposition() <= 0) return;
+                                internalerrposition(geterrposition());
+                                internalerrquery(static_cast<const char*>(query));
+                                errposition(0);
+                              },
+                              const_cast<char*>(text)};
+  error_context_stack = &locate;
+  const List* statements = pg_parse_query(text);
+  RawStmt* statement = list_length(statements) == 1 ? linitial_node(RawStmt, statements) : nullptr;
+  Query* query = nullptr;
+  if (statement != nullptr && IsA(statement->stmt, SelectStmt)) {
+    ParseState* parser = make_parsestate(nullptr);
+    parser->p_sourcetext = text;
+    query = transformTopLevelStmt(parser, statement);
+  }
+  error_context_stack = locate.previous;
+  if (query == nullptr || query->commandType != CMD_SELECT) {
+    ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+            errmsg("this is not one SELECT statement: %s", text));
+  }
+  return query;
 }
 
 const char* sql_name(Oid relation) {

@@ -22,6 +22,9 @@ uint64 execute(const char* statement, std::initializer_list<Argument> arguments 
 // From the last statement's result, counting from 0. It is 0 for NULL.
 Datum result_field(uint64 row, int column);
 
+// Parses and analyzes one SELECT, and runs nothing.
+Query* analyze_select(const char* text);
+
 // Schema-qualified and quoted.
 const char* sql_name(Oid relation);
 

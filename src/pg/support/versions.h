@@ -18,6 +18,7 @@ void InitMaterializedSRF(FunctionCallInfo fcinfo, bits32 flags);
 // Without soft errors, every error is a hard one.
 #define errsave(context, ...) ((void)(context), ({ ereport(ERROR, __VA_ARGS__); }))
 #define SOFT_ERROR_OCCURRED(context) false
+#define rd_newRelfilelocatorSubid rd_newRelfilenodeSubid
 #endif
 
 #if PG_VERSION_NUM < 170000

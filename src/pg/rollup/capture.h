@@ -1,0 +1,49 @@
+// Runs a roll-up's query over new rows, as its owner, and appends the result to its pending table.
+#pragma once
+
+#include "pg/executor/aggregation.h"
+#include "pg/executor/row_buffer.h"
+#include "pg/rollup/definition.h"
+
+namespace hll::pg {
+
+class Capture {
+ public:
+  // It lives in the current context.
+  explicit Capture(Oid query);
+
+  Oid query() const { return query_; }
+  const Definition& definition() const { return definition_; }
+  // The Vars of the source's columns that it reads.
+  const List* columns() const { return columns_; }
+
+  // Takes a value for each of those.
+  void add(const Datum* values, const bool* nulls);
+  // Writes the groups of the rows so far.
+  void flush();
+
+ private:
+  template <typename Step>
+  void as_owner(Step step);
+  void prepare();
+  void group_buffered_rows();
+  void write_groups();
+
+  Oid query_;
+  Oid owner_ = InvalidOid;
+  Definition definition_;
+  List* columns_ = NIL;
+  bool runs_users_code_ = false;
+  MemoryContext context_;
+  MemoryContext scratch_;
+  TupleDesc shape_;
+  RowBuffer* rows_;
+
+  // Made for the first batch.
+  Aggregation* aggregation_ = nullptr;
+};
+
+// Makes all checks that a writer's first row would.
+void rehearse_capture(Oid query);
+
+}  // namespace hll::pg

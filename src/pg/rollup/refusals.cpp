@@ -1,0 +1,196 @@
+#include "pg/rollup/refusals.h"
+#include "pg/executor/aggregate_catalog.h"
+#include "pg/executor/layout.h"
+#include "pg/support/catalog.h"
+#include "pg/support/nodes.h"
+#include "pg/support/parameters.h"
+
+#include <algorithm>
+
+extern "C" {
+#include "access/relation.h"
+#include "access/transam.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
+#include "optimizer/optimizer.h"
+#include "utils/acl.h"
+#include "utils/rel.h"
+}
+
+namespace hll::pg {
+namespace {
+
+[[noreturn]] void refuse(const char* what, const char* reason, const char* way_out) {
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("a roll-up cannot have %s", what),
+          errdetail("%s", reason), errhint("%s", way_out));
+}
+
+constexpr const char* kOnlyNewRows = "It is kept current from each new row alone.";
+constexpr const char* kWhenReading = "Leave it out, and apply it when you read the roll-up.";
+
+bool is_named(Oid function, std::initializer_list<const char*> names) {
+  const char* own = get_func_name(function);
+  return std::any_of(names.begin(), names.end(),
+                     [=](const char* name) { return strcmp(name, own) == 0; });
+}
+
+void check_stock_aggregate(const Aggref* call) {
+  const Oid function = call->aggfnoid;
+  if (is_named(function, {"avg"})) {
+    refuse("avg", "Averages cannot be combined.",
+           "Keep sum(x) and count(x), and divide when you read.");
+  }
+  if (function >= FirstGenbkiObjectId || !is_named(function, {"count", "sum", "min", "max"})) {
+    refuse(psprintf("the aggregate %s", get_func_name(function)), "Its results cannot be combined.",
+           "Use count, sum, min, max or an aggregate that makes a sketch.");
+  }
+  if (is_named(function, {"sum"}) && (call->aggtype == FLOAT4OID || call->aggtype == FLOAT8OID)) {
+    refuse("a sum of floats", "Its last digits would depend on the order of the rows.",
+           "Write sum(x::numeric).");
+  }
+}
+
+bool involves_time_zone(Node* expression) {
+  bool found = false;
+  walk(expression, [&](Node* node) {
+    found = found || ((IsA(node, Var) || IsA(node, Const)) && exprType(node) == TIMESTAMPTZOID);
+    return true;
+  });
+  return found;
+}
+
+}  // namespace
+
+int check_clauses(const Query* query) {
+  if (query->setOperations != nullptr || query->cteList != NIL || query->hasSubLinks) {
+    refuse("a subquery, WITH or UNION", kOnlyNewRows, "Write one GROUP BY over one table.");
+  }
+  const List* from = query->jointree->fromlist;
+  const int position = list_length(from) == 1 && IsA(linitial(from), RangeTblRef)
+                           ? linitial_node(RangeTblRef, from)->rtindex
+                           : 0;
+  const RangeTblEntry* table =
+      position == 0 ? nullptr : list_nth_node(RangeTblEntry, query->rtable, position - 1);
+  if (table == nullptr || table->rtekind != RTE_RELATION || table->tablesample != nullptr ||
+      (table->relkind != RELKIND_RELATION && table->relkind != RELKIND_PARTITIONED_TABLE) ||
+      (table->relkind == RELKIND_PARTITIONED_TABLE && !table->inh)) {
+    refuse("any source but one whole table", kOnlyNewRows,
+           "Group the events' table by its own columns, and join other tables when you read the "
+           "roll-up.");
+  }
+  if (query->groupingSets != NIL) {
+    refuse("ROLLUP, CUBE or GROUPING SETS", "It has one row for each group.",
+           "Group by all the keys, and use CUBE when you read the roll-up.");
+  }
+  if (query->groupClause == NIL || list_length(query->groupClause) > kMostKeys) {
+    refuse("a query without GROUP BY, or with over 30 keys", "It has one row for each group.",
+           "Group by a few keys, such as the day. Totals come from reading the roll-up.");
+  }
+  if (query->havingQual != nullptr)
+    refuse("HAVING", "A group can come to meet it later.", kWhenReading);
+  if (query->sortClause != NIL || query->limitCount != nullptr || query->limitOffset != nullptr ||
+      query->distinctClause != NIL || query->hasWindowFuncs || query->hasTargetSRFs) {
+    refuse("ORDER BY, LIMIT, DISTINCT, or a window or set-returning function",
+           "It has one row for each group, in no order.", kWhenReading);
+  }
+  return position;
+}
+
+void check_key(const TargetEntry* output, const SortGroupClause* clause) {
+  if (output->resjunk) {
+    refuse("a key that it does not select", "Its rows could not be told apart.",
+           "Add every GROUP BY expression to the select list.");
+  }
+  const Oid type = exprType(as_node(output->expr));
+  if (!clause->hashable || type == RECORDOID) {
+    refuse(psprintf("a key of type %s", format_type_be(type)),
+           "Groups are stored, and found by their hash.",
+           "Cast it to another type, such as text or numeric, or group by its fields.");
+  }
+}
+
+void check_measure(const TargetEntry* output, const Aggref* aggregate) {
+  if (aggregate == nullptr) {
+    refuse(psprintf("the column \"%s\"", output->resname),
+           "It is neither a key nor an aggregate by itself.",
+           "Add it to GROUP BY, or select the bare aggregates and compute it when you read the "
+           "roll-up.");
+  }
+  if (aggregate->aggdistinct != NIL) {
+    refuse("an aggregate with DISTINCT", "Distinct counts and sums cannot be combined.",
+           "Write hll_agg(x), and read it with hll_count.");
+  }
+  if (aggregate->aggorder != NIL)
+    refuse("an aggregate with ORDER BY", kOnlyNewRows, "Leave it out.");
+  if (!is_sketch_aggregate(aggregate->aggfnoid)) {
+    check_stock_aggregate(aggregate);
+    return;
+  }
+  if (!is_named(AggregateEntry::of(aggregate->aggfnoid).final, {"hll_pack"})) {
+    refuse(psprintf("the aggregate %s", get_func_name(aggregate->aggfnoid)),
+           "Counts cannot be combined, but sketches can.",
+           "Write hll_agg(x), and read it with hll_count.");
+  }
+  for (int i = 1; i < list_length(aggregate->args); ++i) {
+    if (!is_scalar(list_nth_node(TargetEntry, aggregate->args, i)->expr)) {
+      refuse("a sketch whose parameters vary", "All of a column's sketches must merge.",
+             "Give a constant precision. To count pairs, write hll_agg((a, b)).");
+    }
+  }
+}
+
+void check_immutable(Node* expressions) {
+  foreach_ptr (Node, expression, castNode(List, expressions)) {
+    // Planning fills in default arguments, and sees through such operators as text || integer.
+    if (!contain_mutable_functions(
+            as_node(expression_planner(reinterpret_cast<Expr*>(expression))))) {
+      continue;
+    }
+    refuse("an expression that is not immutable",
+           "Its value could differ between connections, or over time.",
+           involves_time_zone(expression)
+               ? "Name the time zone, as in (ts AT TIME ZONE 'UTC')::date or date_trunc('hour', ts "
+                 "AT TIME ZONE 'UTC')."
+               : "Use only immutable functions of the row's columns.");
+  }
+}
+
+void check_expressions(Node* expressions) {
+  walk(expressions, [](Node* node) {
+    if (IsA(node, Var) && castNode(Var, node)->varattno <= 0) {
+      refuse("a system column or a whole row", "It can change while the event does not.",
+             "Name the columns.");
+    }
+    if (IsA(node, FuncExpr) && is_named(castNode(FuncExpr, node)->funcid, {"hll_empty"}) &&
+        list_length(castNode(FuncExpr, node)->args) < kOptionCount) {
+      refuse("hll_empty with default parameters", "They could differ between connections.",
+             "Give all four parameters.");
+    }
+    return true;
+  });
+}
+
+void check_source(const Definition& definition) {
+  Relation source = relation_open(definition.source, AccessShareLock);
+  if (!has_privs_of_role(GetUserId(), source->rd_rel->relowner)) {
+    aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, RelationGetRelationName(source));
+  }
+  if (source->rd_rel->relpersistence == RELPERSISTENCE_TEMP) {
+    refuse("a temporary table as its source", "It outlives the connection.",
+           "Use an ordinary table.");
+  }
+  if (source->rd_rel->relkind == RELKIND_RELATION &&
+      find_inheritance_children(definition.source, NoLock) != NIL) {
+    refuse("a source with inheritance children", "Its trigger would not see their rows.",
+           "Use a partitioned table.");
+  }
+  foreach_int (number, columns_in(definition.expressions())) {
+    if (is_virtual(TupleDescAttr(RelationGetDescr(source), number - 1))) {
+      refuse("a virtual column", "Its expression can change while the events do not.",
+             "Write out its expression.");
+    }
+  }
+  relation_close(source, NoLock);
+}
+
+}  // namespace hll::pg

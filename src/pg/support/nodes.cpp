@@ -1,0 +1,27 @@
+#include "pg/support/nodes.h"
+
+extern "C" {
+#include "catalog/pg_aggregate.h"
+#include "nodes/makefuncs.h"
+#include "utils/lsyscache.h"
+}
+
+namespace hll::pg {
+
+Aggref* make_aggregate(Oid function, List* arguments) {
+  Aggref* call = makeNode(Aggref);
+  call->aggfnoid = function;
+  call->aggtype = get_func_rettype(function);
+  call->aggstar = arguments == NIL;
+  call->aggkind = AGGKIND_NORMAL;
+  call->aggsplit = AGGSPLIT_SIMPLE;
+  call->aggno = call->aggtransno = call->location = -1;
+  foreach_ptr (Expr, argument, arguments) {
+    call->aggargtypes = lappend_oid(call->aggargtypes, exprType(as_node(argument)));
+    call->args =
+        lappend(call->args, makeTargetEntry(argument, list_length(call->args) + 1, nullptr, false));
+  }
+  return call;
+}
+
+}  // namespace hll::pg
