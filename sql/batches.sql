@@ -144,3 +144,8 @@ SELECT v.*, (node_of(query) -> 'Peak Memory Usage')::int <= 4096 AS bounded
                     'SELECT #hll_union_agg(s) FROM fine GROUP BY g', 'SELECT hll_count_distinct(v) FROM late GROUP BY ROLLUP (g % 7, g)']) query,
        versus_stock(query) v;
 DROP TABLE hits, moments, split, late, fine;
+
+-- A volatile condition can change what a key means from row to row.
+CREATE TEMP TABLE evenings AS SELECT i, timestamptz '2020-01-01 20:00+00' AS ts FROM generate_series(1, 1000) i;
+SELECT * FROM versus_stock($$SELECT ts::date, hll_count_distinct(i) FROM evenings
+  WHERE set_config('timezone', (ARRAY['UTC', 'Asia/Tokyo'])[1 + i % 2], true) <> '' GROUP BY 1$$);

@@ -163,6 +163,10 @@ SELECT error_of('UPDATE events SET id = id + 1000 WHERE id = 1');
 SELECT hll_drop_rollup('daily');
 UPDATE events SET id = id + 1000 WHERE id < 10;
 SELECT error_of($$UPDATE events SET id = id + 1000, os = 'web' WHERE id = 10$$);
+CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+CREATE TRIGGER skip BEFORE INSERT ON later0 FOR EACH ROW EXECUTE FUNCTION skip();
+SELECT error_of('UPDATE events SET id = id + 1000 WHERE id = 10');
+SELECT error_of($$WITH new AS (INSERT INTO early (id) VALUES (1) RETURNING 1) SELECT hll_rebuild_rollup('by_os') FROM new$$);
 DROP TABLE early;
 ALTER TABLE events DETACH PARTITION loaded;
 INSERT INTO loaded TABLE log;
@@ -172,6 +176,15 @@ TABLE by_os;
 SELECT hll_drop_rollup('by_os');
 SELECT (SELECT count(*) FROM pg_trigger WHERE tgrelid = 'events'::regclass) AS triggers,
        (SELECT count(*) FROM pg_index WHERE indrelid = 'events'::regclass) AS indexes;
+
+-- A writer's output settings do not split a group.
+CREATE TABLE readings (bytes bytea, value float8);
+SELECT hll_create_rollup('spelled', 'SELECT bytes::text, value::text, count(*) FROM readings GROUP BY 1, 2');
+INSERT INTO readings VALUES ('a', 0.1::float8 + 0.2);
+SET bytea_output = escape;
+SET extra_float_digits = 0;
+INSERT INTO readings TABLE readings;
+TABLE spelled;
 
 -- What is refused, and the way out.
 \pset format unaligned

@@ -1,4 +1,5 @@
 // Loading the library.
+#include "pg/executor/approximation.h"
 #include "pg/executor/planner.h"
 #include "pg/rollup/corrections.h"
 #include "pg/rollup/statements.h"
@@ -12,6 +13,7 @@ PGDLLEXPORT void _PG_init(void);
 void _PG_init(void) {
   hll::pg::define_settings();
   hll::pg::init_batching();
+  hll::pg::init_approximation();
   hll::pg::init_statements();
   hll::pg::init_partition_guard();
   EmitWarningsOnPlaceholders("hll");

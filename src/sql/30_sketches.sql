@@ -8,6 +8,15 @@ CREATE FUNCTION hll_of(value "any", log2m integer) RETURNS hll
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_of("any", integer) IS 'sketch of one value, with 2^log2m registers';
 
+CREATE FUNCTION hll_of_elements(elements anyarray) RETURNS hll
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_of_elements(anyarray) IS 'sketch of an array''s elements';
+
+CREATE FUNCTION hll_of_elements(elements anyarray, log2m integer) RETURNS hll
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_of_elements(anyarray, integer) IS
+  'sketch of an array''s elements, with 2^log2m registers';
+
 CREATE FUNCTION hll_union(a hll, b hll) RETURNS hll
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_union(hll, hll) IS 'union of two sketches; a NULL side is skipped';

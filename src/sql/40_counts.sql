@@ -43,3 +43,10 @@ CREATE FUNCTION hll_overlap(
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_overlap(hll, hll, float8) IS
   'how two sketches overlap, with a confidence interval';
+
+CREATE FUNCTION hll_segment(
+  all_of hll[], none_of hll[] DEFAULT '{}', confidence float8 DEFAULT 0.95,
+  OUT estimate bigint, OUT lower_bound bigint, OUT upper_bound bigint)
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_segment(hll[], hll[], float8) IS
+  'estimated count of items in all of some sketches and none of others, with a confidence interval';

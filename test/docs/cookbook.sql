@@ -13,16 +13,8 @@ SELECT 'cube', count(*) = 36 AND bool_and(c.plays = e.plays AND near(users, exac
                               FROM events GROUP BY CUBE (1, 2, 3)) e
     ON (c.app, c.os, c.tag) IS NOT DISTINCT FROM (e.app, e.os, e.tag);
 
-SELECT 'retyped', users = (SELECT hll_agg(user_id) FROM events) FROM retyped;
-
-SELECT 'upserts', count(*) = 180
-  FROM (SELECT day, tag, count(*), hll_agg(user_id) || hll_of(CASE WHEN (day, tag) = ('2026-01-02', 'pop') THEN 999999 END)
-          FROM events GROUP BY 1, 2
-        INTERSECT TABLE totals) same;
-
-SELECT 'materialized view and archive', count(*) = 60 AND bool_and(b.users = fine AND a.users = coarse)
-  FROM by_day b JOIN archive a USING (day)
-  JOIN (SELECT day, hll_agg(user_id) AS fine, hll_agg(user_id, 12) AS coarse FROM events GROUP BY 1) e USING (day);
+SELECT 'materialized view', count(*) = 60
+  FROM (TABLE by_day INTERSECT SELECT day, hll_agg(user_id) FROM events GROUP BY 1) same;
 
 -- For each day and user: when the user was last seen before, and next seen after.
 CREATE TABLE seen AS
@@ -40,9 +32,30 @@ SELECT 'growth', count(*) = 60 AND bool_and(near(1.0 * cumulative / users_in(day
          AND near(lost, (SELECT count(*) FROM seen s WHERE s.day = g.day - 7 AND coalesce(after > g.day, true)), 130))
   FROM growth g;
 
-SELECT 'retention', count(*) = 52 AND bool_and(near(retained, exact, 80))
-  FROM retention JOIN (SELECT a.day, count(*) AS exact FROM seen a
-                         JOIN seen b ON (b.user_id, b.day) = (a.user_id, a.day + 7) GROUP BY 1) e USING (day);
+SELECT 'stickiness', count(*) = 60 AND bool_and(near(stickiness::numeric, 1.0 * users_in(day, 1) / users_in(day, 30), 0.02))
+  FROM sticky;
+
+SELECT 'funnel', count(*) = 3 AND bool_and(near(estimate, exact, upper_bound - lower_bound) AND upper_bound - lower_bound < 500)
+  FROM funnel, LATERAL (SELECT count(*) AS exact FROM (
+    SELECT FROM events WHERE day < '2026-01-08' GROUP BY user_id
+    HAVING array_agg(tag) @> ('{pop, jazz, news}'::text[])[1:step] AND bool_and(app <> 'video')) u) e;
+
+SELECT 'retention', count(*) = 55 AND avg((coalesce(exact, 0) BETWEEN lower_bound AND upper_bound)::int) > 0.9
+                    AND max(upper_bound - lower_bound) < 800
+  FROM retention LEFT JOIN (
+    SELECT first AS week, (week - first) / 7 AS age, count(*) AS exact
+      FROM (SELECT week, min(week) OVER (PARTITION BY user_id) AS first
+              FROM (SELECT DISTINCT date_trunc('week', day)::date AS week, user_id FROM events) visits) v
+     GROUP BY 1, 2) e USING (week, age);
+
+SELECT 'local days', count(*) = 6 AND bool_and(near(users, exact, 0.03 * exact) AND items = 49)
+  FROM local_days JOIN (SELECT (ts AT TIME ZONE 'America/New_York')::date AS day, count(DISTINCT user_id) AS exact
+                          FROM views GROUP BY 1) e USING (day);
+
+SELECT 'top pages', count(*) = 3 AND bool_and(near(visitors, exact, 0.03 * exact))
+  FROM top_pages JOIN (SELECT page, count(DISTINCT user_id) AS exact FROM views GROUP BY 1 ORDER BY 2 DESC LIMIT 3) e USING (page);
+
+SELECT 'strangers', look_like_members > 900 FROM strangers;
 
 SELECT 'overlap', near(shared, e.both, 0.03 * e.both) AND near(only_a, music, 350) AND near(only_b, video, 200)
                   AND near(jaccard::numeric, 1.0 * e.both / (e.both + music + video), 0.015)

@@ -46,6 +46,11 @@ for my $page ('README.md', @pages)
 	like($_, qr/\|t$/, "$page: $_") for @results;
 }
 
+# The cookbook's role, whose first statement names no sketch.
+query($node, 'GRANT SELECT ON events TO dashboard', 'cookbook');
+like($node->safe_psql('cookbook', 'EXPLAIN VERBOSE SELECT count(DISTINCT user_id) FROM events', extra_params => [ '--username', 'dashboard' ]),
+	qr/hll_count_distinct/, 'a role can have count(DISTINCT) approximated');
+
 # Every function that users may call is in the reference.
 my $reference = slurp_file("$ENV{HLL_SOURCE}/docs/reference.md");
 my @missing = grep { $reference !~ /\b$_\b/ } split /\n/, query($node, <<'SQL', 'readme');

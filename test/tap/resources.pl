@@ -72,6 +72,8 @@ SELECT format('%s(%s)', proname, string_agg(
            WHEN name = 'estimator' THEN $$'classic'$$
            WHEN name = 'confidence' THEN '0.9'
            WHEN type = 'hll'::regtype THEN 'old'
+           WHEN type = 'hll[]'::regtype THEN 'ARRAY[new, new]'
+           WHEN type = 'anyarray'::regtype THEN 'ARRAY[word]'
            WHEN type = 'bytea'::regtype THEN 'new::bytea'
            WHEN type IN ('"any"', 'anyelement') THEN $$(word, one / 3.0, ARRAY[document])$$
            WHEN type = 'boolean'::regtype THEN 'one > 0'

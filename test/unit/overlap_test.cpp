@@ -130,5 +130,85 @@ TEST(Overlap, CorrectsLongListsForCollisions) {
   EXPECT_LT(result.shared_bounds.lower, result.shared - 15);
 }
 
+Estimate segment_of(const std::vector<Stored>& required, const std::vector<Stored>& excluded) {
+  std::vector<View> views;
+  for (const auto* sets : {&required, &excluded}) {
+    for (const Stored& set : *sets) views.push_back(view_of(set));
+  }
+  Arena arena;
+  Estimate result{};
+  require(segment({views.data(), required.size()},
+                  {views.data() + required.size(), excluded.size()}, 0.95, &arena, &result));
+  return result;
+}
+
+struct Funnel {
+  int required;
+  double smallest;
+  double others;    // The size of each other required set.
+  double excluded;  // The size of the excluded set, or 0.
+};
+
+// `share` of the smallest set is in the segment. The rest of it fails one condition each, in equal
+// parts.
+void draw_funnel(Random& random, const Params& params, const Funnel& funnel, double share,
+                 std::vector<Stored>* required, std::vector<Stored>* excluded) {
+  const int conditions = funnel.required - 1 + (funnel.excluded > 0 ? 1 : 0);
+  const double failing = std::floor(funnel.smallest * (1 - share) / conditions);
+  std::vector<Stored> parts;
+  for (int i = 0; i < conditions; ++i) parts.push_back(simulate(random, params, failing));
+  parts.push_back(simulate(random, params, funnel.smallest * share));
+  *required = {unite(parts)};
+  for (int i = 0; i < funnel.required - 1; ++i) {
+    std::vector<Stored> step = parts;
+    step[i] = simulate(random, params, funnel.others - funnel.smallest + failing);
+    required->push_back(unite(step));
+  }
+  if (funnel.excluded > 0) {
+    *excluded = {
+        unite({parts[conditions - 1], simulate(random, params, funnel.excluded - failing)})};
+  }
+}
+
+class SegmentTest : public testing::TestWithParam<Funnel> {};
+
+TEST_P(SegmentTest, IntervalsCoverTheTruth) {
+  constexpr int kTrials = 300;
+  Random random(10);
+  for (const double share : {0.0, 0.02, 0.5, 0.98, 1.0}) {
+    const double truth = GetParam().smallest * share;
+    int covered = 0;
+    double squares = 0;
+    double widths = 0;
+    for (int trial = 0; trial < kTrials; ++trial) {
+      std::vector<Stored> required;
+      std::vector<Stored> excluded;
+      draw_funnel(random, xxh3(10), GetParam(), share, &required, &excluded);
+      const Estimate result = segment_of(required, excluded);
+      ASSERT_TRUE(0 <= result.bounds.lower && result.bounds.lower <= result.value &&
+                  result.value <= result.bounds.upper);
+      covered += result.bounds.lower <= truth && truth <= result.bounds.upper;
+      squares += std::pow(result.value - truth, 2);
+      widths += result.bounds.upper - result.bounds.lower;
+
+      if (trial >= 10) continue;
+      std::reverse(required.begin(), required.end());
+      const Estimate reversed = segment_of(required, excluded);
+      EXPECT_EQ(reversed.value, result.value);
+      EXPECT_EQ(reversed.bounds.upper, result.bounds.upper);
+    }
+    EXPECT_GE(covered, 0.93 * kTrials) << "share " << share;
+    // An interval of everything would cover too.
+    if (share == 0.5) {
+      EXPECT_LT(widths / kTrials, 9 * std::sqrt(squares / kTrials));
+    }
+  }
+}
+
+constexpr Funnel kFunnels[] = {
+    {1, 1e4, 0, 1e4}, {1, 1e4, 0, 1e6}, {1, 100, 0, 1e4},   {2, 1e4, 1e4, 0},   {2, 1e4, 1e6, 0},
+    {2, 100, 1e4, 0}, {3, 400, 800, 0}, {4, 3e4, 6e4, 1e5}, {4, 1e4, 1e6, 1e4}, {6, 1e5, 2e5, 0}};
+INSTANTIATE_TEST_SUITE_P(Simulation, SegmentTest, testing::ValuesIn(kFunnels));
+
 }  // namespace
 }  // namespace hll::test

@@ -91,6 +91,12 @@ EXACT = daily("count(DISTINCT user_id)")
 AGAINST_OTHERS = [
     Job("The daily build, against count(DISTINCT)", Query(daily()), Query(EXACT)),
     Job(
+        "count(DISTINCT) with hll.approximate_count_distinct, against without",
+        Query(EXACT, settings={"hll.approximate_count_distinct": "on"}),
+        Query(EXACT),
+        least_speedup=15,
+    ),
+    Job(
         "The daily build, against the stock plan",
         Query(daily()),
         Query(daily(), settings=STOCK),

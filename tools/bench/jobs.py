@@ -173,6 +173,13 @@ AGAINST_OURSELVES = [
         Query(grouped("count(DISTINCT user_id)", "events", EVENT_MONTHS)),
     ),
     Job(
+        "hll_segment of five dense sets, 100 times",
+        Query(
+            "SELECT sum((hll_segment(sets[1 + i % 70:5 + i % 70])).estimate) FROM generate_series(1, 100) i,"
+            " (SELECT array_agg(users) AS sets FROM daily WHERE region = 'north') days"
+        ),
+    ),
+    Job(
         "hll_analyze of ten columns, against count(DISTINCT) on each",
         Query(ANALYZE_WIDE),
         Query("SELECT " + " + ".join(f"count(DISTINCT {c})" for c in "abcdefghjk") + " FROM wide"),

@@ -10,6 +10,14 @@ struct Interval {
   double upper;
 };
 
+struct Estimate {
+  double value;
+  Interval bounds;
+};
+
+// For `confidence`, where a function can leave the bounds out.
+constexpr double kNoBounds = 0;
+
 // Whole numbers around the rounded estimate. A saturated sketch has an infinite upper bound.
 Interval bounds(const Summary& summary, double confidence);
 

@@ -10,7 +10,19 @@ using Sizes = JointFit::Sizes;
 // The chance that a set of this size reaches a register's level.
 double reach(double size, double weight) { return -std::expm1(-size * weight); }
 
+double weight_of(unsigned level, const Params& params) {
+  return std::ldexp(1,
+                    -static_cast<int>(std::min(level, params.last_exact_value()) + params.log2m));
+}
+
 double dot(const Sizes& u, const Sizes& v) { return u[0] * v[0] + u[1] * v[1] + u[2] * v[2]; }
+
+// The gradient of the log-chance that both sketches reach a level, from each part's chance.
+Sizes slope_of_equal(const Sizes& chances, double weight) {
+  const auto [fa, fb, fx] = chances;
+  const double scale = weight * (1 - fx) / (fx + (1 - fx) * fa * fb);
+  return {scale * (1 - fa) * fb, scale * (1 - fb) * fa, scale * (1 - fa * fb)};
+}
 
 // By elimination.
 Sizes solve(std::array<Sizes, 3> matrix, Sizes right) {
@@ -32,14 +44,14 @@ Sizes solve(std::array<Sizes, 3> matrix, Sizes right) {
 
 }  // namespace
 
-JointFit::JointFit(const Params& params, const uint8_t* a, const uint8_t* b) {
+JointFit::JointFit(const Params& params, const uint8_t* a, const uint8_t* b) : params_(params) {
   const unsigned q = params.last_exact_value();
   const auto top = static_cast<uint8_t>(q + 1);
   uint32_t pairs[kLevels][kLevels] = {};
   for (size_t i = 0; i < params.registers(); ++i) ++pairs[std::min(a[i], top)][std::min(b[i], top)];
 
   for (unsigned k = 0; k <= top; ++k) {
-    Level level{std::ldexp(1, -static_cast<int>(std::min(k, q) + params.log2m)), 0, 0, 0, 0, 0};
+    Level level{weight_of(k, params), 0, 0, 0, 0, 0};
     level.equal = pairs[k][k];
     for (unsigned other = 0; other < k; ++other) {
       level.greater_a += pairs[k][other];
@@ -104,13 +116,12 @@ JointFit::Slopes JointFit::slopes(const Sizes& sizes) const {
     add_reached(level.greater_b, fb, {0, 1, 0});
     if (level.equal == 0) continue;
 
-    const double scale = w * (1 - fx) / (fx + (1 - fx) * fa * fb);
-    const Sizes d{scale * (1 - fa) * fb, scale * (1 - fb) * fa, scale * (1 - fa * fb)};
+    const Sizes d = slope_of_equal({fa, fb, fx}, w);
     add(d, level.equal, level.equal);
     add({1, 0, 1}, 0, level.equal * w * d[0]);
     add({0, 1, 1}, 0, level.equal * w * d[1]);
     add({0, 0, 1}, 0, level.equal * w * (d[2] - d[0] - d[1]));
-    result.cross += level.equal * w * scale * (1 - fa) * (1 - fb);
+    result.cross += level.equal * w * (d[2] - d[0] - d[1]);
   }
   return result;
 }
@@ -149,17 +160,53 @@ Sizes JointFit::maximize(Sizes start) const {
   return sizes;
 }
 
-double JointFit::shared_variance(const Sizes& peak) const {
+bool JointFit::shows(Part part) const {
+  return std::any_of(levels_, levels_ + level_count_, [=](const Level& level) {
+    return (part == kOnlyA ? level.greater_a : level.greater_b) > 0;
+  });
+}
+
+// A register's own gradient, times the inverse of the curvature.
+JointFit::Influence JointFit::influence(const Sizes& peak, Part part) const {
+  Influence result{{}, static_cast<uint8_t>(params_.last_exact_value() + 1)};
   Slopes at = slopes(peak);
   at.curvature[kOnlyA][kOnlyB] -= at.cross;
   at.curvature[kOnlyB][kOnlyA] -= at.cross;
+  Sizes wanted{};
+  wanted[part] = 1;
   // A size that no register speaks of is zero, and stays out of the inverse.
-  for (const size_t i : {kOnlyA, kOnlyB}) {
-    if (at.curvature[i][i] == 0) at.curvature[i][i] = 1;
+  for (const Part side : {kOnlyA, kOnlyB}) {
+    if (shows(side)) continue;
+    for (size_t i = 0; i < 3; ++i) at.curvature[side][i] = at.curvature[i][side] = 0;
+    at.curvature[side][side] = 1;
+    wanted[side] = 0;
   }
-  const double inverse = solve(at.curvature, {0, 0, 1})[kShared];
-  // The model lets the size itself vary as a Poisson count, but a real set's does not.
-  return inverse > 0 ? std::max(inverse - peak[kShared], 0.0) : INFINITY;
+  const Sizes v = solve(at.curvature, wanted);
+  if (!std::isfinite(v[0] + v[1] + v[2])) return result;
+
+  // By level: what a register adds when it is the lower or the higher of its pair.
+  double lower[2][kLevels];
+  double higher[2][kLevels];
+  for (unsigned k = 0; k <= result.top; ++k) {
+    const double w = weight_of(k, params_);
+    const double unreached = k < result.top ? w : 0;
+    const auto slope = [=](double size) {
+      return (k > 0 ? w / std::expm1(size * w) : 0) - unreached;
+    };
+    for (const Part side : {kOnlyA, kOnlyB}) {
+      lower[side][k] = (v[side] + v[kShared]) * slope(peak[side] + peak[kShared]);
+      higher[side][k] = v[side] * slope(peak[side]);
+    }
+    const Sizes d =
+        k > 0 ? slope_of_equal({reach(peak[0], w), reach(peak[1], w), reach(peak[2], w)}, w)
+              : Sizes{};
+    result.by_values[k][k] = static_cast<float>(dot(v, d) - unreached * (v[0] + v[1] + v[2]));
+    for (unsigned below = 0; below < k; ++below) {
+      result.by_values[below][k] = static_cast<float>(lower[kOnlyA][below] + higher[kOnlyB][k]);
+      result.by_values[k][below] = static_cast<float>(lower[kOnlyB][below] + higher[kOnlyA][k]);
+    }
+  }
+  return result;
 }
 
 }  // namespace hll

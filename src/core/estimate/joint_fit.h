@@ -26,8 +26,17 @@ class JointFit {
     return peak[part] * exposure_[part] < 1e-3 ? 0 : peak[part];
   }
 
-  // Of the shared size at the peak. Infinite where the registers cannot tell.
-  double shared_variance(const Sizes& peak) const;
+  // For kOnlyA and kOnlyB: whether any register is higher on that side. A subset's never is.
+  bool shows(Part part) const;
+
+  // How far one register moves a size at the peak, by its value in each sketch.
+  struct Influence {
+    float by_values[kLevels][kLevels];
+    uint8_t top;
+
+    float of(uint8_t a, uint8_t b) const { return by_values[std::min(a, top)][std::min(b, top)]; }
+  };
+  Influence influence(const Sizes& peak, Part part) const;
 
  private:
   // The registers whose value is one level: lower, higher or the same in the other sketch.
@@ -45,6 +54,7 @@ class JointFit {
 
   Slopes slopes(const Sizes& sizes) const;
 
+  Params params_;
   Level levels_[kLevels];
   unsigned level_count_ = 0;
   Sizes exposure_{};

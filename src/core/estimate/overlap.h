@@ -1,11 +1,11 @@
-// Intersections and differences of stored sketches, none of which may be undefined.
+// Intersections and differences of stored sketches, none of which may be undefined. Results are
+// whole numbers. No estimate is negative or above the count of a set that it is part of.
 #pragma once
 
 #include "core/estimate/bounds.h"
 
 namespace hll {
 
-// Whole numbers. No estimate is negative or above the count of a set that it is part of.
 struct Overlap {
   double only_a;
   double only_b;
@@ -13,11 +13,18 @@ struct Overlap {
   Interval shared_bounds;
 };
 
-// For `confidence`, where shared_bounds is not wanted.
-constexpr double kNoBounds = 0;
+// Each required set doubles the work.
+constexpr size_t kMostRequired = 8;
+
+struct Views {
+  const View* data;
+  size_t count;
+};
 
 // These leave their working memory in `scratch`.
 Status overlap(const View& a, const View& b, double confidence, Arena* scratch, Overlap* result);
-Status intersect_three(const View (&views)[3], Arena* scratch, double* shared);
+
+// The items in all of `required`, which are 1 to kMostRequired, and in none of `excluded`.
+Status segment(Views required, Views excluded, double confidence, Arena* scratch, Estimate* result);
 
 }  // namespace hll

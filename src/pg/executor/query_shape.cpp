@@ -84,6 +84,17 @@ bool can_tell_apart(List* keys) {
   return list_length(list_concat_unique(NIL, keys)) == list_length(keys);
 }
 
+// The node computes a row's expressions once later rows have been read. By then a volatile function
+// may have changed a setting that a stable one follows, such as the time zone.
+bool depends_on_timing(Query* query, const BatchPlan& plan) {
+  foreach_ptr (Node, expression, list_concat_copy(plan.keys, plan.aggregates)) {
+    if (contain_mutable_functions(expression) && !contain_volatile_functions(expression)) {
+      return contain_volatile_functions(as_node(query));
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 bool QueryShape::of(PlannerInfo* root, List* outputs, List* having, QueryShape* shape) {
@@ -112,7 +123,7 @@ bool QueryShape::of(PlannerInfo* root, List* outputs, List* having, QueryShape* 
     if (found != nullptr) *found = list_append_unique(*found, node);
     return found == nullptr;
   });
-  if (!takes_aggregates(&plan)) return false;
+  if (!takes_aggregates(&plan) || depends_on_timing(root->parse, plan)) return false;
 
   if (query->groupingSets != NIL) {
     if (plan.is_order_sensitive || plan.carried != NIL || !can_tell_apart(keys)) return false;

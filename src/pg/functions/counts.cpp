@@ -7,6 +7,10 @@
 
 #include "pg/support/datum.h"
 
+extern "C" {
+#include "utils/array.h"
+}
+
 namespace hll::pg {
 namespace {
 
@@ -38,13 +42,36 @@ double confidence_argument(FunctionCallInfo fcinfo, int position) {
           errhint("For 95%%, write 0.95."));
 }
 
-// False if either of the first two arguments is undefined.
-bool overlap_arguments(FunctionCallInfo fcinfo, double confidence, Overlap* result) {
-  const View a = view_argument(fcinfo, 0);
-  const View b = view_argument(fcinfo, 1);
-  if (a.kind == Kind::kUndefined || b.kind == Kind::kUndefined) return false;
-  check(overlap(a, b, confidence, current_arena(), result));
-  return true;
+bool has_undefined(Views views) {
+  return std::any_of(views.data, views.data + views.count,
+                     [](const View& view) { return view.kind == Kind::kUndefined; });
+}
+
+// The items in all of the first `required` arguments, and in none of the others.
+Datum count_segment(FunctionCallInfo fcinfo, size_t required) {
+  View views[3];
+  const auto count = static_cast<size_t>(PG_NARGS());
+  for (int i = 0; i < PG_NARGS(); ++i) views[i] = view_argument(fcinfo, i);
+  if (has_undefined({views, count})) PG_RETURN_NULL();
+  Estimate result{};
+  check(segment({views, required}, {views + required, count - required}, kNoBounds, current_arena(),
+                &result));
+  return count_datum(result.value);
+}
+
+Views array_argument(FunctionCallInfo fcinfo, int position) {
+  if (PG_ARGISNULL(position)) return {};
+  ArrayType* array = PG_GETARG_ARRAYTYPE_P(position);
+  const size_t count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+  View* views = allocate<View>(current_arena(), count);
+  ArrayIterator elements = array_create_iterator(array, 0, nullptr);
+  Datum element = 0;
+  bool is_null = false;
+  for (View* view = views; array_iterate(elements, &element, &is_null); ++view) {
+    CHECK_FOR_INTERRUPTS();
+    *view = is_null ? View{} : View{view_of(element)};
+  }
+  return {views, count};
 }
 
 }  // namespace
@@ -75,36 +102,40 @@ HLL_FUNCTION(hll_bounds) {
                              Float8GetDatum(interval.lower), Float8GetDatum(interval.upper)});
 }
 
-// The items in both of two sketches.
-HLL_FUNCTION(hll_intersection_count2) {
-  Overlap result{};
-  if (!overlap_arguments(fcinfo, kNoBounds, &result)) PG_RETURN_NULL();
-  return count_datum(result.shared);
-}
+HLL_FUNCTION(hll_intersection_count2) { return count_segment(fcinfo, 2); }
+HLL_FUNCTION(hll_intersection_count3) { return count_segment(fcinfo, 3); }
+HLL_FUNCTION(hll_difference_count) { return count_segment(fcinfo, 1); }
 
-// The items in all of three sketches.
-HLL_FUNCTION(hll_intersection_count3) {
-  const View views[] = {view_argument(fcinfo, 0), view_argument(fcinfo, 1),
-                        view_argument(fcinfo, 2)};
-  for (const View& view : views) {
-    if (view.kind == Kind::kUndefined) PG_RETURN_NULL();
+// (estimate, lower_bound, upper_bound)
+HLL_FUNCTION(hll_segment) {
+  const double confidence = confidence_argument(fcinfo, 2);
+  const Views required = array_argument(fcinfo, 0);
+  if (required.count == 0 || required.count > kMostRequired) {
+    ereport(
+        ERROR,
+        errcode(required.count == 0 ? ERRCODE_INVALID_PARAMETER_VALUE
+                                    : ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+        errmsg("all_of must have 1 to %zu sketches, not %zu", kMostRequired, required.count),
+        errhint("%s",
+                required.count == 0
+                    ? "To count who is in none of some sets, require the set of everyone."
+                    : "Leave out the sets that contain another, such as a funnel's early steps."));
   }
-  double shared = 0;
-  check(intersect_three(views, current_arena(), &shared));
-  return count_datum(shared);
-}
-
-// The items in the first sketch but not the second.
-HLL_FUNCTION(hll_difference_count) {
-  Overlap result{};
-  if (!overlap_arguments(fcinfo, kNoBounds, &result)) PG_RETURN_NULL();
-  return count_datum(result.only_a);
+  const Views excluded = array_argument(fcinfo, 1);
+  if (has_undefined(required) || has_undefined(excluded)) PG_RETURN_NULL();
+  Estimate result{};
+  check(segment(required, excluded, confidence, current_arena(), &result));
+  return result_row(fcinfo, {count_datum(result.value), count_datum(result.bounds.lower),
+                             count_datum(result.bounds.upper)});
 }
 
 // (only_a, only_b, shared, shared_lower, shared_upper, jaccard)
 HLL_FUNCTION(hll_overlap) {
+  const double confidence = confidence_argument(fcinfo, 2);
+  const View views[] = {view_argument(fcinfo, 0), view_argument(fcinfo, 1)};
+  if (has_undefined({views, 2})) PG_RETURN_NULL();
   Overlap result{};
-  if (!overlap_arguments(fcinfo, confidence_argument(fcinfo, 2), &result)) PG_RETURN_NULL();
+  check(overlap(views[0], views[1], confidence, current_arena(), &result));
   const double either = result.only_a + result.only_b + result.shared;
   return result_row(
       fcinfo, {count_datum(result.only_a), count_datum(result.only_b), count_datum(result.shared),

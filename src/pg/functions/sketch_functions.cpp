@@ -21,6 +21,14 @@ HLL_FUNCTION(hll_of) {
   PG_RETURN_POINTER(result);
 }
 
+// The format 2 sketch of an array's elements.
+HLL_FUNCTION(hll_of_elements) {
+  ValueHasher& hasher = ValueHasher::for_argument(fcinfo, 0);
+  Sketch sketch(current_arena(), xxh3_argument(fcinfo, 1));
+  if (!PG_ARGISNULL(0)) hasher.add_elements(PG_GETARG_DATUM(0), &sketch);
+  return return_sketch(fcinfo, sketch);
+}
+
 // hll || hll
 HLL_FUNCTION(hll_union) {
   if (PG_ARGISNULL(0)) return return_unchanged(fcinfo, 1);

@@ -1,6 +1,7 @@
 #include "pg/rollup/capture.h"
 #include "pg/executor/aggregate_catalog.h"
 #include "pg/executor/query_shape.h"
+#include "pg/rollup/sql_text.h"
 #include "pg/support/catalog.h"
 #include "pg/support/roles.h"
 
@@ -74,6 +75,7 @@ void Capture::as_owner(Step step) {
   as_role(owner_, [&] {
     // Setting it takes as long as the rest of a one-row statement.
     if (runs_users_code_) set_for_now("search_path", "pg_catalog, pg_temp");
+    fix_output_settings();
     if (aggregation_ == nullptr) prepare();
     MemoryContextSwitchTo(scratch_);
     step();

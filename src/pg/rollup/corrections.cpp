@@ -21,6 +21,7 @@ extern "C" {
 #include "commands/trigger.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 #include "utils/snapmgr.h"
 }
 
@@ -127,6 +128,22 @@ int errhint_correction(Oid query, const char* rollup, const char* trigger) {
       "ENABLE ALWAYS TRIGGER %s; and SELECT hll_rebuild_rollup(%s, 'a condition on the keys', "
       "allow_fewer => true).",
       source, name, source, name, quote_literal_cstr(rollup));
+}
+
+void require_followable_moves(Oid query, const char* trigger) {
+  foreach_oid (table,
+               find_all_inheritors(Definition::of_view(query).source, AccessShareLock, nullptr)) {
+    Relation partition = table_open(table, NoLock);
+    const bool can_drop_rows =
+        partition->trigdesc != nullptr && partition->trigdesc->trig_insert_before_row;
+    table_close(partition, NoLock);
+    if (!can_drop_rows) continue;
+    const char* rollup = rollup_name(query);
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("roll-up %s cannot follow a row to another partition", rollup),
+            errdetail("\"%s\" has a BEFORE INSERT trigger.", get_rel_name(table)),
+            errhint_correction(query, rollup, trigger));
+  }
 }
 
 void init_partition_guard() {

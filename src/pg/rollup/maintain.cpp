@@ -9,6 +9,8 @@
 
 extern "C" {
 #include "access/xact.h"
+#include "catalog/pg_inherits.h"
+#include "commands/trigger.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
@@ -76,8 +78,20 @@ int64 refresh(const RollupParts& parts, const Definition& definition) {
   return DatumGetInt64(result_field(0, 0));
 }
 
+// Rows whose trigger has yet to fire would be counted by the rebuild, and then again.
+void require_settled_source(Oid source) {
+  foreach_oid (table, find_all_inheritors(source, AccessShareLock, nullptr)) {
+    if (!AfterTriggerPendingOnRel(table)) continue;
+    ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+            errmsg("cannot rebuild a roll-up while \"%s\" has pending trigger events",
+                   get_rel_name(table)),
+            errhint("Rebuild in a statement of its own, after the one that writes to the table."));
+  }
+}
+
 int64 rebuild(const RollupParts& parts, const Definition& definition, Node* condition,
               bool allow_fewer) {
+  require_settled_source(definition.source);
   const auto matching = [=](Oid relation) {
     return condition == nullptr ? "true" : expression_sql(condition, relation, "rollup");
   };

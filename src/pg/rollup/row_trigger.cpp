@@ -3,6 +3,8 @@
 #include "pg/rollup/parts.h"
 #include "pg/rollup/statements.h"
 
+#include <utility>
+
 extern "C" {
 #include "access/htup_details.h"
 #include "access/xact.h"
@@ -68,6 +70,7 @@ class RowReader {
   }
 
   Oid query;
+  bool has_seen_move = false;
   int count;
   Datum* values;
   bool* nulls;
@@ -188,7 +191,11 @@ HLL_FUNCTION(hll_rollup_row) {
     const RowReader& reader = RowReader::of(fcinfo, *trigger);
     OldRow::of(*trigger, reader).require_same(*trigger, reader, trigger->tg_newslot);
   } else if (HeapTupleHeaderIndicatesMovedPartitions(trigger->tg_trigtuple->t_data)) {
-    Moves::note_departure(*trigger, RowReader::of(fcinfo, *trigger));
+    RowReader& reader = RowReader::of(fcinfo, *trigger);
+    if (!std::exchange(reader.has_seen_move, true)) {
+      require_followable_moves(reader.query, trigger->tg_trigger->tgname);
+    }
+    Moves::note_departure(*trigger, reader);
   }
   PG_RETURN_POINTER(nullptr);
 }

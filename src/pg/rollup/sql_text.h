@@ -11,13 +11,19 @@ extern "C" {
 
 namespace hll::pg {
 
+// Casts of floats and bytea to text count as immutable, but follow these.
+inline void fix_output_settings() {
+  set_for_now("extra_float_digits", "1");
+  set_for_now("bytea_output", "hex");
+}
+
 // Settings under which every name is qualified, and every constant reads back as it was.
 template <typename Step>
 void with_plain_sql(Step step) {
   with_system_search_path([&] {
     set_for_now("DateStyle", "ISO");
     set_for_now("IntervalStyle", "postgres");
-    set_for_now("extra_float_digits", "3");
+    fix_output_settings();
     set_for_now("standard_conforming_strings", "on");
     // A policy that hides rows from the owner must be an error, and not a lower count.
     set_for_now("row_security", "off");

@@ -49,6 +49,14 @@ PGFunction own_code(Oid function) {
   return info.fn_addr;
 }
 
+bool may_call(Oid function) {
+  const Datum schema = ObjectIdGetDatum(get_func_namespace(function));
+  return DatumGetBool(
+             DirectFunctionCall2(has_schema_privilege_id, schema, CStringGetTextDatum("USAGE"))) &&
+         DatumGetBool(DirectFunctionCall2(has_function_privilege_id, ObjectIdGetDatum(function),
+                                          CStringGetTextDatum("EXECUTE")));
+}
+
 Oid owner_of(Oid relation) {
   HeapTuple entry = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
   if (entry == nullptr) elog(ERROR, "cache lookup failed for relation %u", relation);

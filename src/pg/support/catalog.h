@@ -21,6 +21,9 @@ const char* own_name(const char* name);
 // The C function behind one of ours, or null. Another library's is not loaded to find out.
 PGFunction own_code(Oid function);
 
+// Whether the current role could call the function by its name.
+bool may_call(Oid function);
+
 Oid owner_of(Oid relation);
 
 inline bool is_virtual(const FormData_pg_attribute* column) {

@@ -24,6 +24,11 @@ const char* hint_for(Oid type) {
   return "Cast them to a type whose equal values look alike, such as text, bytea or jsonb.";
 }
 
+int element_count(ArrayType* array) {
+  return ARR_NDIM(array) == 1 ? ARR_DIMS(array)[0]
+                              : ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+}
+
 }  // namespace
 
 void ValueHasher::reject(Obstacle obstacle) {
@@ -174,32 +179,42 @@ uint64_t ValueHasher::hash_element(Datum element) {
   return hash;
 }
 
-uint64_t ValueHasher::hash_array(Datum value) {
-  ArrayType* array = DatumGetArrayTypeP(value);
+template <typename Visitor>
+void ValueHasher::hash_elements(ArrayType* array, Visitor visit) {
   Obstacle obstacle{};
   if (!resolve_element(ARR_ELEMTYPE(array), &obstacle)) reject(obstacle);
-  const int* lengths = ARR_DIMS(array);
-  const int count = ARR_NDIM(array) == 1 ? lengths[0] : ArrayGetNItems(ARR_NDIM(array), lengths);
-  HashChain chain(ValueClass::kArray);
-  // An empty int2vector or oidvector has one dimension, and an empty array none.
-  const int dimensions = count == 0 ? 0 : ARR_NDIM(array);
-  chain.add(dimensions);
-  for (int i = 0; i < dimensions; ++i) {
-    chain.add(lengths[i]);
-    chain.add(int64_t{ARR_LBOUND(array)[i]});
-  }
   array_iter elements;
   array_iter_setup(&elements, reinterpret_cast<AnyArrayType*>(array));
   const int length = catalog_->typlen;
   const bool by_value = catalog_->typbyval;
-  for (int i = 0; i < count; ++i) {
+  for (int i = 0, count = element_count(array); i < count; ++i) {
     CHECK_FOR_INTERRUPTS();
     bool is_null = false;
     const Datum element =
         array_iter_next(&elements, &is_null, i, length, by_value, catalog_->typalign);
-    chain.add(is_null ? hash_null() : (length > 0 ? (*element_)(element) : hash_element(element)));
+    visit(is_null ? hash_null() : (length > 0 ? (*element_)(element) : hash_element(element)),
+          is_null);
   }
+}
+
+uint64_t ValueHasher::hash_array(Datum value) {
+  ArrayType* array = DatumGetArrayTypeP(value);
+  HashChain chain(ValueClass::kArray);
+  // An empty int2vector or oidvector has one dimension, and an empty array none.
+  const int dimensions = element_count(array) == 0 ? 0 : ARR_NDIM(array);
+  chain.add(dimensions);
+  for (int i = 0; i < dimensions; ++i) {
+    chain.add(ARR_DIMS(array)[i]);
+    chain.add(int64_t{ARR_LBOUND(array)[i]});
+  }
+  hash_elements(array, [&](uint64_t hash, bool /*is_null*/) { chain.add(hash); });
   return chain.hash();
+}
+
+void ValueHasher::add_elements(Datum array, Sketch* sketch) {
+  hash_elements(DatumGetArrayTypeP(array), [=](uint64_t hash, bool is_null) {
+    if (!is_null) sketch->add(hash);
+  });
 }
 
 uint64_t ValueHasher::hash_range(Datum value) {

@@ -1,8 +1,14 @@
 // Format 2's hash of a value of any supported type, with the type resolved once.
 #pragma once
 
+#include "core/sketch/sketch.h"
+
 #include "pg/values/row_fields.h"
 #include "pg/values/scalar_hashes.h"
+
+extern "C" {
+#include "utils/array.h"
+}
 
 namespace hll::pg {
 
@@ -32,6 +38,9 @@ class ValueHasher {
     }
   }
 
+  // For a hasher of arrays: adds each element that is not NULL.
+  void add_elements(Datum array, Sketch* sketch);
+
   // For a hasher of rows: opens one, after which each non-null field can be hashed by itself.
   RowFields open_row(Datum value);
   uint64_t hash_field(const RowFields& row, int field) {
@@ -57,6 +66,8 @@ class ValueHasher {
 
   uint64_t hash_parts(Datum value);
   uint64_t hash_element(Datum element);
+  template <typename Visitor>
+  void hash_elements(ArrayType* array, Visitor visit);
   uint64_t hash_array(Datum value);
   uint64_t hash_range(Datum value);
   uint64_t hash_multirange(Datum value);

@@ -258,3 +258,19 @@ COMMENT ON FUNCTION hll_rollup_statement() IS 'internal: lets roll-ups group a s
 CREATE FUNCTION hll_rollup_guard() RETURNS boolean
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_rollup_guard() IS 'internal: loads the library when a partition is attached';
+
+CREATE FUNCTION hll_of_elements(elements anyarray) RETURNS hll
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_of_elements(anyarray) IS 'sketch of an array''s elements';
+
+CREATE FUNCTION hll_of_elements(elements anyarray, log2m integer) RETURNS hll
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_of_elements(anyarray, integer) IS
+  'sketch of an array''s elements, with 2^log2m registers';
+
+CREATE FUNCTION hll_segment(
+  all_of hll[], none_of hll[] DEFAULT '{}', confidence float8 DEFAULT 0.95,
+  OUT estimate bigint, OUT lower_bound bigint, OUT upper_bound bigint)
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_segment(hll[], hll[], float8) IS
+  'estimated count of items in all of some sketches and none of others, with a confidence interval';
