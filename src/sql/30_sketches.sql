@@ -54,11 +54,3 @@ COMMENT ON FUNCTION hll_empty(integer, integer, bigint, integer) IS 'empty forma
 CREATE OPERATOR || (LEFTARG = hll, RIGHTARG = hll, FUNCTION = hll_union);
 CREATE OPERATOR || (LEFTARG = hll, RIGHTARG = hll_hashval, FUNCTION = hll_add);
 CREATE OPERATOR || (LEFTARG = hll_hashval, RIGHTARG = hll, FUNCTION = hll_add_rev);
-
-CREATE FUNCTION hll_from_redis(value bytea) RETURNS hll
-  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION hll_from_redis(bytea) IS 'sketch from what Redis''s GET returns';
-
-CREATE FUNCTION hll_to_redis(sketch hll) RETURNS bytea
-  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION hll_to_redis(hll) IS 'value for Redis''s SET';

@@ -12,10 +12,6 @@ CREATE FUNCTION hll_agg_trans(state internal, value "any", log2m integer) RETURN
   LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_agg_trans(internal, "any", integer) IS 'transition: add a value';
 
-CREATE FUNCTION hll_redis_trans(state internal, element text) RETURNS internal
-  LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION hll_redis_trans(internal, text) IS 'transition: add as PFADD does';
-
 CREATE FUNCTION hll_add_trans0(state internal, hash hll_hashval) RETURNS internal
   LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_add_trans0(internal, hll_hashval) IS 'transition: add a hash';

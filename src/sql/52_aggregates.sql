@@ -36,12 +36,6 @@ CREATE AGGREGATE hll_count_distinct(value "any", log2m integer) (
 COMMENT ON AGGREGATE hll_count_distinct("any", integer) IS
   'approximate count(DISTINCT value), with 2^log2m registers';
 
-CREATE AGGREGATE hll_redis_agg(element text) (
-  SFUNC = hll_redis_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
-  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
-  PARALLEL = SAFE);
-COMMENT ON AGGREGATE hll_redis_agg(text) IS 'the sketch that PFADD would build';
-
 CREATE AGGREGATE hll_union_agg(sketch hll) (
   SFUNC = hll_union_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
   MSFUNC = hll_window_push, MINVFUNC = hll_window_pop, MSTYPE = internal,

@@ -11,6 +11,11 @@
 namespace hll::test {
 namespace {
 
+// Millions of registers take most of a second here, so only some lengths get that far.
+bool is_too_slow(const Params& params, Bytes bytes) {
+  return params.log2m > kDefaultLog2m && bytes.size % 256 != 252;
+}
+
 // Nothing for dense registers that turn out to be damaged.
 std::optional<Stored> rewritten(const View& view) {
   Arena arena;
@@ -46,8 +51,7 @@ void expect(bool holds, const char* what) {
 }
 
 void check_view(const View& view) {
-  // Millions of registers take most of a second here, so only some lengths get that far.
-  if (view.params.log2m > kDefaultLog2m && view.body.size % 256 != 252) return;
+  if (is_too_slow(view.params, view.body)) return;
 
   active_kernels = &kScalarKernels;
   const std::optional<Stored> canonical = rewritten(view);
@@ -75,6 +79,21 @@ void check_view(const View& view) {
   Sketch folded(&arena);
   require(convert(again, coarse, &folded));
   check_counts(stored, store(folded));
+}
+
+void check_foreign(Bytes bytes, Status (*decode)(Bytes, Sketch*),
+                   Status (*encode)(const View&, Output*)) {
+  Arena arena;
+  Sketch imported(&arena);
+  if (!decode(bytes, &imported).ok() || is_too_slow(imported.params(), bytes)) return;
+  const Stored stored = store(imported);
+  check_view(view_of(stored));
+
+  Output exported{&arena};
+  Sketch again(&arena);
+  require(encode(view_of(stored), &exported));
+  require(decode(exported.bytes(), &again));
+  expect(registers_of(store(again)) == registers_of(stored), "an export round-trips");
 }
 
 void check_stored(const uint8_t* data, size_t size, unsigned format) {

@@ -58,14 +58,15 @@ CREATE FUNCTION private_kb() RETURNS int LANGUAGE sql VOLATILE
   AS $$ SELECT substring(pg_read_file('/proc/self/status') FROM 'RssAnon:\s*(\d+)')::int $$;
 CREATE TABLE arguments AS
 SELECT hll_add_agg(hll_hash_integer(i), 5) AS old, hll_redis_agg(i::text) AS redis, hll_agg(i, 6) AS new,
+       hll_datasketches_agg(i, 6) AS datasketches, hll_trino_agg(i, 6) AS trino, hll_bigquery_agg(i, 10) AS bigquery,
        1::bigint AS one, ('classic', 1.5, ARRAY['{"a": 1}'::jsonb])::text AS word
   FROM generate_series(1, 50) i
 SQL
 my @calls = split /\n/, query($node, <<'SQL');
 SELECT format('%s(%s)', proname, string_agg(
          CASE
-           WHEN proname = 'hll_from_redis' THEN 'exported'
-           WHEN proname = 'hll_to_redis' THEN 'redis'
+           WHEN proname ~ '^hll_from_(redis|datasketches|trino|bigquery)' THEN substr(proname, 10) || '_bytes'
+           WHEN proname ~ '^hll_to_' THEN substr(proname, 8)
            WHEN name = 'log2m' THEN '4 + one::int'
            WHEN name = 'seed' THEN '10 + one::' || type
            WHEN name = 'typmod' THEN '4862 + one::int'
@@ -92,7 +93,9 @@ for my $call (@calls, 'new::text::hll', 'new || hll_of(one)', 'hll_empty() || on
 SELECT max(kb) - min(kb), count(result) FROM (
   SELECT CASE WHEN i % ($calls / 10) = 0 THEN private_kb() END AS kb, $call AS result
     FROM (SELECT generate_series(1, $calls) AS i, *
-            FROM (SELECT *, hll_to_redis(redis) AS exported, to_jsonb(word) AS document FROM arguments OFFSET 0) a) calls) results
+            FROM (SELECT *, hll_to_redis(redis) AS redis_bytes, hll_to_datasketches(datasketches) AS datasketches_bytes,
+                         hll_to_trino(trino) AS trino_bytes, hll_to_bigquery(bigquery) AS bigquery_bytes,
+                         to_jsonb(word) AS document FROM arguments OFFSET 0) a) calls) results
 SQL
 	my ($kb, $made) = split /\|/, $growth;
 	ok($kb < 1024 && $made == $calls, "memory is flat over $calls of $call") or diag $growth;

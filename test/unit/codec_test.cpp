@@ -1,6 +1,7 @@
 // The stored formats, against bytes worked out from their specifications.
 #include <fstream>
 
+#include "core/hash/fingerprint2011.h"
 #include "core/hash/murmur.h"
 #include "core/hash/value_hash.h"
 #include "core/interop/redis.h"
@@ -193,6 +194,25 @@ TEST(Hashes, MatchTheirPublishedVectors) {
   EXPECT_EQ(Murmur3::of_bytes(text("0123456789abcdef"), 0), 0x4be06d94cf4ad1a7U);
   EXPECT_EQ(Murmur3::of_bytes(text(alphabet), 0), 0x749c9d7e516f4aa9U);
   EXPECT_EQ(hash_bytes(ValueClass::kInteger, "", 0), 0x2d06800538d394c2U);
+}
+
+TEST(Hashes, MatchTheWarehouses) {
+  std::ifstream file("test/golden/warehouse_hashes.csv");
+  std::string line;
+  std::getline(file, line);
+  int rows = 0;
+  for (; std::getline(file, line); ++rows) {
+    Stored input(std::stoul(line));
+    for (size_t i = 0; i < input.size(); ++i) input[i] = 131 * i + input.size() + 128;
+    const auto from_end = [&](size_t field) {
+      return std::stoull(line.substr(line.size() - 17 * field + 1, 16), nullptr, 16);
+    };
+    EXPECT_EQ(Fingerprint2011::of_bytes(bytes_of(input)), from_end(1)) << line;
+    EXPECT_EQ(Murmur3::of_bytes(bytes_of(input), 0), from_end(2)) << line;
+    if (input.empty()) continue;
+    EXPECT_EQ(Murmur3::halves_of(bytes_of(input), 9001).second, from_end(3)) << line;
+  }
+  EXPECT_GT(rows, 200);
 }
 
 // The same values stand in test/golden/values.tsv, where the server hashes them.

@@ -26,6 +26,12 @@ enum class Fault : uint8_t {
   kLostBackslash,  //
   kRedisMagic,     //
   kRedisRuns,      // registers covered, registers
+  kForeignLog2m,   // log2m, lowest << 8 | highest
+  kHeaderByte,     // value, position
+  kCutShort,       // bytes, bytes needed
+  kClaimedCount,   // entries, entries claimed
+  kField,          // protobuf field
+  kValueType,      // BigQuery's code
 
   // Sound sketches that do not suit the operation.
   kDifferentHashes,     // Hash, Hash
@@ -33,7 +39,6 @@ enum class Fault : uint8_t {
   kTooCoarse,           // Precision of the sketch, of the target
   kNarrowedTooFar,      // Precision of the finest input, of the union
   kVaryingLog2m,        // log2m, log2m
-  kNotRedis,            // Hash, log2m
   kSaturated,           //
 };
 

@@ -1,4 +1,4 @@
-// Austin Appleby's Murmur hashes, as Redis and postgresql-hll use them. Stored sketches depend on
+// Austin Appleby's Murmur hashes, as other systems use them. Stored sketches depend on
 // every bit. Words are read little-endian on every machine.
 #pragma once
 
@@ -17,10 +17,17 @@ inline uint64_t murmur64a(Bytes input, uint64_t seed) {
   return stir(stir(hash) * kMultiplier);
 }
 
-// The first half of MurmurHash3_x64_128.
+// MurmurHash3_x64_128. Most users take only its first half.
 class Murmur3 {
  public:
-  static uint64_t of_bytes(Bytes input, uint32_t seed) {
+  struct Halves {
+    uint64_t first;
+    uint64_t second;
+  };
+
+  static uint64_t of_bytes(Bytes input, uint32_t seed) { return halves_of(input, seed).first; }
+
+  static Halves halves_of(Bytes input, uint32_t seed) {
     Murmur3 state(seed);
     const size_t size = input.size;
     for (; input.size >= 16; input = input.from(16)) {
@@ -33,7 +40,7 @@ class Murmur3 {
 
   // The same as of_bytes() on the low `size` bytes of `word`. Its other bytes must be zero.
   static uint64_t of_word(uint64_t word, size_t size, uint32_t seed) {
-    return Murmur3(seed).finish(word, 0, size);
+    return Murmur3(seed).finish(word, 0, size).first;
   }
 
   // With this seed the halves of the state cancel, every hash is even, and half the registers of a
@@ -60,10 +67,12 @@ class Murmur3 {
     second_ = (rotate(second_ ^ mix_second(high), 31) + first_) * 5 + 0x38495ab5;
   }
 
-  uint64_t finish(uint64_t low, uint64_t high, size_t size) const {
+  Halves finish(uint64_t low, uint64_t high, size_t size) const {
     const uint64_t second = second_ ^ mix_second(high) ^ size;
     const uint64_t first = (first_ ^ mix_first(low) ^ size) + second;
-    return scramble(first) + scramble(second + first);
+    const uint64_t scrambled = scramble(second + first);
+    const uint64_t sum = scramble(first) + scrambled;
+    return {sum, sum + scrambled};
   }
 
   uint64_t first_;

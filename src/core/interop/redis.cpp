@@ -17,11 +17,8 @@ constexpr size_t kMostSparseBytes = 3000 - kHeaderBytes;
 
 Status read_dense(Bytes body, uint8_t* registers) {
   if (body.size != kDenseBytes) return fail(Fault::kLength, body.size, kDenseBytes);
-  for (size_t i = 0; i < kRegisters; i += 4) {
-    const uint64_t group = load_le_partial(body.data + i / 4 * 3, 3);
-    for (size_t k = 0; k < 4; ++k) registers[i + k] = low_bits(group >> 6 * k, 6);
-  }
-  return check_values({registers, kRegisters}, kParams);
+  foreign::unpack_six_bits(body.data, kRegisters, registers);
+  return {};
 }
 
 Status read_sparse(Bytes body, uint8_t* registers) {
@@ -73,35 +70,30 @@ size_t write_sparse(const uint8_t* registers, uint8_t* body) {
 
 uint64_t hash_element(Bytes element) { return murmur64a(element, 0xadc83b19); }
 
+bool has_header(Bytes value) {
+  return value.size >= sizeof kMagic && std::equal(kMagic, kMagic + sizeof kMagic, value.data);
+}
+
 Status decode(Bytes value, Sketch* result) {
   if (value.size < kHeaderBytes) return fail(Fault::kTooShort, value.size, kHeaderBytes);
-  if (!std::equal(kMagic, kMagic + sizeof kMagic, value.data)) return fail(Fault::kRedisMagic);
+  if (!has_header(value)) return fail(Fault::kRedisMagic);
   const uint8_t encoding = value.data[4];
   if (encoding != kDense && encoding != kSparse) return fail(Fault::kEncoding, encoding);
-
-  uint8_t registers[kRegisters];
-  HLL_TRY((encoding == kDense ? read_dense : read_sparse)(value.from(kHeaderBytes), registers));
-  return result->merge(View::of_registers(kParams, registers));
+  return foreign::import_registers(kParams, result, [&](uint8_t* registers) {
+    return (encoding == kDense ? read_dense : read_sparse)(value.from(kHeaderBytes), registers);
+  });
 }
 
 Status encode(const View& view, Output* output) {
-  if (view.has_content() && view.params != kParams) {
-    return fail(Fault::kNotRedis, static_cast<unsigned>(view.params.hash), view.params.log2m);
-  }
-  Sketch sketch(output->arena, kParams);
-  sketch.promote();
-  const Status status = sketch.absorb(view);
-  if (status.ok()) {
+  return foreign::export_registers(view, kParams, output->arena, [=](const uint8_t* registers) {
     uint8_t* header = output->reserve(kHeaderBytes + kDenseBytes);
-    size_t size = write_sparse(sketch.registers(), header + kHeaderBytes);
+    size_t size = write_sparse(registers, header + kHeaderBytes);
     std::fill_n(std::copy_n(kMagic, sizeof kMagic, header), kHeaderBytes - sizeof kMagic, 0);
     header[4] = size == 0 ? kDense : kSparse;
     header[15] = 0x80;
-    if (size == 0) size = write_dense(sketch.registers(), header + kHeaderBytes);
+    if (size == 0) size = write_dense(registers, header + kHeaderBytes);
     output->size = kHeaderBytes + size;
-  }
-  sketch.clear();
-  return status;
+  });
 }
 
 }  // namespace hll::redis

@@ -13,15 +13,17 @@
 // Redis believes a cache that is not marked stale, so it is ignored on import and marked on export.
 #pragma once
 
-#include "core/base/output.h"
-#include "core/sketch/sketch.h"
+#include "core/interop/foreign.h"
 
 namespace hll::redis {
 
 constexpr Params kParams = Params::format2(Hash::kRedis, 14);
+constexpr foreign::Log2mRange kLog2m{kParams.log2m, kParams.log2m};
 
 // The hash that PFADD gives an element.
 uint64_t hash_element(Bytes element);
+
+bool has_header(Bytes value);
 
 // `result` must be absent.
 Status decode(Bytes value, Sketch* result);

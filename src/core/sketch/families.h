@@ -9,7 +9,17 @@
 namespace hll {
 
 // These numbers are stored in format 2.
-enum class Hash : uint8_t { kCaller = 0, kXxh3 = 1, kRedis = 2 };
+enum class Hash : uint8_t {
+  kCaller = 0,
+  kXxh3 = 1,
+  kRedis = 2,
+  kDataSketches = 3,
+  kTrino = 4,
+  kBigQueryInteger = 5,
+  kBigQueryString = 6,
+  kBigQueryInt32 = 7,
+  kBigQueryUntyped = 8,
+};
 
 // How a hash reaches a register, and so what a lower log2m does to it.
 enum class Fold : uint8_t {
@@ -40,6 +50,17 @@ inline constexpr HashFamily kHashFamilies[] = {
     {Hash::kCaller, "caller", "hll_add_agg or hll_add", Fold::kCapped, 0, 0, 0},
     {Hash::kXxh3, "xxh3", "hll_agg or hll_of", Fold::kIndexToValue, 39, 7, 0},
     {Hash::kRedis, "redis", "Redis or hll_redis_agg", Fold::kIndexToValue, 39, 0, 14},
+    {Hash::kDataSketches, "datasketches", "DataSketches or hll_datasketches_agg", Fold::kKeepValue,
+     63, 7, 0},
+    {Hash::kTrino, "trino", "Trino or hll_trino_agg", Fold::kIndexToValue, 39, 7, 0},
+    {Hash::kBigQueryInteger, "bigquery_integer", "integers in BigQuery or hll_bigquery_agg",
+     Fold::kIndexToValue, 39, 7, 0},
+    {Hash::kBigQueryString, "bigquery_string", "strings or bytes in BigQuery or hll_bigquery_agg",
+     Fold::kIndexToValue, 39, 7, 0},
+    {Hash::kBigQueryInt32, "bigquery_int32", "32-bit integers in ZetaSketch", Fold::kIndexToValue,
+     39, 7, 0},
+    {Hash::kBigQueryUntyped, "bigquery_untyped", "values of an unknown type in ZetaSketch",
+     Fold::kIndexToValue, 39, 7, 0},
 };
 
 constexpr bool is_hash_id(unsigned id) { return id < std::size(kHashFamilies); }

@@ -50,6 +50,9 @@ struct FoldingToken : Token {
 
 // Its hash has more than 64 bits, so its digest is the token itself.
 struct ValueKeepingToken : Token {
+  // The digest of a value that the other system skips. It raises no register.
+  static constexpr uint64_t kNothing = 0;
+
   static void store(uint8_t* to, uint64_t token) { store_le(to, static_cast<Word>(token)); }
   static Register place(uint64_t token, Params params) {
     return fold_keeping_value(unpack(static_cast<Word>(token)), params.log2m);

@@ -1,40 +1,64 @@
-// Import, export and the aggregates that hash as other systems do.
-#include "core/interop/redis.h"
-
-#include "pg/functions/aggregates.h"
+// Import and export.
+#include "pg/functions/misspellings.h"
+#include "pg/functions/systems.h"
+#include "pg/support/datum.h"
 
 namespace hll::pg {
 namespace {
 
-uint64_t redis_digest(Datum text) { return redis::hash_element(as_utf8(bytes_of(text))); }
+Datum import_from(const System& system, FunctionCallInfo fcinfo) {
+  const Bytes bytes = bytes_of(PG_GETARG_DATUM(0));
+  Sketch sketch(current_arena());
+  const Status status = system.decode(bytes, &sketch);
+  if (status.ok()) return return_sketch(fcinfo, sketch);
+  const char* hint = system.has_header(bytes) ? nullptr : misplaced_import_hint(bytes);
+  ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+          errmsg("invalid %s HyperLogLog value", system.name), errdetail_damage(status),
+          hint != nullptr ? errhint("%s", hint)
+                          : errhint("Pass the exact bytes that %s.", system.origin));
+}
 
-ValueHasher redis_hasher(ScalarHash::of<redis_digest>());
+[[noreturn]] void reject_export(const System& system, const Params& params) {
+  const auto [lowest, highest] = system.log2m;
+  const char* hint =
+      psprintf("Build the sketch with hll_%s_agg or hll_from_%s.", system.in_sql, system.in_sql);
+  if (system.is_own_hash(params.hash)) {
+    hint = params.log2m > highest
+               ? psprintf("Cast it with ::hll(%u) first.", highest)
+               : psprintf("Build it with log2m %u or more, and do not fold it.", lowest);
+  }
+  ereport(
+      ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+      errmsg("cannot export a sketch with hash %s and log2m %u to %s", params.family().name,
+             params.log2m, system.name),
+      errdetail("%s reads only sketches with its own hash and log2m %s.", system.name,
+                lowest == highest ? psprintf("%u", lowest) : psprintf("%u to %u", lowest, highest)),
+      errhint("%s", hint));
+}
 
-Accumulator redis_accumulator(FunctionCallInfo /*fcinfo*/) {
-  return Accumulator::of_values(&redis_hasher, redis::kParams);
+Datum export_to(const System& system, FunctionCallInfo fcinfo) {
+  View view = view_of(PG_GETARG_DATUM(0));
+  if (!view.has_content()) {
+    view.params.log2m =
+        std::clamp<unsigned>(view.params.log2m, system.log2m.lowest, system.log2m.highest);
+  } else if (!system.is_own_hash(view.params.hash) || !system.log2m.has(view.params.log2m)) {
+    reject_export(system, view.params);
+  }
+  Output output = varlena_output();
+  check(system.encode(view, &output));
+  return datum_of(output);
 }
 
 }  // namespace
 
-// Adds a text as PFADD would.
-HLL_FUNCTION(hll_redis_trans) { return add_row(fcinfo, redis_accumulator(fcinfo)); }
+HLL_FUNCTION(hll_from_redis) { return import_from(kRedis, fcinfo); }
+HLL_FUNCTION(hll_from_datasketches) { return import_from(kDataSketches, fcinfo); }
+HLL_FUNCTION(hll_from_trino) { return import_from(kTrino, fcinfo); }
+HLL_FUNCTION(hll_from_bigquery) { return import_from(kBigQuery, fcinfo); }
 
-AccumulatorMaker maker_of_exchange_transition(PGFunction transition) {
-  return transition == hll_redis_trans ? redis_accumulator : nullptr;
-}
-
-// A sketch from what Redis's GET returns.
-HLL_FUNCTION(hll_from_redis) {
-  Sketch sketch(current_arena());
-  check(redis::decode(bytes_of(PG_GETARG_DATUM(0)), &sketch), Source::kRedis);
-  return return_sketch(fcinfo, sketch);
-}
-
-// A value for Redis's SET.
-HLL_FUNCTION(hll_to_redis) {
-  Output output = varlena_output();
-  check(redis::encode(view_of(PG_GETARG_DATUM(0)), &output));
-  return datum_of(output);
-}
+HLL_FUNCTION(hll_to_redis) { return export_to(kRedis, fcinfo); }
+HLL_FUNCTION(hll_to_datasketches) { return export_to(kDataSketches, fcinfo); }
+HLL_FUNCTION(hll_to_trino) { return export_to(kTrino, fcinfo); }
+HLL_FUNCTION(hll_to_bigquery) { return export_to(kBigQuery, fcinfo); }
 
 }  // namespace hll::pg

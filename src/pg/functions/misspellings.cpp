@@ -3,6 +3,7 @@
 #include "core/format/codec.h"
 
 #include "pg/functions/misspellings.h"
+#include "pg/functions/systems.h"
 #include "pg/support/pg.h"
 
 namespace hll::pg {
@@ -24,6 +25,15 @@ bool starts_with(Bytes bytes, std::string_view prefix) {
   return bytes.size >= prefix.size() && std::memcmp(bytes.data, prefix.data(), prefix.size()) == 0;
 }
 
+const char* importer_hint(Bytes bytes) {
+  for (const System* system : kSystems) {
+    if (!system->has_header(bytes)) continue;
+    return psprintf("This is a %s value. Import it with hll_from_%s.", system->name,
+                    system->in_sql);
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 bool has_lost_backslash(Bytes bytes) {
@@ -43,9 +53,18 @@ const char* misplaced_hex_hint(const char* text) {
   return start[1] == 'x' && start != text ? "Remove the blanks or quotes before the \\x." : nullptr;
 }
 
+const char* misplaced_import_hint(Bytes bytes) {
+  StoredView view;
+  if (parse(bytes, &view).ok()) return "This is one of our own sketches. Cast it with ::hll.";
+  if (is_made_of(bytes, kHexDigits)) return "This looks like hex. Pass decode(text, 'hex').";
+  if (is_made_of(bytes, kBase64Digits))
+    return "This looks like base64. Pass decode(text, 'base64').";
+  return importer_hint(bytes);
+}
+
 const char* misspelling_hint(Bytes bytes, bool were_text) {
   if (has_lost_backslash(bytes)) return kLostBackslashHint;
-  if (starts_with(bytes, "HYLL")) return "This is a Redis value. Import it with hll_from_redis.";
+  if (const char* hint = importer_hint(bytes)) return hint;
   if (starts_with(bytes, "\\x")) {
     return were_text ? "The backslash of \\x is doubled. Write just one."
                      : "These are the characters of a sketch's hex form. Cast that text to hll "

@@ -9,6 +9,9 @@ namespace hll::pg {
 // `were_text` says that they came through text input.
 const char* misspelling_hint(Bytes bytes, bool were_text);
 
+// The same for bytes that lack the header of the system whose importer got them.
+const char* misplaced_import_hint(Bytes bytes);
+
 // The same for text whose \x is not as bytea takes it.
 const char* misplaced_hex_hint(const char* text);
 

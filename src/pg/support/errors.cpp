@@ -1,7 +1,6 @@
 #include "pg/support/errors.h"
 
 namespace hll::pg {
-namespace {
 
 int errdetail_damage(Status status) {
   const auto found = static_cast<unsigned>(status.found);
@@ -29,18 +28,31 @@ int errdetail_damage(Status status) {
     case Fault::kRedisMagic: return errdetail("It does not start with \"HYLL\".");
     case Fault::kRedisRuns:
       return errdetail("Its runs cover %u registers, not %u.", found, expected);
+    case Fault::kForeignLog2m:
+      return errdetail("Its log2m is %u, not between %u and %u.", found, expected >> 8U,
+                       expected & 0xffU);
+    case Fault::kHeaderByte:
+      return errdetail("Its byte %u, counting from 0, cannot be %u.", expected, found);
+    case Fault::kCutShort:
+      return errdetail("It has %u bytes, but its header calls for %u.", found, expected);
+    case Fault::kClaimedCount:
+      return errdetail("It has %u entries, but claims %u.", found, expected);
+    case Fault::kField:
+      return errdetail("Its protobuf field %u is missing, cut short or out of range.", found);
+    case Fault::kValueType:
+      return errdetail(
+          "Its values have the type %u. Only sketches of integers, strings and bytes can be read.",
+          found);
     default: return errdetail("Its registers are not in their canonical encoding.");
   }
 }
+
+namespace {
 
 void report_damage(Status status, Source source, Node* soft_context, const char* hint) {
   if (source == Source::kStored) {
     errsave(soft_context, errcode(ERRCODE_DATA_CORRUPTED), errmsg("hll value is damaged"),
             errdetail_damage(status), errhint("Cast it to bytea to see its bytes."));
-  } else if (source == Source::kRedis) {
-    errsave(soft_context, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
-            errmsg("invalid Redis HyperLogLog value"), errdetail_damage(status),
-            errhint("Pass the exact bytes that GET returns for a key that PFADD made."));
   } else {
     errsave(
         soft_context,
@@ -98,13 +110,6 @@ void report_too_coarse(Precision sketch, Precision target, Node* soft_context) {
                   "still a list can be cast to the higher precision."));
 }
 
-[[noreturn]] void reject_export(const HashFamily& family, unsigned log2m) {
-  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-          errmsg("cannot export a sketch with hash %s and log2m %u to Redis", family.name, log2m),
-          errdetail("Redis reads only sketches with its own hash and log2m 14."),
-          errhint("Build the sketch with hll_redis_agg or hll_from_redis, and do not fold it."));
-}
-
 [[noreturn]] void reject_saturated() {
   ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE), errmsg("sketch is saturated"),
           errdetail("Its count is beyond what its registers, or a bigint, can hold."),
@@ -131,7 +136,6 @@ void report(Status status, Source source, Node* soft_context, const char* hint) 
     case Fault::kDifferentPrecision: reject_precisions(found, other);
     case Fault::kNarrowedTooFar: reject_narrowing(found, other);
     case Fault::kVaryingLog2m: reject_varying_log2m(status, nullptr);
-    case Fault::kNotRedis: reject_export(family(status.found), status.expected);
     case Fault::kSaturated: reject_saturated();
     case Fault::kTooCoarse: report_too_coarse(found, other, soft_context); break;
     default: report_damage(status, source, soft_context, hint);

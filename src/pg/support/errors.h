@@ -9,7 +9,10 @@
 namespace hll::pg {
 
 // Where damaged bytes came from, which decides the SQLSTATE and the hint.
-enum class Source : uint8_t { kStored, kText, kBinary, kRedis };
+enum class Source : uint8_t { kStored, kText, kBinary };
+
+// For ereport: what is wrong with damaged bytes.
+int errdetail_damage(Status status);
 
 // Returns only if `soft_context` has taken the error. A `hint` replaces the usual one.
 void report(Status status, Source source, Node* soft_context, const char* hint = nullptr);

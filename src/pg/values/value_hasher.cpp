@@ -52,15 +52,19 @@ ValueHasher* ValueHasher::make(Oid type, Oid collation, MemoryContext context) {
   return hasher;
 }
 
-void ValueHasher::cache_for_argument(FunctionCallInfo fcinfo, int position) {
-  FmgrInfo* call = fcinfo->flinfo;
-  const Oid type = get_fn_expr_argtype(call, position);
+Oid ValueHasher::type_of_argument(FunctionCallInfo fcinfo, int position) {
+  const Oid type = get_fn_expr_argtype(fcinfo->flinfo, position);
   if (!OidIsValid(type)) {
     ereport(ERROR, errcode(ERRCODE_INDETERMINATE_DATATYPE),
             errmsg("could not determine the type of the value to count"),
             errhint("In a distributed query, write hll_union_agg(hll_of(value))."));
   }
-  call->fn_extra = make(type, PG_GET_COLLATION(), call->fn_mcxt);
+  return type;
+}
+
+void ValueHasher::cache_for_argument(FunctionCallInfo fcinfo, int position) {
+  FmgrInfo* call = fcinfo->flinfo;
+  call->fn_extra = make(type_of_argument(fcinfo, position), PG_GET_COLLATION(), call->fn_mcxt);
 }
 
 bool ValueHasher::supports(Oid type, Oid collation) {

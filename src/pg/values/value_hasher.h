@@ -23,6 +23,7 @@ class ValueHasher {
     return *static_cast<ValueHasher*>(fcinfo->flinfo->fn_extra);
   }
 
+  static Oid type_of_argument(FunctionCallInfo fcinfo, int position);
   static ValueHasher* make(Oid type, Oid collation, MemoryContext context);
   static bool supports(Oid type, Oid collation);
 

@@ -274,3 +274,97 @@ CREATE FUNCTION hll_segment(
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_segment(hll[], hll[], float8) IS
   'estimated count of items in all of some sketches and none of others, with a confidence interval';
+
+CREATE FUNCTION hll_from_datasketches(value bytea) RETURNS hll
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_from_datasketches(bytea) IS 'import a sketch from DataSketches';
+
+CREATE FUNCTION hll_to_datasketches(sketch hll) RETURNS bytea
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_to_datasketches(hll) IS 'export a sketch to DataSketches';
+
+CREATE FUNCTION hll_datasketches_trans(state internal, value "any")
+  RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_datasketches_trans(internal, "any") IS 'transition: add as DataSketches does';
+
+CREATE AGGREGATE hll_datasketches_agg(value "any") (
+  SFUNC = hll_datasketches_trans, STYPE = internal, SSPACE = 4200, FINALFUNC = hll_pack,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+COMMENT ON AGGREGATE hll_datasketches_agg("any") IS 'the sketch that DataSketches would build';
+
+CREATE FUNCTION hll_datasketches_trans(state internal, value "any", log2m integer)
+  RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_datasketches_trans(internal, "any", integer) IS 'transition: add as DataSketches does';
+
+CREATE AGGREGATE hll_datasketches_agg(value "any", log2m integer) (
+  SFUNC = hll_datasketches_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+COMMENT ON AGGREGATE hll_datasketches_agg("any", integer) IS 'the sketch that DataSketches would build';
+
+CREATE FUNCTION hll_datasketches_trans(state internal, value "any", log2m integer, utf16 boolean)
+  RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_datasketches_trans(internal, "any", integer, boolean) IS 'transition: add as DataSketches does';
+
+CREATE AGGREGATE hll_datasketches_agg(value "any", log2m integer, utf16 boolean) (
+  SFUNC = hll_datasketches_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+COMMENT ON AGGREGATE hll_datasketches_agg("any", integer, boolean) IS 'the sketch that DataSketches would build';
+
+CREATE FUNCTION hll_from_trino(value bytea) RETURNS hll
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_from_trino(bytea) IS 'import a sketch from Trino';
+
+CREATE FUNCTION hll_to_trino(sketch hll) RETURNS bytea
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_to_trino(hll) IS 'export a sketch to Trino';
+
+CREATE FUNCTION hll_trino_trans(state internal, value "any")
+  RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_trino_trans(internal, "any") IS 'transition: add as Trino does';
+
+CREATE AGGREGATE hll_trino_agg(value "any") (
+  SFUNC = hll_trino_trans, STYPE = internal, SSPACE = 4200, FINALFUNC = hll_pack,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+COMMENT ON AGGREGATE hll_trino_agg("any") IS 'the sketch that Trino would build';
+
+CREATE FUNCTION hll_trino_trans(state internal, value "any", log2m integer)
+  RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_trino_trans(internal, "any", integer) IS 'transition: add as Trino does';
+
+CREATE AGGREGATE hll_trino_agg(value "any", log2m integer) (
+  SFUNC = hll_trino_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+COMMENT ON AGGREGATE hll_trino_agg("any", integer) IS 'the sketch that Trino would build';
+
+CREATE FUNCTION hll_from_bigquery(value bytea) RETURNS hll
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_from_bigquery(bytea) IS 'import a sketch from BigQuery';
+
+CREATE FUNCTION hll_to_bigquery(sketch hll) RETURNS bytea
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_to_bigquery(hll) IS 'export a sketch to BigQuery';
+
+CREATE FUNCTION hll_bigquery_trans(state internal, value "any")
+  RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_bigquery_trans(internal, "any") IS 'transition: add as BigQuery does';
+
+CREATE AGGREGATE hll_bigquery_agg(value "any") (
+  SFUNC = hll_bigquery_trans, STYPE = internal, SSPACE = 32900, FINALFUNC = hll_pack,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+COMMENT ON AGGREGATE hll_bigquery_agg("any") IS 'the sketch that BigQuery would build';
+
+CREATE FUNCTION hll_bigquery_trans(state internal, value "any", log2m integer)
+  RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_bigquery_trans(internal, "any", integer) IS 'transition: add as BigQuery does';
+
+CREATE AGGREGATE hll_bigquery_agg(value "any", log2m integer) (
+  SFUNC = hll_bigquery_trans, STYPE = internal, SSPACE = 32900, FINALFUNC = hll_pack,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+COMMENT ON AGGREGATE hll_bigquery_agg("any", integer) IS 'the sketch that BigQuery would build';
