@@ -1,4 +1,5 @@
--- Both types compare as their bytes do. The order means nothing; it lets them be sorted and indexed.
+-- Both types compare as their plain bytes do. The order means nothing; it lets them be sorted and
+-- indexed.
 
 CREATE FUNCTION hll_eq(a hll, b hll) RETURNS boolean
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
@@ -9,31 +10,31 @@ CREATE FUNCTION hll_ne(a hll, b hll) RETURNS boolean
 COMMENT ON FUNCTION hll_ne(hll, hll) IS 'different bytes';
 
 CREATE FUNCTION hll_lt(a hll, b hll) RETURNS boolean
-  LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'bytealt';
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_lt(hll, hll) IS 'sorts before';
 
 CREATE FUNCTION hll_le(a hll, b hll) RETURNS boolean
-  LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteale';
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_le(hll, hll) IS 'sorts before or with';
 
 CREATE FUNCTION hll_ge(a hll, b hll) RETURNS boolean
-  LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteage';
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_ge(hll, hll) IS 'sorts after or with';
 
 CREATE FUNCTION hll_gt(a hll, b hll) RETURNS boolean
-  LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteagt';
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_gt(hll, hll) IS 'sorts after';
 
 CREATE FUNCTION hll_cmp(a hll, b hll) RETURNS integer
-  LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'byteacmp';
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_cmp(hll, hll) IS 'btree support';
 
 CREATE FUNCTION hll_bucket(value hll) RETURNS integer
-  LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'hashvarlena';
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_bucket(hll) IS 'hash support';
 
 CREATE FUNCTION hll_bucket_extended(value hll, seed bigint) RETURNS bigint
-  LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'hashvarlenaextended';
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_bucket_extended(hll, bigint) IS 'hash support';
 
 CREATE OPERATOR = (LEFTARG = hll, RIGHTARG = hll, FUNCTION = hll_eq,

@@ -129,18 +129,57 @@ def entries(pairs):
     return b"".join(struct.pack("<I", word) for word in sorted(i << 6 | v for i, v in pairs))
 
 
-def sketch(hashes, log2m):
+def number_bits(number, count):
+    return [number >> i & 1 for i in range(count)]
+
+
+def level_bits(stays):
+    rare = min(stays.count(True), stays.count(False))
+    low = next(b for b in range(99) if 52 * rare * 2**b >= 25 * len(stays) - 12 * rare)
+    if low == 0:
+        return [int(stay) for stay in stays]
+    listed = [i for i, stay in enumerate(stays) if stay == (stays.count(True) == rare)]
+    gaps = [i - before - 1 for before, i in zip([-1, *listed], listed, strict=False)]
+    lows = [bit for gap in gaps for bit in number_bits(gap, low)]
+    return lows + [bit for gap in gaps for bit in [0] * (gap >> low) + [1]]
+
+
+def compact_body(registers):
+    bits = []
+    for first in range(0, len(registers), 16384):
+        block = registers[first : first + 16384]
+        bits += number_bits(max(block), 6)
+        for level in range(max(block), min(block) - 1, -1):
+            stays = [value == level for value in block if value >= level]
+            if level > 0:
+                length = (sum(stays) + 1).bit_length() - 1
+                bits += [0] * length + [1] + number_bits(sum(stays) + 1, length)
+            if any(stays) and not all(stays):
+                bits += level_bits(stays)
+    return bytes(
+        sum(bit << i for i, bit in enumerate(bits[at : at + 8])) for at in range(0, len(bits), 8)
+    )
+
+
+def sketch(hashes, log2m, compact=False):
     m = 2**log2m
 
     def header(encoding, base=0):
         return bytes([0x20 | encoding, 1, log2m, base])
 
     tokens = {register(hash64, 26) for hash64 in hashes}
-    if len(tokens) <= 7 * m // 64:
+    if len(tokens) <= min(7 * m // 64, 32 if compact else m):
         return header(2 if tokens else 1) + entries(tokens)
     registers = [0] * m
     for index, value in (register(hash64, log2m) for hash64 in hashes):
         registers[index] = max(registers[index], value)
+    plain = plain_registers(registers, log2m, header)
+    shorter = header(5) + compact_body(registers) if compact else plain
+    return shorter if len(shorter) < len(plain) else plain
+
+
+def plain_registers(registers, log2m, header):
+    m = len(registers)
     filled = [(index, value) for index, value in enumerate(registers) if value]
     if len(filled) <= 3 * m // 32:
         return header(3) + entries(filled)
@@ -176,3 +215,10 @@ class FormatTest(unittest.TestCase):
             stored = bytes.fromhex(row["sketch"])
             hashes = [integer(i) for i in range(1, int(row["items"]) + 1)]
             self.assertEqual(stored, sketch(hashes, stored[2]), row["name"])
+
+    def test_compact_sketches_are_encoded_as_specified(self):
+        rows = golden("compact")
+        self.assertGreaterEqual(len(rows), 8)
+        for row in rows:
+            hashes = [integer(i) for i in range(1, int(row["items"]) + 1)]
+            self.assertEqual(row["sketch"], sketch(hashes, int(row["log2m"]), compact=True).hex())

@@ -60,7 +60,8 @@ def trino_process():
 def trino(kind, log2m, first, last, other):
     process = trino_process()
     print(kind, log2m, first, last, other.hex(), file=process.stdin, flush=True)
-    data, count = process.stdout.readline().split()
+    # One of its libraries prints warnings there too.
+    data, count = next(line for line in process.stdout if not line.startswith("#")).split()
     return bytes.fromhex(data), int(count)
 
 

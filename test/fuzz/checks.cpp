@@ -70,7 +70,10 @@ void check_view(const View& view) {
   if (again.kind == Kind::kUndefined) return;
 
   Random random(stored.size());
-  const Stored other = build(again.params, random_hashes(random, 40));
+  Hashes hashes = random_hashes(random, 40);
+  // Where a digest is a token, its value must not be 0.
+  for (uint64_t& hash : hashes) hash |= again.params.fold == Fold::kKeepValue ? 1 : 0;
+  const Stored other = build(again.params, hashes);
   expect(unite({stored, other}) == unite({other, stored}), "union is commutative");
   check_counts(stored, other);
 
@@ -105,7 +108,9 @@ void check_stored(const uint8_t* data, size_t size, unsigned format) {
 
   Arena arena;
   if (format == 2 && view.params.log2m <= kDefaultLog2m) {
-    expect(validate(bytes_of(stored), &arena, &view).ok() == (rewritten(view) == stored),
+    std::optional<Stored> canonical = rewritten(view);
+    if (canonical && view.encoding == Encoding::kCompact) canonical = compacted(*canonical);
+    expect(validate(bytes_of(stored), &arena, &view).ok() == (canonical == stored),
            "format 2 accepts exactly its canonical bytes");
   }
 }

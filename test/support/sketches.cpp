@@ -64,6 +64,15 @@ Stored from_registers(const Params& params, const Stored& registers) {
   return store(sketch);
 }
 
+Stored compacted(const Stored& stored) {
+  Arena arena;
+  Sketch sketch(&arena);
+  Output output{&arena};
+  require(sketch.merge(view_of(stored)));
+  encode_compactly(sketch, &output);
+  return copy_of(output);
+}
+
 Stored registers_of(const Stored& stored) {
   Arena arena;
   Sketch sketch(&arena);

@@ -38,6 +38,7 @@ Hashes random_hashes(Random& random, size_t count);
 void add_random(Sketch* sketch, Random& random, int64_t count);
 Stored build(const Params& params, const Hashes& hashes);
 Stored from_registers(const Params& params, const Stored& registers);
+Stored compacted(const Stored& stored);
 Stored registers_of(const Stored& stored);
 Stored unite(const std::vector<Stored>& parts);
 Summary summary_of(const Stored& stored);

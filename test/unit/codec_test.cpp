@@ -1,4 +1,5 @@
 // The stored formats, against bytes worked out from their specifications.
+#include <cmath>
 #include <fstream>
 
 #include "core/hash/fingerprint2011.h"
@@ -69,6 +70,24 @@ TEST_P(CodecTest, AnyRegistersRoundTrip) {
       if (params == redis::kParams) {
         EXPECT_EQ(from_redis(to_redis(stored)), stored);
       }
+      if (params.format() == 1) continue;
+      const Stored compact = compacted(stored);
+      EXPECT_EQ(fault_of(compact), Fault::kNone);
+      EXPECT_EQ(registers_of(compact), registers);
+      EXPECT_LE(compact.size(), stored.size());
+    }
+  }
+}
+
+TEST_P(CodecTest, CompactSketchesKeepTheirRegisters) {
+  for (const unsigned log2m : {4, 7, 14, 16}) {
+    for (int step = 0; step < 40; ++step) {
+      const Stored plain = simulate(random_, xxh3(log2m), std::round(33 * std::pow(1.4, step)));
+      const Stored compact = compacted(plain);
+      ASSERT_EQ(fault_of(compact), Fault::kNone);
+      EXPECT_EQ(registers_of(compact), registers_of(plain));
+      EXPECT_TRUE(log2m < 14 || compact.size() < plain.size());
+      EXPECT_NE(fault_of({compact.begin(), compact.end() - 1}), Fault::kNone);
     }
   }
 }

@@ -1,6 +1,6 @@
 """Draws the simulation's CSV, read from standard input, and prints its extremes.
 
-usage: chart.py CHART
+usage: chart.py CHART CSV_OF_CPC_SIZES
 """
 
 import csv
@@ -19,10 +19,11 @@ SIZES = [
     ("redis", "Redis", GREEN),
     ("format 1", "postgresql-hll (14, 5)", ORANGE),
     ("format 2", "hll", OURS),
+    ("compact", "hll, compact", "#63b3ed"),
 ]
 
 
-def main(path: str) -> None:
+def main(path: str, cpc_path: str) -> None:
     rows = list(csv.DictReader(sys.stdin))
     columns = {name: [float(row[name]) for row in rows] for name in rows[0]}
     counts = columns["count"]
@@ -36,6 +37,15 @@ def main(path: str) -> None:
     size.plot(counts, bitmap, "--", label="exact bitmap, ids without gaps", color="gray")
     for name, label, color in SIZES:
         size.plot(counts, columns[name], label=label, color=color)
+    with open(cpc_path, encoding="utf-8") as file:
+        cpc = [(int(count), int(stored)) for count, stored in csv.reader(file)]
+    size.plot(
+        [x for x, _ in cpc],
+        [y for _, y in cpc],
+        ":",
+        label="DataSketches CPC, lg_k 13",
+        color=PURPLE,
+    )
 
     bias.set(title="At log2m 14: 16,384 registers", ylabel="bias, %", ylim=(-1, 3))
     error.set(ylabel="root-mean-square error, %", ylim=(0, 3))

@@ -81,14 +81,15 @@ int main() {
 
   std::puts(
       "count,improved bias,improved rmse,classic bias,classic rmse,linear_counting bias,"
-      "linear_counting rmse,loglog bias,loglog rmse,format 2,format 1,redis");
+      "linear_counting rmse,loglog bias,loglog rmse,format 2,compact,format 1,redis");
   for (const Point& point : all) {
     std::printf("%.0f", point.count);
     for (int i = 0; i < kEstimators; ++i) {
       std::printf(",%g,%g", 100 * point.errors[i] / kTrials,
                   100 * std::sqrt(point.squares[i] / kTrials));
     }
-    std::printf(",%zu,%zu,%zu\n", simulate(random, xxh3(), point.count).size(),
+    const Stored plain = simulate(random, xxh3(), point.count);
+    std::printf(",%zu,%zu,%zu,%zu\n", plain.size(), compacted(plain).size(),
                 simulate(random, caller(14, 5), point.count).size(),
                 redis_bytes(random, point.count));
   }

@@ -162,6 +162,8 @@ def print_space(servers: Servers) -> None:
         ("dense2", "10,000 dense, format 2, log2m 14"),
         ("small1", "200,000 small, format 1"),
         ("small2", "200,000 small, format 2"),
+        ("mid_plain", "18,250 of 1,300 values"),
+        ("mid_compact", "The same, compact"),
         ("events", "3M events"),
         ("daily", "Their daily sketches by region"),
     ]:

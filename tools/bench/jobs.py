@@ -200,6 +200,18 @@ def scaling(name: str, large: str, small: str, most: float | None = 12) -> Job:
 
 # Here the floor is the smaller job.
 SCALING = [
+    scaling(
+        "Union of 18,250 compact sketches of 1,300, against plain",
+        grouped(UNION, "mid_compact", None),
+        grouped(UNION, "mid_plain", None),
+        1,
+    ),
+    scaling(
+        "Union of 10,000 compact sketches of 200,000, against plain",
+        grouped(UNION, "dense_compact", None),
+        grouped(UNION, "dense_plain", None),
+        3,
+    ),
     scaling("365-row window, against 30 rows", window(365), window(30), 1.3),
     scaling("3M rows, against 300,000", SERIAL, grouped(COUNT_DISTINCT, "ints_tenth", None)),
     scaling(

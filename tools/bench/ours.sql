@@ -33,3 +33,10 @@ SELECT format('CREATE TABLE parted_%s PARTITION OF parted FOR VALUES IN (%1$s)',
 INSERT INTO parted
 SELECT i % 30, CASE WHEN i / 30 % 5 > 0 THEN i % 1001 ELSE i END, 'page-' || i % 777
   FROM generate_series(1, 3000000) i;
+
+CREATE TABLE mid_plain AS
+SELECT id, (SELECT hll_agg(id * 700 + i) FROM generate_series(1, 1300) i) AS s FROM generate_series(1, 18250) id;
+CREATE TABLE mid_compact AS SELECT id, s::hll(14, compact) FROM mid_plain;
+CREATE TABLE dense_plain AS
+SELECT s FROM generate_series(1, 500), (SELECT hll_agg(i) AS s FROM generate_series(0, 3999999) i GROUP BY i / 200000) kinds;
+CREATE TABLE dense_compact AS SELECT s::hll(14, compact) FROM dense_plain;

@@ -147,3 +147,11 @@ unit_tests() {
   make -s -j "$JOBS" -f tools/core.mk VARIANT="$1" "build/core-$1/unit"
   ${EMULATOR:+"$EMULATOR"} "build/core-$1/unit" --gtest_brief=1 "${@:2}"
 }
+
+# engine_python NAME PACKAGES ARGUMENT...: runs a Python that has these conda-forge packages.
+engine_python() {
+  local prefix=$PWD/build/engine-$1 packages
+  read -ra packages <<<"$2"
+  [[ -x $prefix/bin/python ]] || conda_prefix "$prefix" python psycopg "${packages[@]}" >&2
+  PATH=$prefix/bin:$PATH python -B "${@:3}"
+}

@@ -22,6 +22,7 @@ enum class Fault : uint8_t {
   kOrder,          // position
   kValue,          // register value, highest value
   kExceptions,     // exceptions stored
+  kLevel,          // register value
   kNotCanonical,   //
   kLostBackslash,  //
   kRedisMagic,     //
@@ -39,6 +40,7 @@ enum class Fault : uint8_t {
   kTooCoarse,           // Precision of the sketch, of the target
   kNarrowedTooFar,      // Precision of the finest input, of the union
   kVaryingLog2m,        // log2m, log2m
+  kNotCompactable,      //
   kSaturated,           //
 };
 

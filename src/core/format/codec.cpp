@@ -1,17 +1,20 @@
 #include "core/format/codec.h"
 
+#include "core/format/compact.h"
+
 namespace hll {
 
 Status validate(Bytes stored, Arena* scratch, StoredView* view) {
   HLL_TRY(parse(stored, view));
-  if (view->params.format() == 1 || view->encoding != Encoding::kDense) return {};
+  if (view->params.format() == 1 || view->encoding < Encoding::kDense) return {};
 
   // Equality compares bytes, so format 2 allows one spelling of each set of registers.
   Sketch sketch(scratch);
   Status status = sketch.merge(*view);
   if (status.ok()) {
     Output again{scratch};
-    encode(sketch, &again);
+    (view->encoding == Encoding::kCompact ? format2::encode_compactly : format2::encode)(
+        sketch.view(), &again);
     if (again.size != stored.size || std::memcmp(again.block, stored.data, stored.size) != 0) {
       status = fail(Fault::kNotCanonical);
     }
@@ -31,6 +34,16 @@ void encode(Sketch& sketch, Output* output, int max_sparse) {
     format2::encode(stored.view(), output);
   }
   spare.clear();
+}
+
+void encode_compactly(Sketch& sketch, Output* output) {
+  sketch.settle();
+  if (sketch.kind() != Kind::kRegisters && sketch.view().count <= compact::kLongestList) {
+    encode(sketch, output);
+    return;
+  }
+  sketch.promote();
+  format2::encode_compactly(sketch.view(), output);
 }
 
 }  // namespace hll

@@ -22,4 +22,7 @@ Status validate(Bytes stored, Arena* scratch, StoredView* view);
 // The sketch must not be absent. It stays valid for more input.
 void encode(Sketch& sketch, Output* output, int max_sparse = format1::kSmallerEncoding);
 
+// For a compact column. The sketch must be of format 2, and all but a short list becomes registers.
+void encode_compactly(Sketch& sketch, Output* output);
+
 }  // namespace hll

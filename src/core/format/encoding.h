@@ -7,7 +7,14 @@
 namespace hll {
 
 // The low nibble of the first byte.
-enum class Encoding : uint8_t { kUndefined = 0, kEmpty = 1, kList = 2, kSparse = 3, kDense = 4 };
+enum class Encoding : uint8_t {
+  kUndefined = 0,
+  kEmpty = 1,
+  kList = 2,
+  kSparse = 3,
+  kDense = 4,
+  kCompact = 5
+};
 
 struct StoredView : View {
   Encoding encoding;

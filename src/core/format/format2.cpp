@@ -1,5 +1,7 @@
 #include "core/format/format2.h"
 
+#include "core/format/compact.h"
+
 namespace hll::format2 {
 namespace {
 
@@ -121,6 +123,9 @@ Status parse(Bytes stored, StoredView* view) {
       return body.size >= planes_bytes(params)
                  ? Status{}
                  : fail(Fault::kLength, body.size, planes_bytes(params));
+    case Encoding::kCompact:
+      content = View::of_encoded(params, body, 0, compact::decode);
+      return {};
     default: return fail(Fault::kEncoding, static_cast<unsigned>(encoding));
   }
 }
@@ -144,6 +149,21 @@ void encode(const View& sketch, Output* output) {
     store_le(out, Token::pack(entry));
     out += kEntryBytes;
   });
+}
+
+void encode_compactly(const View& sketch, Output* output) {
+  encode(sketch, output);
+  const size_t plain = output->size - kHeaderBytes;
+  auto* body = allocate<uint8_t>(output->arena, plain + 8);
+  std::memset(body, 0, plain + 8);
+  const size_t size = compact::encode(sketch.body, body, plain, output->arena);
+  if (size < plain) {
+    uint8_t* header = output->block + output->prefix;
+    store_le(header, header_word(sketch.params, Encoding::kCompact, 0));
+    std::memcpy(header + kHeaderBytes, body, size);
+    output->size = kHeaderBytes + size;
+  }
+  host::release(body);
 }
 
 }  // namespace hll::format2

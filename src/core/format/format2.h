@@ -7,6 +7,7 @@
 //   list     32-bit little-endian tokens, ascending
 //   sparse   32-bit little-endian index << 6 | value for each non-zero register, ascending
 //   dense    three planes of one bit per register, then a byte for each exception
+//   compact  see compact.h
 //
 // About 95% of registers lie within seven consecutive values, so three bits hold their offset from
 // a base, and offset 7 sends the reader to the next exception. That keeps a log2m 14 sketch small
@@ -26,10 +27,17 @@ Status parse(Bytes stored, StoredView* view);
 // `sketch` is a settled and sorted in-memory sketch.
 void encode(const View& sketch, Output* output);
 
+// The same for registers, in the compact encoding if that is the shorter.
+void encode_compactly(const View& sketch, Output* output);
+
 // The header, read as a little-endian number.
 inline uint32_t header_word(const Params& params, Encoding encoding, unsigned base) {
   return (0x20U | static_cast<unsigned>(encoding)) | static_cast<unsigned>(params.hash) << 8U |
          params.log2m << 16U | base << 24U;
+}
+
+inline bool is_compact(Bytes stored) {
+  return stored.size > 0 && stored.data[0] == (0x20U | static_cast<unsigned>(Encoding::kCompact));
 }
 
 // The XXH3 sketch of one value, in kSingletonBytes.

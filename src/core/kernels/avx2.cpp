@@ -176,10 +176,29 @@ bool supported() { return __builtin_cpu_supports("avx2"); }
 
 }  // namespace
 
-const Kernels kAvx2Kernels = {
-    "avx2",       supported, merge_bytes,  merge_packed,
-    merge_planes, pack,      split_planes, simd::count_values<range_of, count_from>,
-    count_filled};
+HLL_AVX2 size_t simd::interleave_avx2(uint8_t* out, const uint8_t* marks, size_t groups,
+                                      uint8_t level, const uint8_t* others) {
+  const auto load_eight = [](const void* from) {
+    return _mm_loadl_epi64(static_cast<const __m128i*>(from));
+  };
+  const __m128i levels = _mm_set1_epi8(static_cast<char>(level));
+  size_t taken = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < groups; ++i) {
+    const unsigned mark = marks[i];
+    const __m128i spread =
+        _mm_shuffle_epi8(load_eight(others + taken), load_eight(kSpreads[mark].data()));
+    _mm_storel_epi64(reinterpret_cast<__m128i*>(out + 8 * i), _mm_max_epu8(spread, levels));
+    taken += __builtin_popcount(mark ^ 0xffU);
+  }
+  return taken;
+}
+
+const Kernels kAvx2Kernels = {"avx2",       supported,
+                              merge_bytes,  merge_packed,
+                              merge_planes, pack,
+                              split_planes, simd::count_values<range_of, count_from>,
+                              count_filled, simd::interleave_avx2};
 
 }  // namespace hll
 #endif

@@ -156,10 +156,11 @@ bool supported() {
 
 }  // namespace
 
-const Kernels kAvx512Kernels = {
-    "avx512",     supported, merge_bytes,  merge_packed,
-    merge_planes, pack,      split_planes, simd::count_values<range_of, count_from>,
-    count_filled};
+const Kernels kAvx512Kernels = {"avx512",     supported,
+                                merge_bytes,  merge_packed,
+                                merge_planes, pack,
+                                split_planes, simd::count_values<range_of, count_from>,
+                                count_filled, simd::interleave_avx2};
 
 }  // namespace hll
 #endif

@@ -47,6 +47,11 @@ struct Kernels {
   // Adds to the kLevels counts.
   void (*count_values)(uint32_t* counts, const uint8_t* registers, size_t count);
   size_t (*count_filled)(const uint8_t* registers, size_t count);
+
+  // Writes eight bytes for each of the `marks`: `level` for a set bit, and otherwise the next of
+  // `others`, which are higher. Returns how many it took. `others` has 8 * groups readable bytes.
+  size_t (*interleave)(uint8_t* out, const uint8_t* marks, size_t groups, uint8_t level,
+                       const uint8_t* others);
 };
 
 constexpr size_t kLeastForSimd = 64;

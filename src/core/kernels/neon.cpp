@@ -140,12 +140,24 @@ size_t count_filled(const uint8_t* registers, size_t count) {
 // Every arm64 processor has NEON.
 bool supported() { return true; }
 
+size_t interleave(uint8_t* out, const uint8_t* marks, size_t groups, uint8_t level,
+                  const uint8_t* others) {
+  size_t taken = 0;
+  for (size_t i = 0; i < groups; ++i) {
+    const uint8x8_t spread =
+        vtbl1_u8(vld1_u8(others + taken), vld1_u8(simd::kSpreads[marks[i]].data()));
+    vst1_u8(out + 8 * i, vmax_u8(spread, vdup_n_u8(level)));
+    taken += __builtin_popcount(marks[i] ^ 0xffU);
+  }
+  return taken;
+}
+
 }  // namespace
 
 const Kernels kNeonKernels = {
     "neon",       supported, merge_bytes,  merge_packed,
     merge_planes, pack,      split_planes, simd::count_values<range_of, count_from>,
-    count_filled};
+    count_filled, interleave};
 
 }  // namespace hll
 #endif

@@ -80,9 +80,21 @@ size_t count_filled(const uint8_t* registers, size_t count) {
 
 bool supported() { return true; }
 
+size_t interleave(uint8_t* out, const uint8_t* marks, size_t groups, uint8_t level,
+                  const uint8_t* others) {
+  size_t taken = 0;
+  for (size_t i = 0; i < 8 * groups; ++i) {
+    const unsigned is_marked = marks[i / 8] >> i % 8 & 1U;
+    const uint8_t other = others[taken];
+    out[i] = is_marked != 0 ? level : other;
+    taken += 1 - is_marked;
+  }
+  return taken;
+}
+
 }  // namespace
 
 const Kernels kScalarKernels = {"scalar", supported,    merge_bytes,  merge_packed, merge_planes,
-                                pack,     split_planes, count_values, count_filled};
+                                pack,     split_planes, count_values, count_filled, interleave};
 
 }  // namespace hll

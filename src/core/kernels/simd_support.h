@@ -39,6 +39,24 @@ constexpr PackingTables make_packing_tables(unsigned width) {
   return tables;
 }
 
+// For each byte of marks, a shuffle that spreads the next bytes over the unmarked places, and
+// zeroes the marked ones.
+inline constexpr auto kSpreads = [] {
+  std::array<std::array<uint8_t, 8>, 256> spreads{};
+  for (unsigned marks = 0; marks < 256; ++marks) {
+    for (unsigned i = 0, next = 0; i < 8; ++i)
+      spreads[marks][i] = (marks >> i & 1U) != 0 ? 0x80 : next++;
+  }
+  return spreads;
+}();
+
+#if defined(__x86_64__)
+// The AVX-512 set uses it too.
+__attribute__((target("avx2,popcnt"))) size_t interleave_avx2(uint8_t* out, const uint8_t* marks,
+                                                              size_t groups, uint8_t level,
+                                                              const uint8_t* others);
+#endif
+
 // Indexed by width.
 inline constexpr auto kPackingTables = [] {
   std::array<PackingTables, kMaxRegwidth + 1> tables{};

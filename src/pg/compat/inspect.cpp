@@ -9,7 +9,9 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-StoredView inspected(FunctionCallInfo fcinfo) { return validated_view(PG_GETARG_DATUM(0)); }
+StoredView inspected(FunctionCallInfo fcinfo) {
+  return validated_view(plain_datum(PG_GETARG_DATUM(0)));
+}
 
 void print_params(StringInfo out, const Params& params) {
   const Format1Options options = options_of(params);

@@ -1,12 +1,14 @@
 // Only what the client itself asks, and only reads, is approximated. A function's query can feed a
 // write, and its plan is kept from one caller to the next.
 #include "pg/executor/approximation.h"
+#include "pg/executor/measure.h"
 #include "pg/support/catalog.h"
 #include "pg/support/nodes.h"
 #include "pg/support/settings.h"
 #include "pg/values/value_hasher.h"
 
 extern "C" {
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "commands/prepare.h"
 #include "optimizer/optimizer.h"
@@ -39,9 +41,23 @@ bool can_hash(Node* value, Oid collation) {
          ValueHasher::supports(exprType(value), collation);
 }
 
-// Adds each count(DISTINCT) that we could answer to the list.
+// PostgreSQL takes these for stable, whatever they call.
+bool may_hide_a_write(Node* node) {
+  const auto is_users = [](Oid function) {
+    return function >= FirstNormalObjectId && !is_sketch_aggregate(function);
+  };
+  if (IsA(node, Aggref)) return is_users(castNode(Aggref, node)->aggfnoid);
+  if (IsA(node, WindowFunc))
+    return castNode(WindowFunc, node)->winagg && is_users(castNode(WindowFunc, node)->winfnoid);
+  return (IsA(node, CoerceToDomain) &&
+          castNode(CoerceToDomain, node)->resulttype >= FirstNormalObjectId) ||
+         (IsA(node, Query) && castNode(Query, node)->rowMarks != NIL);
+}
+
+// Adds each count(DISTINCT) that we could answer to the list. True if all must stay exact.
 bool find_counts(Node* node, void* list) {
   if (node == nullptr) return false;
+  if (may_hide_a_write(node)) return true;
   const auto self = as_callback<Walker>(find_counts);
   if (IsA(node, Aggref)) {
     const Aggref* call = castNode(Aggref, node);
@@ -56,7 +72,8 @@ bool find_counts(Node* node, void* list) {
   foreach_ptr (RangeTblEntry, table, castNode(Query, node)->rtable) {
     RangeTblEntry without_policies = *table;
     without_policies.securityQuals = NIL;
-    if (!table->security_barrier) range_table_entry_walker(&without_policies, self, list, 0);
+    if (!table->security_barrier && range_table_entry_walker(&without_policies, self, list, 0))
+      return true;
   }
   return query_tree_walker(castNode(Query, node), self, list, QTW_IGNORE_RANGE_TABLE);
 }
@@ -82,8 +99,10 @@ void approximate(const List* counts) {
 
 PlannedStmt* plan_query(Query* query, const char* text, int options, ParamListInfo parameters) {
   List* counts = NIL;
-  if (approximates && is_clients_read(query, text)) find_counts(as_node(query), &counts);
-  if (counts != NIL) approximate(counts);
+  if (approximates && is_clients_read(query, text) && !find_counts(as_node(query), &counts) &&
+      counts != NIL) {
+    approximate(counts);
+  }
   PlannedStmt* plan = next_planner(query, text, options, parameters);
   plan->dependsOnRole = plan->dependsOnRole || counts != NIL;
   return plan;

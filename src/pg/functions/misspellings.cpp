@@ -77,7 +77,8 @@ const char* misspelling_hint(Bytes bytes, bool were_text) {
     return "This looks like hex without its \\x. Put that first, or use decode(text, 'hex')::hll.";
   }
   // The two formats' first bytes give these letters.
-  if ((starts_with(bytes, "E") || starts_with(bytes, "I")) && is_made_of(bytes, kBase64Digits)) {
+  if ((starts_with(bytes, "E") || starts_with(bytes, "I") || starts_with(bytes, "J")) &&
+      is_made_of(bytes, kBase64Digits)) {
     return "This looks like base64. Use decode(text, 'base64')::hll.";
   }
   return nullptr;

@@ -1,4 +1,4 @@
-// The type hll, which looks like bytea: input, output, casts, equality and hll_info.
+// The type hll, which looks like bytea: input, output, casts and hll_info.
 #include "core/sketch/combine.h"
 
 #include "pg/functions/misspellings.h"
@@ -7,6 +7,12 @@
 
 namespace hll::pg {
 namespace {
+
+Datum compact_datum(Sketch& sketch) {
+  Output output = varlena_output();
+  encode_compactly(sketch, &output);
+  return datum_of(output);
+}
 
 // Checks the bytes and applies a type modifier, if there is one. Bytes that already suit it are
 // kept as they are.
@@ -20,10 +26,12 @@ Datum accept(FunctionCallInfo fcinfo, Datum value, int32 typmod, Source source) 
   } else {
     if (typmod < 0) return value;
     const Params target = modified_params(view.params, params_of_typmod(typmod));
-    if (target == view.params) return value;
+    const bool is_compact = is_compact_typmod(typmod);
+    if (target == view.params && is_compact == (view.encoding == Encoding::kCompact)) return value;
     Sketch sketch(current_arena());
-    status = convert(view, target, &sketch);
-    if (status.ok()) return return_sketch(fcinfo, sketch);
+    status = is_compact && target.format() == 1 ? fail(Fault::kNotCompactable)
+                                                : convert(view, target, &sketch);
+    if (status.ok()) return is_compact ? compact_datum(sketch) : return_sketch(fcinfo, sketch);
   }
   report(status, source, fcinfo->context, hint);
   PG_RETURN_NULL();
@@ -76,13 +84,11 @@ HLL_FUNCTION(hll) {
 // These do not validate, so that a damaged value can still be found and dumped.
 HLL_ALIAS(hll_out, byteaout)
 HLL_ALIAS(hll_send, byteasend)
-HLL_ALIAS(hll_eq, byteaeq)
-HLL_ALIAS(hll_ne, byteane)
 
 // (format, hash, encoding, log2m, bytes, standard_error)
 HLL_FUNCTION(hll_info) {
   // In the order of the enum.
-  constexpr const char* kEncodings[] = {"undefined", "empty", "list", "sparse", "dense"};
+  constexpr const char* kEncodings[] = {"undefined", "empty", "list", "sparse", "dense", "compact"};
   const Datum stored = PointerGetDatum(PG_GETARG_BYTEA_PP(0));
   const StoredView view = validated_view(stored);
   const Params& params = view.params;

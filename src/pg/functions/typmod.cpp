@@ -1,11 +1,16 @@
 #include "pg/functions/typmod.h"
 
+#include <cctype>
+
 extern "C" {
+#include "catalog/pg_type.h"
 #include "utils/array.h"
 }
 
 namespace hll::pg {
 namespace {
+
+constexpr int32 kCompactBit = 1 << 15;
 
 // postgresql-hll's layout, which catalogs hold: log2m << 10 | regwidth << 7 | cutoff << 1 |
 // sparseon. Its three bits cannot hold regwidth 8, which takes the code 0.
@@ -15,15 +20,26 @@ int32 pack_typmod(const Params& params) {
 
 Params unpack_typmod(int32 typmod) {
   const unsigned regwidth = typmod >> 7 & 7;
-  return Params::format1(typmod >> 10, regwidth == 0 ? kMaxRegwidth : regwidth, typmod >> 1 & 63,
-                         (typmod & 1) != 0);
+  return Params::format1((typmod & ~kCompactBit) >> 10, regwidth == 0 ? kMaxRegwidth : regwidth,
+                         typmod >> 1 & 63, (typmod & 1) != 0);
+}
+
+int32 compact_typmod(const Datum* words, int count) {
+  if (count != 2 || pg_strcasecmp(DatumGetCString(words[1]), "compact") != 0) {
+    ereport(
+        ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid hll type modifier"),
+        errhint("Write numbers, as in hll(14), or log2m and one word, as in hll(14, compact)."));
+  }
+  // The rest is format 1's, and must not vary with the settings.
+  const int64 given[kOptionCount] = {pg_strtoint32(DatumGetCString(words[0])), 5, -1, 1};
+  return pack_typmod(checked_format1_params(given, kOptionCount)) | kCompactBit;
 }
 
 }  // namespace
 
 Params params_of_typmod(int32 typmod) {
   const Params params = unpack_typmod(typmod);
-  if (!valid_log2m(typmod >> 10) || !valid_cutoff(params.fixed_cutoff)) {
+  if (!valid_log2m((typmod & ~kCompactBit) >> 10) || !valid_cutoff(params.fixed_cutoff)) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("invalid hll type modifier %d", typmod),
             errhint("Change the column's type to hll, or to hll(log2m) with log2m from 4 to 24."));
@@ -31,10 +47,20 @@ Params params_of_typmod(int32 typmod) {
   return params;
 }
 
-// Packs hll(log2m [, regwidth [, expthresh [, sparseon]]]).
+bool is_compact_typmod(int32 typmod) { return (typmod & kCompactBit) != 0; }
+
+// Packs hll(log2m [, regwidth [, expthresh [, sparseon]]]), or hll(log2m, compact).
 HLL_FUNCTION(hll_typmod_in) {
+  ArrayType* array = PG_GETARG_ARRAYTYPE_P(0);
   int count = 0;
-  const int32* modifiers = ArrayGetIntegerTypmods(PG_GETARG_ARRAYTYPE_P(0), &count);
+  Datum* words = nullptr;
+  deconstruct_array(array, CSTRINGOID, -2, false, TYPALIGN_CHAR, &words, nullptr, &count);
+  if (std::any_of(words, words + count, [](Datum word) {
+        return std::isalpha(static_cast<unsigned char>(*DatumGetCString(word)));
+      })) {
+    PG_RETURN_INT32(compact_typmod(words, count));
+  }
+  const int32* modifiers = ArrayGetIntegerTypmods(array, &count);
   if (count > kOptionCount) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("hll takes at most 4 type modifiers, not %d", count),
@@ -49,6 +75,8 @@ HLL_FUNCTION(hll_typmod_in) {
 // that a column with a bad modifier can still be described.
 HLL_FUNCTION(hll_typmod_out) {
   const Params params = unpack_typmod(PG_GETARG_INT32(0));
+  if (is_compact_typmod(PG_GETARG_INT32(0)))
+    PG_RETURN_CSTRING(psprintf("(%d,compact)", params.log2m));
   PG_RETURN_CSTRING(psprintf("(%d,%d," INT64_FORMAT ",%d)", params.log2m, params.regwidth,
                              expthresh_of(params.fixed_cutoff), params.sparse));
 }

@@ -6,5 +6,6 @@
 namespace hll::pg {
 
 Params params_of_typmod(int32 typmod);
+bool is_compact_typmod(int32 typmod);
 
 }  // namespace hll::pg

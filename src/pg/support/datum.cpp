@@ -22,6 +22,20 @@ Datum datum_of(const Output& output) {
   return PointerGetDatum(output.block);
 }
 
+Datum plain_datum(Datum datum) {
+  const Datum whole = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
+  const Bytes stored = bytes_of(whole);
+  StoredView view;
+  if (!format2::is_compact(stored) || !parse(stored, &view).ok()) return whole;
+  Sketch sketch(current_arena());
+  Output output = varlena_output();
+  if (sketch.merge(view).ok()) encode(sketch, &output);
+  sketch.clear();
+  if (output.block == nullptr) return whole;
+  if (whole != datum) pfree(DatumGetPointer(whole));
+  return datum_of(output);
+}
+
 Datum return_sketch(FunctionCallInfo fcinfo, Sketch& sketch) {
   if (sketch.kind() == Kind::kAbsent) PG_RETURN_NULL();
   check(sketch.check_narrowing(current_arena()));
@@ -64,8 +78,9 @@ void add_result_row(FunctionCallInfo fcinfo, std::initializer_list<NullableDatum
 
 Datum return_unchanged(FunctionCallInfo fcinfo, int position) {
   if (PG_ARGISNULL(position)) PG_RETURN_NULL();
-  validated_view(PG_GETARG_DATUM(position));
-  return PG_GETARG_DATUM(position);
+  const Datum plain = plain_datum(PG_GETARG_DATUM(position));
+  validated_view(plain);
+  return plain;
 }
 
 }  // namespace hll::pg

@@ -67,6 +67,9 @@ Datum datum_of(const Output& output);
 // The stored form; NULL for an absent sketch.
 Datum return_sketch(FunctionCallInfo fcinfo, Sketch& sketch);
 
+// Detoasted, and with compact registers written plainly. Damaged bytes stay as they are.
+Datum plain_datum(Datum datum);
+
 // Rounds, and refuses what a bigint cannot hold.
 Datum count_datum(double count);
 

@@ -24,6 +24,7 @@ int errdetail_damage(Status status) {
                        expected);
     case Fault::kExceptions:
       return errdetail("Its registers do not call for its %u exceptions.", found);
+    case Fault::kLevel: return errdetail("Its registers of value %u do not fit.", found);
     case Fault::kLostBackslash: return errdetail("It is one raw byte, and then text.");
     case Fault::kRedisMagic: return errdetail("It does not start with \"HYLL\".");
     case Fault::kRedisRuns:
@@ -82,6 +83,15 @@ void report_too_coarse(Precision sketch, Precision target, Node* soft_context) {
               type_name(sketch.coarsest(target)), builder));
 }
 
+void report_not_compactable(Node* soft_context) {
+  errsave(soft_context, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("cannot store a format 1 sketch compactly"),
+          errdetail("Format 1 is postgresql-hll's, which has no compact encoding, and whose hashes "
+                    "format 2 does not have."),
+          errhint("Keep it in a column that is not compact. For new sketches use hll_agg, and "
+                  "hll_of(NULL) for an empty one."));
+}
+
 [[noreturn]] void reject_hashes(const HashFamily& a, const HashFamily& b) {
   ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
           errmsg("cannot combine sketches made with different hashes: %s and %s", a.name, b.name),
@@ -137,6 +147,7 @@ void report(Status status, Source source, Node* soft_context, const char* hint) 
     case Fault::kNarrowedTooFar: reject_narrowing(found, other);
     case Fault::kVaryingLog2m: reject_varying_log2m(status, nullptr);
     case Fault::kSaturated: reject_saturated();
+    case Fault::kNotCompactable: report_not_compactable(soft_context); break;
     case Fault::kTooCoarse: report_too_coarse(found, other, soft_context); break;
     default: report_damage(status, source, soft_context, hint);
   }
