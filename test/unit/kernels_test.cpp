@@ -112,8 +112,9 @@ TEST_P(KernelTest, Interleaves) {
     const Stored others = random_bytes(8 * groups, 4, 63);
     Stored expected;
     size_t taken = 0;
-    for (size_t i = 0; i < 8 * groups; ++i)
+    for (size_t i = 0; i < 8 * groups; ++i) {
       expected.push_back((marks[i / 8] >> i % 8 & 1) != 0 ? 3 : others[taken++]);
+    }
     Stored out(8 * groups);
     EXPECT_EQ(tested().interleave(out.data(), marks.data(), groups, 3, others.data()), taken);
     EXPECT_EQ(out, expected);

@@ -1,4 +1,4 @@
-"""Prints, as CSV, the size of DataSketches' CPC at lg_k 13, which has about our error at log2m 14."""
+"""Prints, as CSV, the size of DataSketches' CPC at lg_k 13, about as precise as log2m 14."""
 
 import datasketches
 

@@ -65,7 +65,10 @@ def main() -> None:
         make = partial(datasketches.hll_sketch, 12, getattr(datasketches, width))
         values = [sketch.serialize_compact() for sketch in filled(make, 100000)]
         # In memory here too, so that neither side's time includes storage.
-        union = "SELECT #hll_union_agg(hll_from_datasketches(value)) FROM generate_series(1, %s::int), unnest(%b::bytea[]) value"
+        union = (
+            "SELECT #hll_union_agg(hll_from_datasketches(value))"
+            " FROM generate_series(1, %s::int), unnest(%b::bytea[]) value"
+        )
         ours = partial(connection.execute, union, (ROWS // KINDS, values))
         compare(
             f"Import and merge dense {width}, log2m 12",
@@ -81,8 +84,10 @@ def main() -> None:
     make_cpc = partial(datasketches.cpc_sketch, 13)
     for size in [1300, 200000]:
         connection.execute(
-            f"CREATE TABLE of_{size} AS SELECT s::hll(14, compact) FROM generate_series(1, {ROWS // KINDS}),"
-            f" (SELECT hll_agg(i) AS s FROM generate_series(0, {KINDS * size - 1}) i GROUP BY i / {size}) kinds"
+            f"CREATE TABLE of_{size} AS SELECT s::hll(14, compact)"
+            f" FROM generate_series(1, {ROWS // KINDS}),"
+            f" (SELECT hll_agg(i) AS s FROM generate_series(0, {KINDS * size - 1}) i"
+            f" GROUP BY i / {size}) kinds"
         )
         ours = partial(connection.execute, f"SELECT #hll_union_agg(s) FROM of_{size}")
         values = [sketch.serialize() for sketch in filled(make_cpc, size)]

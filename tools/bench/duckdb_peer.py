@@ -10,7 +10,8 @@ import psycopg
 
 SKETCH = "approx_count_distinct(user_id)"
 ERROR = (
-    "SELECT 100 * sqrt(avg(error * error)) FROM (SELECT 1.0 * {sketch} / count(DISTINCT user_id) - 1"
+    "SELECT 100 * sqrt(avg(error * error))"
+    " FROM (SELECT 1.0 * {sketch} / count(DISTINCT user_id) - 1"
     f" AS error FROM events GROUP BY {batch_jobs.DAY}) errors"
 )
 

@@ -136,7 +136,19 @@ ROLLUPS = [
 
 TYPES = [
     build(name.replace("_", " "), COUNT_DISTINCT, table=f"of_{name}", theirs=ANY_ADD)
-    for name in "numeric float timestamp interval inet url array range jsonb long_array long_jsonb".split()
+    for name in [
+        "numeric",
+        "float",
+        "timestamp",
+        "interval",
+        "inet",
+        "url",
+        "array",
+        "range",
+        "jsonb",
+        "long_array",
+        "long_jsonb",
+    ]
 ] + [
     build(
         "row",
@@ -175,7 +187,8 @@ AGAINST_OURSELVES = [
     Job(
         "hll_segment of five dense sets, 100 times",
         Query(
-            "SELECT sum((hll_segment(sets[1 + i % 70:5 + i % 70])).estimate) FROM generate_series(1, 100) i,"
+            "SELECT sum((hll_segment(sets[1 + i % 70:5 + i % 70])).estimate)"
+            " FROM generate_series(1, 100) i,"
             " (SELECT array_agg(users) AS sets FROM daily WHERE region = 'north') days"
         ),
     ),

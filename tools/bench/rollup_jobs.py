@@ -33,7 +33,8 @@ JOBS = [
     writes("COPY of 1M rows, against no roll-up", "COPY {} FROM STDIN", sends="arrivals"),
     writes(
         "Single-row inserts, against no roll-up",
-        "INSERT INTO {} (ts, os, region, user_id, seconds) VALUES (now(), 'ios', 'north', 1, 1) RETURNING 1",
+        "INSERT INTO {} (ts, os, region, user_id, seconds)"
+        " VALUES (now(), 'ios', 'north', 1, 1) RETURNING 1",
         repeats=2000,
     ),
     reads("Reading all of it, against a plain table", "true"),

@@ -102,8 +102,9 @@ Status parse(Bytes stored, StoredView* view) {
   const auto hash = static_cast<Hash>(stored.data[1]);
   const unsigned log2m = stored.data[2];
   const uint8_t base = stored.data[3];
-  if (hash == Hash::kCaller || !is_hash_id(stored.data[1]))
+  if (hash == Hash::kCaller || !is_hash_id(stored.data[1])) {
     return fail(Fault::kHashId, stored.data[1]);
+  }
   if (!valid_log2m(log2m)) return fail(Fault::kLog2m, log2m);
 
   const Params params = Params::format2(hash, log2m);

@@ -87,11 +87,13 @@ Status read_state(Bytes state, Hash hash, Sketch* result) {
   const Params params = Params::format2(hash, numbers[kPrecision]);
   const Bytes dense = contents[kDense];
   if (dense.size > 0) {
-    if (dense.size != params.registers())
+    if (dense.size != params.registers()) {
       return fail(Fault::kLength, dense.size, params.registers());
+    }
     return foreign::import_registers(params, result, [&](uint8_t* registers) {
-      for (uint32_t i = 0; i < dense.size; ++i)
+      for (uint32_t i = 0; i < dense.size; ++i) {
         registers[i] = dense.data[reversed(i, params.log2m)];
+      }
       return Status{};
     });
   }

@@ -27,15 +27,17 @@ Status read_coupons(Bytes bytes, size_t offset, size_t count, Visitor visit) {
   const unsigned log2_slots = bytes.data[4];
   if (!is_compact && log2_slots > kTokenLog2m) return fail(Fault::kHeaderByte, log2_slots, 4);
   const size_t end = offset + kCouponBytes * (is_compact ? count : size_t{1} << log2_slots);
-  if (bytes.size < end)
+  if (bytes.size < end) {
     return fail(Fault::kCutShort, bytes.size, std::min<size_t>(end, UINT32_MAX));
+  }
   size_t found = 0;
   for (; offset < end; offset += kCouponBytes) {
     const auto coupon = load_le<uint32_t>(bytes.data + offset);
     if (coupon == 0) continue;
     const Register entry{low_bits(coupon, kTokenLog2m), coupon >> kTokenLog2m};
-    if (entry.value == 0)
+    if (entry.value == 0) {
       return fail(Fault::kValue, 0, family_of(Hash::kDataSketches).highest_value);
+    }
     if (!visit(entry)) return fail(Fault::kOrder, found);
     ++found;
   }
@@ -121,8 +123,9 @@ void write_registers(const uint8_t* registers, const Params& params, Output* out
   const Histogram histogram = Histogram::of(registers, count);
   for (size_t half = 0; half < 2; ++half) {
     double sum = 0;
-    for (int k = 0; k < 32; ++k)
+    for (int k = 0; k < 32; ++k) {
       sum += std::ldexp(histogram.counts[32 * half + k], -k - 32 * static_cast<int>(half));
+    }
     store_le(header + 16 + 8 * half, load_native<uint64_t>(reinterpret_cast<const uint8_t*>(&sum)));
   }
   store_le(header + 32, histogram.counts[0]);
@@ -143,8 +146,9 @@ bool has_header(Bytes bytes) {
 }
 
 Status decode(Bytes bytes, Sketch* result) {
-  if (bytes.size < kHeaderBytes[kList])
+  if (bytes.size < kHeaderBytes[kList]) {
     return fail(Fault::kTooShort, bytes.size, kHeaderBytes[kList]);
+  }
   const uint8_t* header = bytes.data;
   if (header[1] != kVersion) return fail(Fault::kHeaderByte, header[1], 1);
   if (header[2] != kFamily) return fail(Fault::kHeaderByte, header[2], 2);
@@ -153,8 +157,9 @@ Status decode(Bytes bytes, Sketch* result) {
   const unsigned width = header[7] >> 2U;
   if (mode > kRegisters || width > kEightBits) return fail(Fault::kHeaderByte, header[7], 7);
   if (header[0] != kHeaderBytes[mode] / 4) return fail(Fault::kHeaderByte, header[0], 0);
-  if (bytes.size < kHeaderBytes[mode])
+  if (bytes.size < kHeaderBytes[mode]) {
     return fail(Fault::kTooShort, bytes.size, kHeaderBytes[mode]);
+  }
 
   const Params params = Params::format2(Hash::kDataSketches, header[3]);
   if (mode == kRegisters) return read_registers(bytes, params, width, result);

@@ -69,8 +69,9 @@ size_t sorted_entries(const View& list, uint32_t* entries, EntryOf entry_of,
   std::sort(entries, entries + list.count);
   size_t kept = 0;
   for (size_t i = 0; i < list.count; ++i) {
-    if (i + 1 == list.count || !supersedes(entries[i + 1], entries[i]))
+    if (i + 1 == list.count || !supersedes(entries[i + 1], entries[i])) {
       entries[kept++] = entries[i];
+    }
   }
   return kept;
 }

@@ -55,8 +55,9 @@ Status read_dense(Bytes bytes, const Params& params, Sketch* result) {
   size_t overflows = is_old ? 1 : load_16(bytes.data + nibbles_end);
   const size_t excesses = indexes + 2 * overflows;
   HLL_TRY(check_size(bytes, excesses + overflows));
-  if (is_old && (load_16(bytes.data + indexes) >= 0x8000 || bytes.data[excesses] == 0))
+  if (is_old && (load_16(bytes.data + indexes) >= 0x8000 || bytes.data[excesses] == 0)) {
     overflows = 0;
+  }
   const unsigned baseline = bytes.data[2];
   if (baseline > params.max_value()) return fail(Fault::kBase, baseline, params.max_value());
 
@@ -128,8 +129,9 @@ bool has_header(Bytes bytes) {
 }
 
 Status decode(Bytes bytes, Sketch* result) {
-  if (bytes.size < kSparseHeaderBytes)
+  if (bytes.size < kSparseHeaderBytes) {
     return fail(Fault::kTooShort, bytes.size, kSparseHeaderBytes);
+  }
   const uint8_t layout = bytes.data[0];
   if (layout < kOldDense || layout > kDense) return fail(Fault::kEncoding, layout);
   HLL_TRY(kLog2m.check(bytes.data[1]));

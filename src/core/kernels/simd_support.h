@@ -44,8 +44,9 @@ constexpr PackingTables make_packing_tables(unsigned width) {
 inline constexpr auto kSpreads = [] {
   std::array<std::array<uint8_t, 8>, 256> spreads{};
   for (unsigned marks = 0; marks < 256; ++marks) {
-    for (unsigned i = 0, next = 0; i < 8; ++i)
+    for (unsigned i = 0, next = 0; i < 8; ++i) {
       spreads[marks][i] = (marks >> i & 1U) != 0 ? 0x80 : next++;
+    }
   }
   return spreads;
 }();

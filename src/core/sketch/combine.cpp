@@ -13,8 +13,9 @@ Status unite_keeping_precision(const View& left, const View& right, Sketch* resu
   const View& leader = right_leads ? right : left;
   HLL_TRY(result->merge(leader));
   const View& follower = right_leads ? left : right;
-  if (follower.has_content() && !result->saturated())
+  if (follower.has_content() && !result->saturated()) {
     result->note_input(follower.params.precision());
+  }
   return result->absorb(follower);
 }
 

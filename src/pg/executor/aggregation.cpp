@@ -108,8 +108,9 @@ MeasureInput Aggregation::evaluate(const Source& source, const Batch& batch) {
     for (const int row : rows) skipped[row] = false;
     input.skipped = skipped;
   }
-  if (source.value != nullptr && rows.count > 0)
+  if (source.value != nullptr && rows.count > 0) {
     input.values = source.value->evaluate(batch.columns, rows);
+  }
   return input;
 }
 
@@ -118,8 +119,9 @@ Batch Aggregation::filtered(const Batch& batch) const {
   const Rows rows = filter_by_all(conditions_, batch, kept);
   if (rows.count == batch.count) return batch;
   auto* columns = allocate_zeroed<Vector>(width_);
-  for (int i = 0; i < width_; ++i)
+  for (int i = 0; i < width_; ++i) {
     columns[i] = gathered(batch.columns[i], rows, create<VectorBuffer>());
+  }
   return {columns, rows.count};
 }
 

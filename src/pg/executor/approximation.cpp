@@ -47,8 +47,9 @@ bool may_hide_a_write(Node* node) {
     return function >= FirstNormalObjectId && !is_sketch_aggregate(function);
   };
   if (IsA(node, Aggref)) return is_users(castNode(Aggref, node)->aggfnoid);
-  if (IsA(node, WindowFunc))
+  if (IsA(node, WindowFunc)) {
     return castNode(WindowFunc, node)->winagg && is_users(castNode(WindowFunc, node)->winfnoid);
+  }
   return (IsA(node, CoerceToDomain) &&
           castNode(CoerceToDomain, node)->resulttype >= FirstNormalObjectId) ||
          (IsA(node, Query) && castNode(Query, node)->rowMarks != NIL);
@@ -72,8 +73,9 @@ bool find_counts(Node* node, void* list) {
   foreach_ptr (RangeTblEntry, table, castNode(Query, node)->rtable) {
     RangeTblEntry without_policies = *table;
     without_policies.securityQuals = NIL;
-    if (!table->security_barrier && range_table_entry_walker(&without_policies, self, list, 0))
+    if (!table->security_barrier && range_table_entry_walker(&without_policies, self, list, 0)) {
       return true;
+    }
   }
   return query_tree_walker(castNode(Query, node), self, list, QTW_IGNORE_RANGE_TABLE);
 }

@@ -142,8 +142,9 @@ Expression* comparison_for(const Call& call) {
   if (!is_scalar(call.argument(1 - column))) return nullptr;
 
   if (call.function == F_TEXTEQ || call.function == F_TEXTNE) {
-    if (!OidIsValid(call.collation) || !get_collation_isdeterministic(call.collation))
+    if (!OidIsValid(call.collation) || !get_collation_isdeterministic(call.collation)) {
       return nullptr;
+    }
     return create<TextComparison>(call.compiled[column], call.compiled[1 - column],
                                   call.function == F_TEXTEQ, call.plain);
   }

@@ -146,8 +146,9 @@ int GroupTable::probe(const Vector* keys, int count, bool admits, Group* groups)
     hashes_[row] = hash;
   }
   if (made_ > kMostCachedGroups) {
-    for (int row = 0; row < count; ++row)
+    for (int row = 0; row < count; ++row) {
       __builtin_prefetch(&slots_[slot_of(hashes_[row], slot_shift_)]);
+    }
     for (int row = 0; row < count; ++row) {
       const char* group = slots_[slot_of(hashes_[row], slot_shift_)];
       __builtin_prefetch(group);
@@ -166,8 +167,9 @@ int GroupTable::probe(const Vector* keys, int count, bool admits, Group* groups)
       return difference == 0 && (!kHasHashes || has_equal_values(group, keys, row));
     };
     size_t slot = slot_of(hashes_[row], shift);
-    while (slots[slot] != nullptr && unlikely(!matches(slots[slot])))
+    while (slots[slot] != nullptr && unlikely(!matches(slots[slot]))) {
       slot = (slot + 1) & slot_mask_;
+    }
     Group group = slots[slot];
     if (unlikely(group == nullptr)) {
       group = admits ? insert(keys, row) : nullptr;

@@ -56,8 +56,9 @@ MemoryBudget Grouper::budget() const {
 int Grouper::add_to_groups(int measure, const Group* groups, const MeasureInput& input, int count,
                            bool all_found) {
   Measure* target = layout_.measures[measure];
-  if (all_found && is_dense(input))
+  if (all_found && is_dense(input)) {
     return target->add(groups, input.values.values, count, budget());
+  }
 
   uint16 positions[kBatchRows];
   const Rows rows = rows_with_values(
@@ -210,8 +211,9 @@ void Grouper::evict_large_groups() {
        group != nullptr && table_.memory() > limit_ && table_.size() > 1;
        group = GroupTable::after(group)) {
     const auto is_large = [=](const Measure* measure) { return measure->has_large_block(group); };
-    if (std::none_of(layout_.measures, layout_.measures + layout_.measure_count, is_large))
+    if (std::none_of(layout_.measures, layout_.measures + layout_.measure_count, is_large)) {
       continue;
+    }
     spill_group(group);
     release_states(layout_, group);
     table_.evict(group);

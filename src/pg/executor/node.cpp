@@ -135,16 +135,18 @@ void explain_keys(CustomScanState* state, List* ancestors, ExplainState* out) {
     keys = lappend(keys, deparse_expression(as_node(key), context, out->verbose, true));
   }
   if (keys != NIL) ExplainPropertyList("Group Key", keys, out);
-  if (plan.sets != NIL)
+  if (plan.sets != NIL) {
     ExplainPropertyInteger("Grouping Sets", nullptr, list_length(plan.sets), out);
+  }
 }
 
 void explain(CustomScanState* state, List* ancestors, ExplainState* out) {
   const BatchNode& node = BatchNode::of(state);
   const bool is_partial = node.plan.stage == Stage::kPartial;
   if (!is_partial) explain_keys(state, ancestors, out);
-  if (node.input != nullptr)
+  if (node.input != nullptr) {
     ExplainPropertyText("Reads", node.input->reads_pages() ? "pages" : "rows", out);
+  }
   if (!out->analyze) return;
   // Of this process: workers' figures do not reach it.
   const char* whose = is_partial ? "Leader's " : "";

@@ -146,8 +146,9 @@ bool QueryShape::of(PlannerInfo* root, List* outputs, List* having, QueryShape* 
 bool QueryShape::over(List* columns, BatchPlan* result) const {
   bool complete = true;
   const auto column_for = [&](Node* node) -> Node* {
-    if (IsA(node, Const) || IsA(node, List) || IsA(node, TargetEntry) || IsA(node, Aggref))
+    if (IsA(node, Const) || IsA(node, List) || IsA(node, TargetEntry) || IsA(node, Aggref)) {
       return nullptr;
+    }
     for (int i = 0; i < list_length(columns); ++i) {
       if (!equal(list_nth(columns, i), node)) continue;
       return as_node(

@@ -14,8 +14,9 @@ size_t header_bytes(int flags) { return MAXALIGN(kFlagsOffset + flags); }
 uint8_t* at(StringInfo out, int offset) { return reinterpret_cast<uint8_t*>(out->data + offset); }
 
 uint8_t* extend(StringInfo out, size_t bytes) {
-  if (out->len + bytes >= static_cast<size_t>(out->maxlen))
+  if (out->len + bytes >= static_cast<size_t>(out->maxlen)) {
     enlargeStringInfo(out, static_cast<int>(bytes));
+  }
   out->len += static_cast<int>(bytes);
   return at(out, out->len - static_cast<int>(bytes));
 }

@@ -148,8 +148,9 @@ bool is_sketch_aggregate(Oid aggregate) {
 Measure* sketch_measure(const Aggref* call, Compiler* compiler, ValueSource* source) {
   if (call->aggfnoid < FirstNormalObjectId) return nullptr;
   AccumulatorMaker maker = maker_for(AggregateEntry::of(call->aggfnoid).transition);
-  if (maker == nullptr)
+  if (maker == nullptr) {
     elog(ERROR, "aggregate %u has changed since it was planned", call->aggfnoid);
+  }
   List* arguments = NIL;
   foreach_ptr (TargetEntry, argument, call->args) arguments = lappend(arguments, argument->expr);
   Oid collation = call->inputcollid;

@@ -57,8 +57,9 @@ const char* misplaced_import_hint(Bytes bytes) {
   StoredView view;
   if (parse(bytes, &view).ok()) return "This is one of our own sketches. Cast it with ::hll.";
   if (is_made_of(bytes, kHexDigits)) return "This looks like hex. Pass decode(text, 'hex').";
-  if (is_made_of(bytes, kBase64Digits))
+  if (is_made_of(bytes, kBase64Digits)) {
     return "This looks like base64. Pass decode(text, 'base64').";
+  }
   return importer_hint(bytes);
 }
 

@@ -75,8 +75,9 @@ HLL_FUNCTION(hll_typmod_in) {
 // that a column with a bad modifier can still be described.
 HLL_FUNCTION(hll_typmod_out) {
   const Params params = unpack_typmod(PG_GETARG_INT32(0));
-  if (is_compact_typmod(PG_GETARG_INT32(0)))
+  if (is_compact_typmod(PG_GETARG_INT32(0))) {
     PG_RETURN_CSTRING(psprintf("(%d,compact)", params.log2m));
+  }
   PG_RETURN_CSTRING(psprintf("(%d,%d," INT64_FORMAT ",%d)", params.log2m, params.regwidth,
                              expthresh_of(params.fixed_cutoff), params.sparse));
 }

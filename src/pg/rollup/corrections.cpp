@@ -86,8 +86,9 @@ bool has_rows(Oid table) {
 }
 
 void check_new_trigger(ObjectAccessType access, Oid catalog, Oid object, int part, void* details) {
-  if (next_object_access_hook != nullptr)
+  if (next_object_access_hook != nullptr) {
     next_object_access_hook(access, catalog, object, part, details);
+  }
   if (access != OAT_POST_CREATE || catalog != TriggerRelationId) return;
   HeapTuple row = trigger_row(object);
   const FormData_pg_trigger* trigger = row == nullptr ? nullptr : form_of(row);

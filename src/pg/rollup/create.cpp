@@ -142,8 +142,9 @@ class Builder {
   void create_triggers(Oid query) const {
     const char* source = sql_name(definition_.source);
     const char* name = makeObjectName(name_, nullptr, "rollup");
-    for (int twin = 2; has_trigger(name); ++twin)
+    for (int twin = 2; has_trigger(name); ++twin) {
       name = makeObjectName(name_, nullptr, psprintf("rollup%d", twin));
+    }
     // A row that moves between partitions shows as a DELETE.
     create_trigger(name,
                    psprintf("CREATE TRIGGER %s AFTER INSERT OR UPDATE %s ON %s FOR EACH ROW "
@@ -203,8 +204,9 @@ void drop_shared_objects(Oid source) {
       "'pg_proc'::regclass "
       "AND pg_partition_root(indexrelid) = indexrelid",
       {table, function("hll_rollup_guard")});
-  if (const Datum guards = result_field(0, 0))
+  if (const Datum guards = result_field(0, 0)) {
     execute(psprintf("DROP INDEX %s", TextDatumGetCString(guards)));
+  }
 }
 
 }  // namespace

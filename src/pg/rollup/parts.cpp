@@ -76,8 +76,9 @@ RollupParts RollupParts::of_argument(FunctionCallInfo fcinfo) {
 Oid query_named_in(const char* condition) {
   Oid query = InvalidOid;
   walk(static_cast<Node*>(stringToNode(condition)), [&](Node* node) {
-    if (IsA(node, Const) && exprType(node) == REGCLASSOID)
+    if (IsA(node, Const) && exprType(node) == REGCLASSOID) {
       query = DatumGetObjectId(castNode(Const, node)->constvalue);
+    }
     return true;
   });
   return query;

@@ -86,8 +86,9 @@ int check_clauses(const Query* query) {
     refuse("a query without GROUP BY, or with over 30 keys", "It has one row for each group.",
            "Group by a few keys, such as the day. Totals come from reading the roll-up.");
   }
-  if (query->havingQual != nullptr)
+  if (query->havingQual != nullptr) {
     refuse("HAVING", "A group can come to meet it later.", kWhenReading);
+  }
   if (query->sortClause != NIL || query->limitCount != nullptr || query->limitOffset != nullptr ||
       query->distinctClause != NIL || query->hasWindowFuncs || query->hasTargetSRFs) {
     refuse("ORDER BY, LIMIT, DISTINCT, or a window or set-returning function",
@@ -120,8 +121,9 @@ void check_measure(const TargetEntry* output, const Aggref* aggregate) {
     refuse("an aggregate with DISTINCT", "Distinct counts and sums cannot be combined.",
            "Write hll_agg(x), and read it with hll_count.");
   }
-  if (aggregate->aggorder != NIL)
+  if (aggregate->aggorder != NIL) {
     refuse("an aggregate with ORDER BY", kOnlyNewRows, "Leave it out.");
+  }
   if (!is_sketch_aggregate(aggregate->aggfnoid)) {
     check_stock_aggregate(aggregate);
     return;

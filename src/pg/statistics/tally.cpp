@@ -54,8 +54,9 @@ TableSketches scan(Relation table, const Columns& columns) {
 template <typename Visitor>
 void for_each_counted(Relation table, const Columns& columns, Visitor visit) {
   for (int i = 0; i < columns.count; ++i) {
-    if (columns.items[i].countable)
+    if (columns.items[i].countable) {
       visit(i, get_attnum(RelationGetRelid(table), columns.items[i].name));
+    }
   }
 }
 
