@@ -58,7 +58,7 @@ SELECT hll_datasketches_agg(i::smallint) = hll_datasketches_agg(i::bigint) AS wi
 SELECT hll_count(hll_datasketches_agg(t)) AS datasketches, hll_count(hll_trino_agg(t)) AS trino, hll_count(hll_bigquery_agg(t)) AS bigquery,
        hll_count(hll_datasketches_agg(f)) AS datasketches, hll_count(hll_trino_agg(f)) AS trino
   FROM (VALUES ('', 0::float8), ('a', '-0'), (NULL, 'NaN'), (NULL, -'NaN'::float8)) v(t, f);
-SELECT hll_to_trino(hll_trino_agg(''::text)) AS top_value,
+SELECT hll_to_trino(hll_trino_agg(''::text)) AS top_value, hll_bigquery_agg('a') = hll_bigquery_agg('a'::text) AS literal,
        hll_datasketches_agg(U&'a\00e9\+01F600'::text, 12, true) = hll_datasketches_agg('\x6100e9003dd800de'::bytea) AS utf16;
 
 -- No part of a value passes for one, though an unused table of exceptions may be missing. Any field
@@ -72,6 +72,7 @@ SELECT hll_from_bigquery('\x82070b320396a32e2014180f10014801200818021001 0870') 
 SELECT error_of(statement), hint_of(statement) FROM unnest(ARRAY[
   'hll_bigquery_agg(1) || hll_bigquery_agg(''1''::text)', 'hll_trino_agg(1) || hll_datasketches_agg(1)',
   'hll_bigquery_agg(1.5::float8)', 'hll_trino_agg(''a''::bytea)', 'hll_datasketches_agg(1.0)', 'hll_datasketches_agg(1, 12, NULL)',
+  'hll_datasketches_agg(''a'', 12, i = 1) FROM generate_series(1, 2) i',
   'hll_to_trino(hll_of(1))', 'hll_to_trino(hll_trino_agg(1, 17))', 'hll_to_bigquery(hll_bigquery_agg(1, 9))',
   'hll_to_trino(hll_trino_agg(1))::hll', 'hll_to_bigquery(hll_bigquery_agg(1))::hll',
   'hll_from_trino(hll_to_datasketches(hll_datasketches_agg(1)))', 'hll_from_datasketches(hll_to_redis(hll_empty()))',

@@ -156,6 +156,7 @@ void draw_funnel(Random& random, const Params& params, const Funnel& funnel, dou
   const int conditions = funnel.required - 1 + (funnel.excluded > 0 ? 1 : 0);
   const double failing = std::floor(funnel.smallest * (1 - share) / conditions);
   std::vector<Stored> parts;
+  parts.reserve(conditions + 1);
   for (int i = 0; i < conditions; ++i) parts.push_back(simulate(random, params, failing));
   parts.push_back(simulate(random, params, funnel.smallest * share));
   *required = {unite(parts)};

@@ -71,7 +71,7 @@ Status sum_over_subsets(const Side* sides, size_t count, const Side* excluded, S
   double most = sides->most;
   double in_excluded = 0;
   *sum = 0;
-  for (unsigned subset = excluded == nullptr ? 1 : 0; subset < 1U << (count - 1); ++subset) {
+  for (unsigned subset = excluded == nullptr ? 1 : 0; subset < (1U << count) / 2; ++subset) {
     host::poll();
     const Side* members[kMostRequired];
     size_t size = 0;

@@ -174,7 +174,9 @@ Status decode(uint8_t* registers, const View& view) {
 }
 
 size_t encode(Bytes registers, uint8_t* body, size_t capacity, Arena* scratch) {
-  BitWriter out{body, capacity};
+  BitWriter out{};
+  out.buffer = body;
+  out.capacity = capacity;
   auto* marks = allocate<uint8_t>(scratch, kLevels * kMarksBytes);
   for (size_t first = 0; first < registers.size; first += kBlock) {
     write_block(&out, registers.data + first, std::min(registers.size, kBlock), marks);

@@ -17,8 +17,9 @@ Register entry_at(const uint8_t* entries, size_t i) {
 
 // Tokens and sparse entries are both registers, at different precisions. Only tokens may share an
 // index.
-Status check_entries(const View& view, unsigned log2m, unsigned max_value, unsigned ignored_bits) {
-  const uint8_t* entries = view.body.data;
+Status check_entries(Bytes body, unsigned log2m, unsigned max_value, unsigned ignored_bits) {
+  const uint8_t* entries = body.data;
+  const size_t count = body.size / kEntryBytes;
   const auto bad_value = [=](size_t i) { return entry_at(entries, i).value - 1 >= max_value; };
   const auto bad_order = [=](size_t i) {
     return Token::key(entries + i * kEntryBytes) >> ignored_bits <=
@@ -27,12 +28,12 @@ Status check_entries(const View& view, unsigned log2m, unsigned max_value, unsig
 
   // No early exit, so that the compiler can vectorize the usual case.
   unsigned faults = bad_value(0);
-  for (size_t i = 1; i < view.count; ++i) faults |= unsigned{bad_value(i)} | unsigned{bad_order(i)};
-  for (size_t i = 0; faults != 0 && i < view.count; ++i) {
+  for (size_t i = 1; i < count; ++i) faults |= unsigned{bad_value(i)} | unsigned{bad_order(i)};
+  for (size_t i = 0; faults != 0 && i < count; ++i) {
     if (bad_value(i)) return fail(Fault::kValue, entry_at(entries, i).value, max_value);
     if (i > 0 && bad_order(i)) return fail(Fault::kOrder, i);
   }
-  const size_t last = view.count - 1;
+  const size_t last = count - 1;
   return entry_at(entries, last).index >> log2m == 0 ? Status{} : fail(Fault::kOrder, last);
 }
 
@@ -60,10 +61,10 @@ Status parse_entries(const Params& params, Bytes body, bool list, View* view) {
   if (count == 0 || count > limit) return fail(Fault::kEntryCount, count, limit);
   if (list) {
     *view = View::of_items(params, body, true);
-    return check_entries(*view, kTokenLog2m, params.family().highest_value, 0);
+    return check_entries(body, kTokenLog2m, params.family().highest_value, 0);
   }
   *view = View::of_encoded(params, body, count, decode_sparse);
-  return check_entries(*view, params.log2m, params.max_value(), Token::kValueBits);
+  return check_entries(body, params.log2m, params.max_value(), Token::kValueBits);
 }
 
 uint8_t* start(const Params& params, Encoding encoding, unsigned base, size_t body_bytes,

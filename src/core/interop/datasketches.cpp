@@ -32,9 +32,9 @@ Status read_coupons(Bytes bytes, size_t offset, size_t count, Visitor visit) {
   }
   size_t found = 0;
   for (; offset < end; offset += kCouponBytes) {
-    const auto coupon = load_le<uint32_t>(bytes.data + offset);
-    if (coupon == 0) continue;
-    const Register entry{low_bits(coupon, kTokenLog2m), coupon >> kTokenLog2m};
+    const auto word = load_le<uint32_t>(bytes.data + offset);
+    if (word == 0) continue;
+    const Register entry{low_bits(word, kTokenLog2m), word >> kTokenLog2m};
     if (entry.value == 0) {
       return fail(Fault::kValue, 0, family_of(Hash::kDataSketches).highest_value);
     }

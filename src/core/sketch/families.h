@@ -31,6 +31,7 @@ enum class Fold : uint8_t {
   kKeepValue,
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the table reads best with its id first.
 struct HashFamily {
   Hash id;
   const char* name;

@@ -39,7 +39,7 @@ class Aggregation {
   void add_measures(Compiler* compiler);
   Measure* add_measure(Measure* measure, ValueSource value, Expr* filter, Compiler* compiler);
   Batch filtered(const Batch& batch) const;
-  MeasureInput evaluate(const Source& source, const Batch& batch);
+  static MeasureInput evaluate(const Source& source, const Batch& batch);
   void fill_row(const Grouper& grouper, Group group, int set, Datum* values, bool* nulls);
 
   BatchPlan plan_;

@@ -50,7 +50,7 @@ bool Deformer::step(int index, const HeapTupleHeader* tuples, const char** curso
 #pragma GCC unroll 4
   for (int row = 0; row < count; ++row) {
     if constexpr (kMayBeAbsent) {
-      const HeapTupleHeader tuple = tuples[row];
+      const HeapTupleHeaderData* tuple = tuples[row];
       const bool missing = index >= static_cast<int>(HeapTupleHeaderGetNatts(tuple));
       const bool is_null =
           missing ? attribute.missing.isnull
@@ -112,6 +112,7 @@ int Deformer::rows_up_to_external(int count) const {
   return count;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): PostgreSQL's accessors take no const page.
 int Deformer::deform(Page page, const OffsetNumber* offsets, int count) {
   HeapTupleHeader tuples[kBatchRows];
   const char* cursors[kBatchRows];

@@ -12,7 +12,7 @@ Rows rows_with_values(Measure* measure, const MeasureInput& input, int count, Gr
   int kept = 0;
   for (int row = 0; row < count; ++row) {
     positions[kept] = row;
-    kept += (group_of(row) != nullptr) & input.takes(row) & !input.values.is_null(row);
+    kept += int{group_of(row) != nullptr} & int{input.takes(row)} & int{!input.values.is_null(row)};
   }
   if (input.values.nulls != nullptr && measure->takes_nulls()) {
     for (int row = 0; row < count; ++row) {

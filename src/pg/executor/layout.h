@@ -24,7 +24,7 @@ struct GroupHeader {
   uint32 hash;
   uint32 null_keys;
 
-  static GroupHeader& of(Group group) { return *reinterpret_cast<GroupHeader*>(group); }
+  static GroupHeader& of(void* group) { return *static_cast<GroupHeader*>(group); }
 };
 
 struct Layout {

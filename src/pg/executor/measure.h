@@ -50,7 +50,8 @@ class Measure {
  protected:
   template <typename State>
   State& state(Group group) const {
-    return *reinterpret_cast<State*>(group + offset);
+    void* place = group + offset;
+    return *static_cast<State*>(place);
   }
 };
 

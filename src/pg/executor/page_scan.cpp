@@ -102,7 +102,7 @@ void PageScan::count_rows(int read, int kept) const {
 }
 
 Batch PageScan::read(int most) {
-  const HeapScanDesc heap = heap_of(scan_);
+  const HeapScanDescData* heap = heap_of(scan_);
   const int offered = std::min({most, most_, end_ - next_});
   const int count =
       deformer_->deform(BufferGetPage(heap->rs_cbuf), heap->rs_vistuples + next_, offered);

@@ -38,11 +38,9 @@ Datum import_from(const System& system, FunctionCallInfo fcinfo) {
 
 Datum export_to(const System& system, FunctionCallInfo fcinfo) {
   View view = view_of(PG_GETARG_DATUM(0));
-  if (!view.has_content()) {
-    view.params.log2m =
-        std::clamp<unsigned>(view.params.log2m, system.log2m.lowest, system.log2m.highest);
-  } else if (!system.is_own_hash(view.params.hash) || !system.log2m.has(view.params.log2m)) {
-    reject_export(system, view.params);
+  if (!system.is_own_hash(view.params.hash) || !system.log2m.has(view.params.log2m)) {
+    if (view.has_content()) reject_export(system, view.params);
+    view.params.log2m = system.default_log2m;
   }
   Output output = varlena_output();
   check(system.encode(view, &output));

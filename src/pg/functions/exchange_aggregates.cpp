@@ -67,6 +67,11 @@ uint64_t of_utf16(Datum value) {
   return digest;
 }
 
+template <uint64_t (*kOfText)(Datum)>
+uint64_t of_literal(Datum value) {
+  return kOfText(CStringGetTextDatum(DatumGetCString(value)));
+}
+
 template <uint64_t (*kHash)(Datum)>
 ValueHasher hasher{ScalarHash::of<kHash>()};
 
@@ -78,18 +83,18 @@ struct Rule {
 };
 
 template <Digest kDigest>
-constexpr std::array<Rule, 4> integers_and_text(Hash of_integers, Hash of_texts) {
+constexpr std::array<Rule, 5> integers_and_text(Hash of_integers, Hash of_texts) {
   return {{{INT2OID, &hasher<of_word<kDigest, widened<int16_t>>>, of_integers},
            {INT4OID, &hasher<of_word<kDigest, widened<int32_t>>>, of_integers},
            {INT8OID, &hasher<of_word<kDigest, widened<int64_t>>>, of_integers},
-           {TEXTOID, &hasher<of_text<kDigest>>, of_texts}}};
+           {TEXTOID, &hasher<of_text<kDigest>>, of_texts},
+           {UNKNOWNOID, &hasher<of_literal<of_text<kDigest>>>, of_texts}}};
 }
 
 struct Counter {
   const System& system;
-  unsigned default_log2m;
   const char* types;
-  std::array<Rule, 4> usual_rules;
+  std::array<Rule, 5> usual_rules;
   Rule other_rules[3];
 
   const Rule& rule_for(Oid given) const {
@@ -105,23 +110,32 @@ struct Counter {
             errhint("Cast them to the type that they have there: %s.", types));
   }
 
-  // For a call of (state, value [, log2m]). `text_hasher` replaces the usual one.
-  Accumulator accumulator(FunctionCallInfo fcinfo, ValueHasher* text_hasher = nullptr) const {
+  // For a call of (state, value [, log2m]).
+  Accumulator accumulator(FunctionCallInfo fcinfo, bool utf16 = false) const {
+    struct Choice {
+      Rule rule;
+      bool utf16;
+    };
     FmgrInfo* call = fcinfo->flinfo;
     if (unlikely(call->fn_extra == nullptr)) {
-      call->fn_extra = const_cast<Rule*>(&rule_for(ValueHasher::type_of_argument(fcinfo, 1)));
+      Rule rule = rule_for(ValueHasher::type_of_argument(fcinfo, 1));
+      if (utf16 && rule.type == TEXTOID) rule.hasher = &hasher<of_utf16>;
+      if (utf16 && rule.type == UNKNOWNOID) rule.hasher = &hasher<of_literal<of_utf16>>;
+      call->fn_extra = new (MemoryContextAlloc(call->fn_mcxt, sizeof(Choice))) Choice{rule, utf16};
     }
-    const Rule& rule = *static_cast<const Rule*>(call->fn_extra);
-    const unsigned log2m = PG_NARGS() > 2 ? xxh3_argument(fcinfo, 2).log2m : default_log2m;
-    return Accumulator::of_values(
-        rule.type == TEXTOID && text_hasher != nullptr ? text_hasher : rule.hasher,
-        Params::format2(rule.hash, log2m));
+    const Choice& choice = *static_cast<Choice*>(call->fn_extra);
+    if (unlikely(utf16 != choice.utf16)) {
+      ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+              errmsg("utf16 must be the same for all rows"),
+              errhint("A string would count once in each encoding. Pass a constant."));
+    }
+    const unsigned log2m = PG_NARGS() > 2 ? xxh3_argument(fcinfo, 2).log2m : system.default_log2m;
+    return Accumulator::of_values(choice.rule.hasher, Params::format2(choice.rule.hash, log2m));
   }
 };
 
 constexpr Counter kDataSketchesCounter{
     kDataSketches,
-    datasketches::kDefaultLog2m,
     "bigint, double precision, text or bytea",
     integers_and_text<datasketches::digest>(Hash::kDataSketches, Hash::kDataSketches),
     {{FLOAT4OID, &hasher<of_word<datasketches::digest, float_bits<float, false>>>,
@@ -132,7 +146,6 @@ constexpr Counter kDataSketchesCounter{
 
 constexpr Counter kTrinoCounter{
     kTrino,
-    trino::kDefaultLog2m,
     "bigint, double precision or text",
     integers_and_text<trino::digest>(Hash::kTrino, Hash::kTrino),
     {{FLOAT4OID, &hasher<of_word<trino::digest, float_bits<float, true>>>, Hash::kTrino},
@@ -140,7 +153,6 @@ constexpr Counter kTrinoCounter{
 
 constexpr Counter kBigQueryCounter{
     kBigQuery,
-    bigquery::kDefaultLog2m,
     "bigint, text or bytea",
     integers_and_text<bigquery::digest>(Hash::kBigQueryInteger, Hash::kBigQueryString),
     {{BYTEAOID, &hasher<of_bytea<bigquery::digest>>, Hash::kBigQueryString}}};
@@ -155,8 +167,7 @@ Accumulator datasketches_accumulator(FunctionCallInfo fcinfo) {
     ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("utf16 must not be null"),
             errhint("Pass true for Druid's and Hive's strings, and false for others."));
   }
-  return kDataSketchesCounter.accumulator(
-      fcinfo, has_option && PG_GETARG_BOOL(3) ? &hasher<of_utf16> : nullptr);
+  return kDataSketchesCounter.accumulator(fcinfo, has_option && PG_GETARG_BOOL(3));
 }
 
 Accumulator trino_accumulator(FunctionCallInfo fcinfo) { return kTrinoCounter.accumulator(fcinfo); }

@@ -15,6 +15,7 @@ struct System {
   // Where its bytes come from.
   const char* origin;
   foreign::Log2mRange log2m;
+  unsigned default_log2m;
   bool (*is_own_hash)(Hash hash);
   bool (*has_header)(Bytes bytes);
   Status (*decode)(Bytes bytes, Sketch* result);
@@ -30,6 +31,7 @@ inline constexpr System kRedis{"Redis",
                                "redis",
                                "GET returns for a key that PFADD made",
                                redis::kLog2m,
+                               redis::kParams.log2m,
                                is_hash<Hash::kRedis>,
                                redis::has_header,
                                redis::decode,
@@ -38,6 +40,7 @@ inline constexpr System kDataSketches{"DataSketches",
                                       "datasketches",
                                       "an HLL sketch of the library serializes to",
                                       datasketches::kLog2m,
+                                      datasketches::kDefaultLog2m,
                                       is_hash<Hash::kDataSketches>,
                                       datasketches::has_header,
                                       datasketches::decode,
@@ -46,6 +49,7 @@ inline constexpr System kTrino{"Trino",
                                "trino",
                                "CAST(approx_set(x) AS varbinary) returns",
                                trino::kLog2m,
+                               trino::kDefaultLog2m,
                                is_hash<Hash::kTrino>,
                                trino::has_header,
                                trino::decode,
@@ -54,6 +58,7 @@ inline constexpr System kBigQuery{"BigQuery",
                                   "bigquery",
                                   "HLL_COUNT.INIT returns",
                                   bigquery::kLog2m,
+                                  bigquery::kDefaultLog2m,
                                   bigquery::is_own_hash,
                                   bigquery::has_header,
                                   bigquery::decode,

@@ -42,6 +42,7 @@ inline Arena* current_arena() { return arena_of(CurrentMemoryContext); }
 // Zeroed memory in the current context.
 template <typename T>
 T* allocate_zeroed(size_t count = 1) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T can be a pointer.
   return static_cast<T*>(palloc0(count * sizeof(T)));
 }
 
