@@ -71,8 +71,10 @@ def check(connection, engine, kind, log2m, size):
     ours = f"(SELECT hll_{system}_agg({value}, {log2m}) FROM generate_series(1, %s::int) i)"
 
     def has_same_registers(data, last):
+        # Exports are compared, since Trino keeps only the higher of two tokens with one index.
         query = (
-            "SELECT a = b OR (hll_type(a) <> hll_type(b) AND (a || b) IN (a, b)"
+            f"SELECT hll_to_{system}(a) = hll_to_{system}(b)"
+            " OR (hll_type(a) <> hll_type(b) AND (a || b) IN (a, b)"
             " AND hll_difference_count(a, b) + hll_difference_count(b, a) = 0)"
             f" FROM hll_from_{system}(%s) a, {ours} built(b)"
         )

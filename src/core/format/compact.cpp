@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kBlock = 16384;
 constexpr unsigned kTopBits = 6;
+constexpr unsigned kLeastBitsForRuns = 6;
 // For stores and loads of whole words at the end of a buffer.
 constexpr size_t kSlack = 16;
 constexpr size_t kMarksBytes = kBlock / 8 + rice::kSlack;
@@ -113,6 +114,17 @@ bool read_level(BitReader* in, Level level, uint8_t value, const uint8_t* rising
     std::memset(out, value, level.size());
     return rice::read_positions(in, gaps,
                                 [=](size_t i, size_t position) { out[position] = rising[i]; });
+  }
+  if (gaps.low_bits >= kLeastBitsForRuns) {
+    // Seldom does one stay, so the runs between are copied whole.
+    size_t done = 0;
+    const bool fits = rice::read_positions(in, gaps, [&](size_t i, size_t position) {
+      std::memcpy(out + done, rising + done - i, position - done);
+      out[position] = value;
+      done = position + 1;
+    });
+    if (fits) std::memcpy(out + done, rising + done - level.staying, level.size() - done);
+    return fits;
   }
   const size_t groups = (level.size() + 7) / 8;
   uint8_t marks[kMarksBytes];
