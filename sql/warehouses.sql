@@ -50,6 +50,10 @@ SELECT hll_datasketches_agg(i, 14)::hll(9) = hll_datasketches_agg(i, 9) AS datas
   FROM numbers;
 SELECT * FROM versus_stock($$SELECT part, hll_datasketches_agg(repeat(i::text, part), 12, true), hll_trino_agg(i), hll_bigquery_agg(i) FROM numbers GROUP BY 1$$);
 
+SELECT system, compared.* FROM unnest(ARRAY['bigquery', 'datasketches', 'trino']) system, versus_stock(format($$
+  SELECT hll_union_agg(hll_from_%s(nullif(bytes, ''))) FROM sketches
+   WHERE system = %1$L AND log2m <= 16 GROUP BY (hll_info(import)).hash, length(name) %% 9$$, system)) compared;
+
 -- Types, empty strings and zeros.
 SELECT hll_datasketches_agg(i::smallint) = hll_datasketches_agg(i::bigint) AS widened,
        hll_trino_agg(i::real) = hll_trino_agg(i::float8) AS floats,

@@ -53,9 +53,12 @@ Status read_four_bits(Bytes bytes, const Params& params, uint8_t* registers) {
     registers[2 * i] = lowest + (nibbles[i] & 15U);
     registers[2 * i + 1] = lowest + (nibbles[i] >> 4U);
   }
-  const unsigned marked = lowest + kExceptionNibble;
+  const uint8_t marked = lowest + kExceptionNibble;
   const auto exceptions = load_le<uint32_t>(bytes.data + 36);
-  if (std::count(registers, registers + count, marked) != exceptions) {
+  // Not std::count, whose 64-bit sum vectorizes badly.
+  uint32_t marks = 0;
+  for (size_t i = 0; i < count; ++i) marks += registers[i] == marked;
+  if (marks != exceptions) {
     return fail(Fault::kExceptions, exceptions);
   }
   if (exceptions == 0) return {};

@@ -163,6 +163,14 @@ Measure* sketch_measure(const Aggref* call, Compiler* compiler, ValueSource* sou
     collation = singleton->inputcollid;
   }
   auto* value = static_cast<Expr*>(linitial(arguments));
+  if (maker == sketch_accumulator && IsA(value, FuncExpr)) {
+    const FuncExpr* import = castNode(FuncExpr, value);
+    if (const AccumulatorMaker importer = maker_of_importer(own_code(import->funcid))) {
+      maker = importer;
+      arguments = import->args;
+      value = static_cast<Expr*>(linitial(arguments));
+    }
+  }
   if ((maker == value_accumulator || maker == singleton_accumulator) && IsA(value, RowExpr) &&
       castNode(RowExpr, value)->row_typeid == RECORDOID) {
     maker = hashed_value_accumulator;

@@ -17,6 +17,20 @@ Status Accumulator::merge_stored(Sketch* group, Bytes stored) {
   return group->merge(view_of(stored));
 }
 
+Status Accumulator::merge_imported(Importer importer, Sketch* group, Bytes bytes) {
+  Sketch imported(current_arena());
+  importer(bytes, &imported);
+  View view = imported.view();
+  // Registers that are all zero would have been stored as empty.
+  if (view.kind == Kind::kRegisters &&
+      kernels_for(view.body.size).count_filled(view.body.data, view.body.size) == 0) {
+    view = View::of_nothing(view.params, Kind::kEmpty);
+  }
+  const Status status = group->merge(view);
+  imported.clear();
+  return status;
+}
+
 void Accumulator::digest_many(const Datum* values, size_t count, uint64_t* digests) const {
   if (input_ == Input::kValues) {
     hasher_->hash_many(values, count, digests);

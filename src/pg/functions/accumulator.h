@@ -29,6 +29,13 @@ class Accumulator {
   static Accumulator of_hashes(const Params& params) { return {Input::kHashes, params, nullptr}; }
   // Of stored sketches.
   static Accumulator of_sketches() { return {Input::kSketches, {}, nullptr}; }
+  // Of another system's bytes, which then need not be stored on the way.
+  using Importer = void (*)(Bytes bytes, Sketch* result);
+  static Accumulator of_imports(Importer importer) {
+    Accumulator accumulator = of_sketches();
+    accumulator.importer_ = importer;
+    return accumulator;
+  }
 
   // With this one a NULL makes a group at least empty, as it always does among hashes.
   Accumulator counting_null_as_empty() const {
@@ -73,7 +80,8 @@ class Accumulator {
   Status prepare(Sketch* group) const;
 
   // hll_union_agg(hll_of(x)) is how distributed queries build sketches, so it has a short cut.
-  static Status add_stored(Sketch* group, Bytes stored) {
+  Status add_stored(Sketch* group, Bytes stored) const {
+    if (importer_ != nullptr) return merge_imported(importer_, group, stored);
     const uint8_t* item =
         group->kind() > Kind::kEmpty ? format2::singleton_item(stored, group->params()) : nullptr;
     if (item == nullptr) return merge_stored(group, stored);
@@ -81,11 +89,13 @@ class Accumulator {
     return {};
   }
   static Status merge_stored(Sketch* group, Bytes stored);
+  static Status merge_imported(Importer importer, Sketch* group, Bytes bytes);
 
   Input input_;
   bool skips_null_;
   Params params_;
   ValueHasher* hasher_;
+  Importer importer_ = nullptr;
 };
 
 }  // namespace hll::pg

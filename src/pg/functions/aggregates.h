@@ -35,6 +35,8 @@ using AccumulatorMaker = Accumulator (*)(FunctionCallInfo fcinfo);
 // These give null for a function that is not of their kind.
 AccumulatorMaker maker_of_value_transition(PGFunction transition);
 AccumulatorMaker maker_of_exchange_transition(PGFunction transition);
+// For the argument of an importer whose results hll_union_agg would merge.
+AccumulatorMaker maker_of_importer(PGFunction function);
 
 extern "C" PGDLLEXPORT Datum hll_of(FunctionCallInfo fcinfo);
 

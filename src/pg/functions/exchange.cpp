@@ -1,21 +1,31 @@
 // Import and export.
+#include "pg/functions/aggregates.h"
 #include "pg/functions/misspellings.h"
 #include "pg/functions/systems.h"
-#include "pg/support/datum.h"
 
 namespace hll::pg {
 namespace {
 
-Datum import_from(const System& system, FunctionCallInfo fcinfo) {
-  const Bytes bytes = bytes_of(PG_GETARG_DATUM(0));
-  Sketch sketch(current_arena());
-  const Status status = system.decode(bytes, &sketch);
-  if (status.ok()) return return_sketch(fcinfo, sketch);
+void import_bytes(const System& system, Bytes bytes, Sketch* result) {
+  const Status status = system.decode(bytes, result);
+  if (status.ok()) return;
   const char* hint = system.has_header(bytes) ? nullptr : misplaced_import_hint(bytes);
   ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
           errmsg("invalid %s HyperLogLog value", system.name), errdetail_damage(status),
           hint != nullptr ? errhint("%s", hint)
                           : errhint("Pass the exact bytes that %s.", system.origin));
+}
+
+Datum import_from(const System& system, FunctionCallInfo fcinfo) {
+  Sketch sketch(current_arena());
+  import_bytes(system, bytes_of(PG_GETARG_DATUM(0)), &sketch);
+  return return_sketch(fcinfo, sketch);
+}
+
+template <const System& kSystem>
+Accumulator import_accumulator(FunctionCallInfo /*fcinfo*/) {
+  return Accumulator::of_imports(
+      [](Bytes bytes, Sketch* result) { import_bytes(kSystem, bytes, result); });
 }
 
 [[noreturn]] void reject_export(const System& system, const Params& params) {
@@ -53,6 +63,13 @@ HLL_FUNCTION(hll_from_redis) { return import_from(kRedis, fcinfo); }
 HLL_FUNCTION(hll_from_datasketches) { return import_from(kDataSketches, fcinfo); }
 HLL_FUNCTION(hll_from_trino) { return import_from(kTrino, fcinfo); }
 HLL_FUNCTION(hll_from_bigquery) { return import_from(kBigQuery, fcinfo); }
+
+AccumulatorMaker maker_of_importer(PGFunction function) {
+  if (function == hll_from_datasketches) return import_accumulator<kDataSketches>;
+  if (function == hll_from_trino) return import_accumulator<kTrino>;
+  if (function == hll_from_bigquery) return import_accumulator<kBigQuery>;
+  return function == hll_from_redis ? import_accumulator<kRedis> : nullptr;
+}
 
 HLL_FUNCTION(hll_to_redis) { return export_to(kRedis, fcinfo); }
 HLL_FUNCTION(hll_to_datasketches) { return export_to(kDataSketches, fcinfo); }
