@@ -50,8 +50,9 @@ Status read_four_bits(Bytes bytes, const Params& params, uint8_t* registers) {
   const uint8_t* nibbles = bytes.data + kHeaderBytes[kRegisters];
   const size_t count = params.registers();
   for (size_t i = 0; i < count / 2; ++i) {
-    registers[2 * i] = lowest + (nibbles[i] & 15U);
-    registers[2 * i + 1] = lowest + (nibbles[i] >> 4U);
+    const uint8_t pair = nibbles[i];
+    registers[2 * i] = lowest + (pair & 15U);
+    registers[2 * i + 1] = lowest + (pair >> 4U);
   }
   const uint8_t marked = lowest + kExceptionNibble;
   const auto exceptions = load_le<uint32_t>(bytes.data + 36);
