@@ -14,7 +14,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test, test-clients, test-cross, test-versions, test-packages, fuzz]
+        target: [lint, test, test-clients, test-exchange, test-cross, test-versions, test-packages, fuzz]
     env:
       WERROR: 1
     steps:
@@ -25,5 +25,5 @@ jobs:
           # The update test builds the last release.
           fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
-        if: matrix.target == 'lint' || matrix.target == 'test-versions'
+        if: contains(fromJSON('["lint", "test-exchange", "test-versions"]'), matrix.target)
       - run: make ${{ matrix.target }}
