@@ -44,22 +44,29 @@ Status read_coupons(Bytes bytes, size_t offset, size_t count, Visitor visit) {
   return found == count ? Status{} : fail(Fault::kClaimedCount, found, count);
 }
 
-Status read_four_bits(Bytes bytes, const Params& params, uint8_t* registers) {
-  const unsigned lowest = bytes.data[6];
-  if (lowest > params.max_value()) return fail(Fault::kBase, lowest, params.max_value());
-  const uint8_t* nibbles = bytes.data + kHeaderBytes[kRegisters];
-  const size_t count = params.registers();
+// Returns how many call for an exception. Inlined behind so many checks, GCC takes it for cold and
+// does not vectorize it.
+__attribute__((noinline, hot)) uint32_t unpack_nibbles(const uint8_t* nibbles, size_t count,
+                                                       uint8_t lowest, uint8_t* registers) {
   for (size_t i = 0; i < count / 2; ++i) {
     const uint8_t pair = nibbles[i];
     registers[2 * i] = lowest + (pair & 15U);
     registers[2 * i + 1] = lowest + (pair >> 4U);
   }
   const uint8_t marked = lowest + kExceptionNibble;
-  const auto exceptions = load_le<uint32_t>(bytes.data + 36);
-  // Not std::count, whose 64-bit sum vectorizes badly.
   uint32_t marks = 0;
   for (size_t i = 0; i < count; ++i) marks += registers[i] == marked;
-  if (marks != exceptions) {
+  return marks;
+}
+
+Status read_four_bits(Bytes bytes, const Params& params, uint8_t* registers) {
+  const unsigned lowest = bytes.data[6];
+  if (lowest > params.max_value()) return fail(Fault::kBase, lowest, params.max_value());
+  const size_t count = params.registers();
+  const unsigned marked = lowest + kExceptionNibble;
+  const auto exceptions = load_le<uint32_t>(bytes.data + 36);
+  if (unpack_nibbles(bytes.data + kHeaderBytes[kRegisters], count, lowest, registers) !=
+      exceptions) {
     return fail(Fault::kExceptions, exceptions);
   }
   if (exceptions == 0) return {};
