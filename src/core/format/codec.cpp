@@ -15,9 +15,7 @@ Status validate(Bytes stored, Arena* scratch, StoredView* view) {
     Output again{scratch};
     (view->encoding == Encoding::kCompact ? format2::encode_compactly : format2::encode)(
         sketch.view(), &again);
-    if (again.size != stored.size || std::memcmp(again.block, stored.data, stored.size) != 0) {
-      status = fail(Fault::kNotCanonical);
-    }
+    if (!(again.bytes() == stored)) status = fail(Fault::kNotCanonical);
     host::release(again.block);
   }
   sketch.clear();

@@ -4,6 +4,7 @@
 #include "pg/executor/measure.h"
 #include "pg/support/catalog.h"
 #include "pg/support/nodes.h"
+#include "pg/support/roles.h"
 #include "pg/support/settings.h"
 #include "pg/values/value_hasher.h"
 
@@ -85,8 +86,7 @@ bool is_clients_read(Query* query, const char* text) {
     return text != nullptr && other != nullptr && strcmp(text, other) == 0;
   };
   return query->commandType == CMD_SELECT && !query->hasModifyingCTE &&
-         (is(debug_query_string) || is(executed_text)) &&
-         !contain_volatile_functions(as_node(query));
+         (is(debug_query_string) || is(executed_text));
 }
 
 void approximate(const List* counts) {
@@ -102,7 +102,7 @@ void approximate(const List* counts) {
 PlannedStmt* plan_query(Query* query, const char* text, int options, ParamListInfo parameters) {
   List* counts = NIL;
   if (approximates && is_clients_read(query, text) && !find_counts(as_node(query), &counts) &&
-      counts != NIL) {
+      counts != NIL && !contain_volatile_functions(as_node(query))) {
     approximate(counts);
   }
   PlannedStmt* plan = next_planner(query, text, options, parameters);
@@ -132,7 +132,7 @@ void run_utility(PlannedStmt* planned, const char* text, bool read_only_tree,
   Node* statement = approximates ? without_explain(planned->utilityStmt) : nullptr;
   if (statement != nullptr && must_be_exact(statement, context)) {
     const int level = NewGUCNestLevel();
-    set_config_option(kSetting, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+    set_for_now(kSetting, "off");
     run();
     AtEOXact_GUC(true, level);
   } else if (statement != nullptr && IsA(statement, ExecuteStmt)) {
