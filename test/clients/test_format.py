@@ -133,15 +133,26 @@ def number_bits(number, count):
     return [number >> i & 1 for i in range(count)]
 
 
-def level_bits(stays):
-    rare = min(stays.count(True), stays.count(False))
-    low = next(b for b in range(99) if 52 * rare * 2**b >= 25 * len(stays) - 12 * rare)
+def side_bits(sides):
+    rare = min(sides.count(0), sides.count(1))
+    low = next(b for b in range(99) if 52 * rare * 2**b >= 25 * len(sides) - 12 * rare)
     if low == 0:
-        return [int(stay) for stay in stays]
-    listed = [i for i, stay in enumerate(stays) if stay == (stays.count(True) == rare)]
+        return sides
+    listed = [i for i, side in enumerate(sides) if side == (sides.count(1) == rare)]
     gaps = [i - before - 1 for before, i in zip([-1, *listed], listed, strict=False)]
     lows = [bit for gap in gaps for bit in number_bits(gap, low)]
     return lows + [bit for gap in gaps for bit in [0] * (gap >> low) + [1]]
+
+
+def branch_bits(block, values):
+    if len(values) == 1:
+        return []
+    own = [value for value in block if value in values]
+    cut = min(
+        range(1, len(values)), key=lambda i: abs(2 * sum(map(own.count, values[:i])) - len(own))
+    )
+    sides = [int(value in values[cut:]) for value in own]
+    return branch_bits(own, values[:cut]) + branch_bits(own, values[cut:]) + side_bits(sides)
 
 
 def compact_body(registers):
@@ -149,13 +160,12 @@ def compact_body(registers):
     for first in range(0, len(registers), 16384):
         block = registers[first : first + 16384]
         bits += number_bits(max(block), 6)
-        for level in range(max(block), min(block) - 1, -1):
-            stays = [value == level for value in block if value >= level]
-            if level > 0:
-                length = (sum(stays) + 1).bit_length() - 1
-                bits += [0] * length + [1] + number_bits(sum(stays) + 1, length)
-            if any(stays) and not all(stays):
-                bits += level_bits(stays)
+        for value in range(max(block), max(min(block), 1) - 1, -1):
+            length = (block.count(value) + 1).bit_length() - 1
+            bits += [0] * length + [1] + number_bits(block.count(value) + 1, length)
+        bits += branch_bits(
+            block, sorted(set(block), key=lambda value: (-block.count(value), value))
+        )
     return bytes(
         sum(bit << i for i, bit in enumerate(bits[at : at + 8])) for at in range(0, len(bits), 8)
     )

@@ -106,18 +106,32 @@ TEST_P(KernelTest, CountsValues) {
   }
 }
 
-TEST_P(KernelTest, Interleaves) {
+TEST_P(KernelTest, PartitionsAndInterleaves) {
   for (const size_t groups : {1, 3, 2048}) {
-    const Stored marks = random_bytes(groups, 0, 255);
-    const Stored others = random_bytes(8 * groups, 4, 63);
-    Stored expected;
-    size_t taken = 0;
-    for (size_t i = 0; i < 8 * groups; ++i) {
-      expected.push_back((marks[i / 8] >> i % 8 & 1) != 0 ? 3 : others[taken++]);
+    for (const uint8_t bound : {0, 9, 128, 250}) {
+      const Stored values = random_bytes(8 * groups, 0, 255);
+      Stored marks(groups);
+      Stored sides[2];
+      for (size_t i = 0; i < values.size(); ++i) {
+        const unsigned side = values[i] >= bound ? 1 : 0;
+        marks[i / 8] |= side << i % 8;
+        sides[side].push_back(values[i]);
+      }
+
+      Stored found_marks(groups);
+      Stored lower(values.size());
+      Stored higher(values.size());
+      tested().partition(values.data(), groups, bound, found_marks.data(), lower.data(),
+                         higher.data());
+      EXPECT_EQ(found_marks, marks);
+      EXPECT_TRUE(std::equal(sides[0].begin(), sides[0].end(), lower.begin()));
+      EXPECT_TRUE(std::equal(sides[1].begin(), sides[1].end(), higher.begin()));
+
+      Stored out(values.size());
+      EXPECT_EQ(tested().interleave(out.data(), marks.data(), groups, lower.data(), higher.data()),
+                sides[1].size());
+      EXPECT_EQ(out, values);
     }
-    Stored out(8 * groups);
-    EXPECT_EQ(tested().interleave(out.data(), marks.data(), groups, 3, others.data()), taken);
-    EXPECT_EQ(out, expected);
   }
 }
 

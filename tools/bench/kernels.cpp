@@ -50,6 +50,22 @@ void register_format(const std::string& format, const Params& params) {
   });
 }
 
+void register_compact(const std::string& name, double count) {
+  Random random(1);
+  const Stored stored = compacted(simulate(random, xxh3(), count));
+  const Stored registers = registers_of(stored);
+
+  for_each_kernel_set("merge " + name, [stored, total = registers]() mutable {
+    require(view_of(stored).raise_registers(total.data()));
+  });
+  for_each_kernel_set("encode " + name, [registers] {
+    static Arena arena;
+    Output output{&arena};
+    format2::encode_compactly(View::of_registers(xxh3(), registers.data()), &output);
+    host::release(output.block);
+  });
+}
+
 void register_overlap() {
   Random random(2);
   const Stored shared = simulate(random, xxh3(), 1e5);
@@ -71,6 +87,8 @@ int main(int argc, char** argv) {
   register_format("format 1 (11, 5)", caller(11, 5));
   register_format("format 1 (14, 6)", caller(14, 6));
   register_format("format 2 (14)", xxh3());
+  register_compact("compact, 1,300 values", 1300);
+  register_compact("compact, 200,000 values", 2e5);
   register_overlap();
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();

@@ -22,7 +22,7 @@ enum class Fault : uint8_t {
   kOrder,          // position
   kValue,          // register value, highest value
   kExceptions,     // exceptions stored
-  kLevel,          // register value
+  kBranch,         // register value
   kNotCanonical,   //
   kLostBackslash,  //
   kRedisMagic,     //

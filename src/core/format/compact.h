@@ -1,10 +1,12 @@
 // Format 2's compact encoding of registers. docs/format.md is its specification.
 //
-// A block of registers is built up from its highest value down. Each level says which of the
-// registers that reach it go no higher. Where that is near even, it takes a bit for each; elsewhere
-// it takes the Rice-coded gaps between the rarer kind. That comes within a few percent of the
-// registers' entropy without any table, and a level decodes by a byte shuffle. Blocks keep the
-// decoder's memory on the stack, at any log2m.
+// A block's values form a tree that halves their registers as evenly as it can, as in a
+// Shannon-Fano code. Each branch says which side each of its registers takes: by a bit for each
+// where the sides are near even, and elsewhere by the Rice-coded gaps between the rarer kind. That
+// comes within a few percent of the entropy at any fill, where a Huffman code needs a bit even for
+// an empty register. And since most branches are even, most of decoding is a byte shuffle: peeling
+// off one value at a time is as small, but takes twice as long. Blocks keep the decoder's memory on
+// the stack, at any log2m.
 #pragma once
 
 #include "core/base/host.h"

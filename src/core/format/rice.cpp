@@ -62,7 +62,7 @@ bool read_by_table(BitReader* in, Gaps gaps, uint8_t* marks) {
       const unsigned unary = high_word & low_mask(Table::kUnaryBits);
       const unsigned ends = kTable.ends[unary];
       if (ends >= left) {
-        // What follows the last gap is another level's.
+        // What follows the last gap is something else.
         unsigned used = 1;
         while (kTable.ends[unary & low_mask(used)] < left) ++used;
         append(unary & low_mask(used), low_word);

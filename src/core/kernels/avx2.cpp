@@ -16,6 +16,14 @@ HLL_AVX2 __m256i load(const uint8_t* from) {
 HLL_AVX2 __m128i load_half(const void* from) {
   return _mm_loadu_si128(static_cast<const __m128i*>(from));
 }
+HLL_AVX2 __m128i load_eight(const void* from) {
+  return _mm_loadl_epi64(static_cast<const __m128i*>(from));
+}
+
+HLL_AVX2 void store_eight(void* to, __m128i bytes) {
+  _mm_storel_epi64(static_cast<__m128i*>(to), bytes);
+}
+
 HLL_AVX2 __m256i load_halves(const void* low, const void* high) {
   return _mm256_set_m128i(load_half(high), load_half(low));
 }
@@ -177,28 +185,45 @@ bool supported() { return __builtin_cpu_supports("avx2"); }
 }  // namespace
 
 HLL_AVX2 size_t simd::interleave_avx2(uint8_t* out, const uint8_t* marks, size_t groups,
-                                      uint8_t level, const uint8_t* others) {
-  const auto load_eight = [](const void* from) {
-    return _mm_loadl_epi64(static_cast<const __m128i*>(from));
-  };
-  const __m128i levels = _mm_set1_epi8(static_cast<char>(level));
+                                      const uint8_t* lower, const uint8_t* higher) {
   size_t taken = 0;
 #pragma GCC unroll 4
   for (size_t i = 0; i < groups; ++i) {
-    const unsigned mark = marks[i];
-    const __m128i spread =
-        _mm_shuffle_epi8(load_eight(others + taken), load_eight(kSpreads[mark].data()));
-    _mm_storel_epi64(reinterpret_cast<__m128i*>(out + 8 * i), _mm_max_epu8(spread, levels));
-    taken += __builtin_popcount(mark ^ 0xffU);
+    const size_t mark = marks[i];
+    const __m128i both =
+        _mm_unpacklo_epi64(load_eight(lower + 8 * i - taken), load_eight(higher + taken));
+    store_eight(out + 8 * i, _mm_shuffle_epi8(both, load_eight(kInterleavings[mark].data())));
+    taken += __builtin_popcountll(mark);
   }
   return taken;
 }
 
-const Kernels kAvx2Kernels = {"avx2",       supported,
-                              merge_bytes,  merge_packed,
-                              merge_planes, pack,
-                              split_planes, simd::count_values<range_of, count_from>,
-                              count_filled, simd::interleave_avx2};
+HLL_AVX2 void simd::partition_avx2(const uint8_t* values, size_t groups, uint8_t bound,
+                                   uint8_t* marks, uint8_t* lower, uint8_t* higher) {
+  const __m128i bounds = _mm_set1_epi8(static_cast<char>(bound));
+  size_t moved = 0;
+  for (size_t i = 0; i < groups; ++i) {
+    const __m128i group = load_eight(values + 8 * i);
+    const uint8_t mark = _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_max_epu8(group, bounds), group));
+    const __m128i sides = _mm_shuffle_epi8(group, load_half(kPartitions[mark].data()));
+    marks[i] = mark;
+    store_eight(lower + 8 * i - moved, sides);
+    store_eight(higher + moved, _mm_srli_si128(sides, 8));
+    moved += __builtin_popcount(mark);
+  }
+}
+
+const Kernels kAvx2Kernels = {"avx2",
+                              supported,
+                              merge_bytes,
+                              merge_packed,
+                              merge_planes,
+                              pack,
+                              split_planes,
+                              simd::count_values<range_of, count_from>,
+                              count_filled,
+                              simd::interleave_avx2,
+                              simd::partition_avx2};
 
 }  // namespace hll
 #endif

@@ -156,11 +156,17 @@ bool supported() {
 
 }  // namespace
 
-const Kernels kAvx512Kernels = {"avx512",     supported,
-                                merge_bytes,  merge_packed,
-                                merge_planes, pack,
-                                split_planes, simd::count_values<range_of, count_from>,
-                                count_filled, simd::interleave_avx2};
+const Kernels kAvx512Kernels = {"avx512",
+                                supported,
+                                merge_bytes,
+                                merge_packed,
+                                merge_planes,
+                                pack,
+                                split_planes,
+                                simd::count_values<range_of, count_from>,
+                                count_filled,
+                                simd::interleave_avx2,
+                                simd::partition_avx2};
 
 }  // namespace hll
 #endif

@@ -48,10 +48,14 @@ struct Kernels {
   void (*count_values)(uint32_t* counts, const uint8_t* registers, size_t count);
   size_t (*count_filled)(const uint8_t* registers, size_t count);
 
-  // Writes eight bytes for each of the `marks`: `level` for a set bit, and otherwise the next of
-  // `others`, which are higher. Returns how many it took. `others` has 8 * groups readable bytes.
-  size_t (*interleave)(uint8_t* out, const uint8_t* marks, size_t groups, uint8_t level,
-                       const uint8_t* others);
+  // Writes eight bytes for each of the `marks`: the next of `higher` for a set bit, and otherwise
+  // the next of `lower`. Returns how many were set. Both have 8 * groups readable bytes.
+  size_t (*interleave)(uint8_t* out, const uint8_t* marks, size_t groups, const uint8_t* lower,
+                       const uint8_t* higher);
+  // The reverse: marks the `values` from `bound` on. `lower` and `higher` have 8 * groups bytes of
+  // room, and overlap nothing.
+  void (*partition)(const uint8_t* values, size_t groups, uint8_t bound, uint8_t* marks,
+                    uint8_t* lower, uint8_t* higher);
 };
 
 constexpr size_t kLeastForSimd = 64;

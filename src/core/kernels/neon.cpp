@@ -140,24 +140,38 @@ size_t count_filled(const uint8_t* registers, size_t count) {
 // Every arm64 processor has NEON.
 bool supported() { return true; }
 
-size_t interleave(uint8_t* out, const uint8_t* marks, size_t groups, uint8_t level,
-                  const uint8_t* others) {
+size_t interleave(uint8_t* out, const uint8_t* marks, size_t groups, const uint8_t* lower,
+                  const uint8_t* higher) {
   size_t taken = 0;
   for (size_t i = 0; i < groups; ++i) {
-    const uint8x8_t spread =
-        vtbl1_u8(vld1_u8(others + taken), vld1_u8(simd::kSpreads[marks[i]].data()));
-    vst1_u8(out + 8 * i, vmax_u8(spread, vdup_n_u8(level)));
-    taken += __builtin_popcount(marks[i] ^ 0xffU);
+    const uint8x16_t both = vcombine_u8(vld1_u8(lower + 8 * i - taken), vld1_u8(higher + taken));
+    vst1_u8(out + 8 * i, vqtbl1_u8(both, vld1_u8(simd::kInterleavings[marks[i]].data())));
+    taken += __builtin_popcount(marks[i]);
   }
   return taken;
+}
+
+void partition(const uint8_t* values, size_t groups, uint8_t bound, uint8_t* marks, uint8_t* lower,
+               uint8_t* higher) {
+  size_t moved = 0;
+  for (size_t i = 0; i < groups; ++i) {
+    const uint8x8_t group = vld1_u8(values + 8 * i);
+    const uint8_t mark = vaddv_u8(vcge_u8(group, vdup_n_u8(bound)) & vget_low_u8(own_bits()));
+    const uint8x16_t sides =
+        vqtbl1q_u8(vcombine_u8(group, group), vld1q_u8(simd::kPartitions[mark].data()));
+    marks[i] = mark;
+    vst1_u8(lower + 8 * i - moved, vget_low_u8(sides));
+    vst1_u8(higher + moved, vget_high_u8(sides));
+    moved += __builtin_popcount(mark);
+  }
 }
 
 }  // namespace
 
 const Kernels kNeonKernels = {
-    "neon",       supported, merge_bytes,  merge_packed,
-    merge_planes, pack,      split_planes, simd::count_values<range_of, count_from>,
-    count_filled, interleave};
+    "neon",       supported,  merge_bytes,  merge_packed,
+    merge_planes, pack,       split_planes, simd::count_values<range_of, count_from>,
+    count_filled, interleave, partition};
 
 }  // namespace hll
 #endif

@@ -80,21 +80,34 @@ size_t count_filled(const uint8_t* registers, size_t count) {
 
 bool supported() { return true; }
 
-size_t interleave(uint8_t* out, const uint8_t* marks, size_t groups, uint8_t level,
-                  const uint8_t* others) {
+size_t interleave(uint8_t* out, const uint8_t* marks, size_t groups, const uint8_t* lower,
+                  const uint8_t* higher) {
   size_t taken = 0;
   for (size_t i = 0; i < 8 * groups; ++i) {
     const unsigned is_marked = marks[i / 8] >> i % 8 & 1U;
-    const uint8_t other = others[taken];
-    out[i] = is_marked != 0 ? level : other;
-    taken += 1 - is_marked;
+    const uint8_t candidates[] = {lower[i - taken], higher[taken]};
+    out[i] = candidates[is_marked];
+    taken += is_marked;
   }
   return taken;
 }
 
+void partition(const uint8_t* values, size_t groups, uint8_t bound, uint8_t* marks, uint8_t* lower,
+               uint8_t* higher) {
+  std::fill_n(marks, groups, 0);
+  size_t moved = 0;
+  for (size_t i = 0; i < 8 * groups; ++i) {
+    const unsigned is_marked = values[i] >= bound;
+    lower[i - moved] = higher[moved] = values[i];
+    marks[i / 8] |= is_marked << i % 8;
+    moved += is_marked;
+  }
+}
+
 }  // namespace
 
-const Kernels kScalarKernels = {"scalar", supported,    merge_bytes,  merge_packed, merge_planes,
-                                pack,     split_planes, count_values, count_filled, interleave};
+const Kernels kScalarKernels = {"scalar",     supported,  merge_bytes,  merge_packed,
+                                merge_planes, pack,       split_planes, count_values,
+                                count_filled, interleave, partition};
 
 }  // namespace hll

@@ -39,23 +39,33 @@ constexpr PackingTables make_packing_tables(unsigned width) {
   return tables;
 }
 
-// For each byte of marks, a shuffle that spreads the next bytes over the unmarked places, and
-// zeroes the marked ones.
-inline constexpr auto kSpreads = [] {
-  std::array<std::array<uint8_t, 8>, 256> spreads{};
+// For each byte of marks, a shuffle of two runs of eight bytes: the marked places take the second.
+inline constexpr auto kInterleavings = [] {
+  std::array<std::array<uint8_t, 8>, 256> shuffles{};
   for (unsigned marks = 0; marks < 256; ++marks) {
-    for (unsigned i = 0, next = 0; i < 8; ++i) {
-      spreads[marks][i] = (marks >> i & 1U) != 0 ? 0x80 : next++;
-    }
+    uint8_t next[] = {0, 8};
+    for (unsigned i = 0; i < 8; ++i) shuffles[marks][i] = next[marks >> i & 1U]++;
   }
-  return spreads;
+  return shuffles;
+}();
+
+// Their inverses.
+inline constexpr auto kPartitions = [] {
+  std::array<std::array<uint8_t, 16>, 256> shuffles{};
+  for (unsigned marks = 0; marks < 256; ++marks) {
+    for (unsigned i = 0; i < 8; ++i) shuffles[marks][kInterleavings[marks][i]] = i;
+  }
+  return shuffles;
 }();
 
 #if defined(__x86_64__)
-// The AVX-512 set uses it too.
+// The AVX-512 set uses these too.
+__attribute__((target("avx2,popcnt"))) void partition_avx2(const uint8_t* values, size_t groups,
+                                                           uint8_t bound, uint8_t* marks,
+                                                           uint8_t* lower, uint8_t* higher);
 __attribute__((target("avx2,popcnt"))) size_t interleave_avx2(uint8_t* out, const uint8_t* marks,
-                                                              size_t groups, uint8_t level,
-                                                              const uint8_t* others);
+                                                              size_t groups, const uint8_t* lower,
+                                                              const uint8_t* higher);
 #endif
 
 // Indexed by width.

@@ -24,7 +24,7 @@ int errdetail_damage(Status status) {
                        expected);
     case Fault::kExceptions:
       return errdetail("Its registers do not call for its %u exceptions.", found);
-    case Fault::kLevel: return errdetail("Its registers of value %u do not fit.", found);
+    case Fault::kBranch: return errdetail("Its registers of value %u do not fit.", found);
     case Fault::kLostBackslash: return errdetail("It is one raw byte, and then text.");
     case Fault::kRedisMagic: return errdetail("It does not start with \"HYLL\".");
     case Fault::kRedisRuns:
