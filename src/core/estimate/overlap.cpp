@@ -26,6 +26,7 @@ class Sets {
 
 // As one list, however long.
 View concatenated(const Sets& lists, const Params& params, Arena* scratch) {
+  if (lists.count < 2) return lists.count == 0 ? View{} : lists.views[0];
   size_t bytes = 0;
   for (size_t i = 0; i < lists.count; ++i) bytes += lists.views[i].body.size;
   auto* items = allocate<uint8_t>(scratch, bytes);
@@ -33,7 +34,7 @@ View concatenated(const Sets& lists, const Params& params, Arena* scratch) {
     std::memcpy(items + offset, lists.views[i].body.data, lists.views[i].body.size);
   }
   const size_t size = params.item_bytes();
-  if (lists.count > 1) bytes = size * sort_distinct(params, items, bytes / size, scratch);
+  bytes = size * sort_distinct(params, items, bytes / size, scratch);
   return View::of_items(params, {items, bytes}, true);
 }
 
@@ -147,7 +148,7 @@ Status segment(Views required, Views excluded, double confidence, Arena* scratch
   // Lists are compared item by item, as far as that goes.
   if (lists.count > 0) {
     ListFilter filter = intersected(lists, scratch);
-    filter.remove(unwanted);
+    if (unwanted.has_content()) filter.remove(unwanted);
     if (!filter.left().has_content() || fitted.count + fitted_out.count == 0) {
       double most = 0;
       HLL_TRY(count_of(lists.views[0], scratch, &most));
@@ -182,7 +183,7 @@ Status overlap(const View& a, const View& b, double confidence, Arena* scratch, 
   for (size_t i = 0; i < 2; ++i) HLL_TRY(sides[i].load(&views[i], 1));
   Spread spread(common, scratch);
   Pair pair;
-  HLL_TRY(pair.fit(sides[0], sides[1], &spread));
+  HLL_TRY(pair.fit(sides[0], sides[1], &spread, JointFit::kShared));
   *result = {
       pair.only_a, pair.only_b, pair.shared,
       spread.around(pair.shared, pair.everyone, highest_part(sides, 2, confidence), confidence)};

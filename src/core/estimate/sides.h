@@ -47,9 +47,8 @@ class Spread {
 
 // Two sides, fitted together. Its sizes are whole numbers.
 struct Pair {
-  // Adds `part`, kOnlyA or kShared, to `spread` with this sign.
-  Status fit(const Side& a, const Side& b, Spread* spread = nullptr,
-             JointFit::Part part = JointFit::kShared, double sign = 1);
+  // Adds `part`, kOnlyA or kShared, with this sign to `spread`, unless that is null.
+  Status fit(const Side& a, const Side& b, Spread* spread, JointFit::Part part, double sign = 1);
 
   double only_a = 0;
   double only_b = 0;

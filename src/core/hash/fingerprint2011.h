@@ -25,7 +25,6 @@ class Fingerprint2011 {
   static constexpr uint64_t kA = 0xa5b85c5e198ed849;
   static constexpr uint64_t kB = 0x8d58ac26afe12e47;
   static constexpr uint64_t kC = 0xc47b6e9e3a970ed3;
-  static constexpr uint64_t kMultiplier = 0xc6a4a7935bd1e995;
 
   struct Two {
     uint64_t first;
@@ -36,8 +35,8 @@ class Fingerprint2011 {
 
   uint64_t word(size_t offset) const { return load_le<uint64_t>(input_.data + offset); }
   static uint64_t right(uint64_t x, unsigned bits) { return x >> bits | x << (64 - bits); }
-  static uint64_t stir(uint64_t x) { return x ^ x >> 47U; }
   static uint64_t combine(uint64_t a, uint64_t b) {
+    using murmur2::kMultiplier, murmur2::stir;
     return stir((a ^ stir((a ^ b) * kMultiplier)) * kMultiplier) * kMultiplier;
   }
 
@@ -59,7 +58,7 @@ class Fingerprint2011 {
     const Two head = mix_16(word(0) + (n + word(n - 16)) * kA, 8, word(24));
     const Two tail = mix_16(word(16) + word(n - 32), n - 24, word(n - 8));
     const uint64_t both = (head.first + tail.second) * kC + (tail.first + head.second) * kA;
-    return stir(stir(both) * kA + head.second) * kC;
+    return murmur2::stir(murmur2::stir(both) * kA + head.second) * kC;
   }
 
   uint64_t of_long() const {
@@ -67,7 +66,7 @@ class Fingerprint2011 {
     uint64_t y = word(n - 16) ^ kB;
     Two low = mix_32(n - 64, n, y);
     Two high = mix_32(n - 32, n * kB, kA);
-    uint64_t z = (word(n - 56) ^ kA) + stir(low.second) * kB;
+    uint64_t z = (word(n - 56) ^ kA) + murmur2::stir(low.second) * kB;
     uint64_t x = right(z + word(0), 39) * kB;
     y = right(y, 33) * kB;
     for (size_t i = 0; i + 64 < n; i += 64) {
@@ -78,7 +77,7 @@ class Fingerprint2011 {
       low = mix_32(i, low.second * kB, z + high.first);
       high = mix_32(i + 32, x + high.second, y);
     }
-    return combine(combine(low.first, high.first) + stir(y) * kB + z,
+    return combine(combine(low.first, high.first) + murmur2::stir(y) * kB + z,
                    combine(low.second, high.second) + x);
   }
 

@@ -6,9 +6,14 @@
 
 namespace hll {
 
+// MurmurHash64A's mixing, which Fingerprint2011 borrows.
+namespace murmur2 {
+constexpr uint64_t kMultiplier = 0xc6a4a7935bd1e995;
+inline uint64_t stir(uint64_t x) { return x ^ x >> 47U; }
+}  // namespace murmur2
+
 inline uint64_t murmur64a(Bytes input, uint64_t seed) {
-  constexpr uint64_t kMultiplier = 0xc6a4a7935bd1e995;
-  const auto stir = [](uint64_t x) { return x ^ x >> 47U; };
+  using murmur2::kMultiplier, murmur2::stir;
   uint64_t hash = seed ^ input.size * kMultiplier;
   for (; input.size >= 8; input = input.from(8)) {
     hash = (hash ^ stir(load_le<uint64_t>(input.data) * kMultiplier) * kMultiplier) * kMultiplier;

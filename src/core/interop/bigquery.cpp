@@ -189,13 +189,10 @@ Status decode(Bytes bytes, Sketch* result) {
 }
 
 Status encode(const View& view, Output* output) {
-  if (view.kind != Kind::kRegisters) {
-    write_sparse(view, output);
-    return {};
-  }
-  return foreign::export_registers(view, view.params, output->arena, [&](const uint8_t* registers) {
-    write_dense(registers, view.params, output);
-  });
+  if (view.kind == Kind::kRegisters)
+    return foreign::export_registers(view, view.params, output, write_dense);
+  write_sparse(view, output);
+  return {};
 }
 
 }  // namespace hll::bigquery

@@ -192,9 +192,7 @@ Status encode(const View& view, Output* output) {
       return {};
     }
   }
-  return foreign::export_registers(view, params, output->arena, [&](const uint8_t* registers) {
-    write_registers(registers, params, output);
-  });
+  return foreign::export_registers(view, params, output, write_registers);
 }
 
 }  // namespace hll::datasketches

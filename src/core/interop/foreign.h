@@ -47,13 +47,14 @@ Status import_registers(const Params& params, Sketch* result, Fill fill) {
   return status;
 }
 
-// Shows `write` the view's registers, a byte each.
-template <typename Write>
-Status export_registers(const View& view, const Params& params, Arena* arena, Write write) {
-  Sketch sketch(arena, params);
+// Gives `write` the view's registers, a byte each.
+inline Status export_registers(const View& view, const Params& params, Output* output,
+                               void (*write)(const uint8_t* registers, const Params& params,
+                                             Output* output)) {
+  Sketch sketch(output->arena, params);
   sketch.promote();
   const Status status = sketch.absorb(view);
-  if (status.ok()) write(sketch.registers());
+  if (status.ok()) write(sketch.registers(), params, output);
   sketch.clear();
   return status;
 }

@@ -66,6 +66,16 @@ size_t write_sparse(const uint8_t* registers, uint8_t* body) {
   return size;
 }
 
+void write_value(const uint8_t* registers, const Params& /*params*/, Output* output) {
+  uint8_t* header = output->reserve(kHeaderBytes + kDenseBytes);
+  size_t size = write_sparse(registers, header + kHeaderBytes);
+  std::fill_n(std::copy_n(kMagic, sizeof kMagic, header), kHeaderBytes - sizeof kMagic, 0);
+  header[4] = size == 0 ? kDense : kSparse;
+  header[15] = 0x80;
+  if (size == 0) size = write_dense(registers, header + kHeaderBytes);
+  output->size = kHeaderBytes + size;
+}
+
 }  // namespace
 
 uint64_t hash_element(Bytes element) { return murmur64a(element, 0xadc83b19); }
@@ -85,15 +95,7 @@ Status decode(Bytes value, Sketch* result) {
 }
 
 Status encode(const View& view, Output* output) {
-  return foreign::export_registers(view, kParams, output->arena, [=](const uint8_t* registers) {
-    uint8_t* header = output->reserve(kHeaderBytes + kDenseBytes);
-    size_t size = write_sparse(registers, header + kHeaderBytes);
-    std::fill_n(std::copy_n(kMagic, sizeof kMagic, header), kHeaderBytes - sizeof kMagic, 0);
-    header[4] = size == 0 ? kDense : kSparse;
-    header[15] = 0x80;
-    if (size == 0) size = write_dense(registers, header + kHeaderBytes);
-    output->size = kHeaderBytes + size;
-  });
+  return foreign::export_registers(view, kParams, output, write_value);
 }
 
 }  // namespace hll::redis

@@ -5,7 +5,6 @@
 
 extern "C" {
 #include "catalog/pg_aggregate.h"
-#include "nodes/parsenodes.h"
 }
 
 namespace hll::pg {
@@ -22,10 +21,5 @@ struct AggregateEntry {
 
   static AggregateEntry of(Oid aggregate);
 };
-
-// As the stock plan does when it starts.
-void check_may_execute(Oid function, Oid role, ObjectType kind);
-void check_may_aggregate(Oid aggregate);
-void check_may_evaluate(Node* expression);
 
 }  // namespace hll::pg

@@ -2,6 +2,7 @@
 
 #include "pg/executor/aggregate_catalog.h"
 #include "pg/executor/aggregation.h"
+#include "pg/executor/rights.h"
 #include "pg/support/nodes.h"
 
 extern "C" {

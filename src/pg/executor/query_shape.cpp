@@ -1,7 +1,6 @@
-#include <algorithm>
-
-#include "pg/executor/layout.h"
 #include "pg/executor/query_shape.h"
+#include "pg/executor/layout.h"
+#include "pg/support/catalog.h"
 #include "pg/support/nodes.h"
 
 extern "C" {
@@ -18,11 +17,8 @@ namespace hll::pg {
 namespace {
 
 bool is_stock_measure(Oid aggregate) {
-  if (aggregate >= FirstGenbkiObjectId) return false;
-  const char* name = get_func_name(aggregate);
-  const char* const kNames[] = {"count", "sum", "avg", "min", "max"};
-  return std::any_of(std::begin(kNames), std::end(kNames),
-                     [=](const char* known) { return strcmp(name, known) == 0; });
+  return aggregate < FirstGenbkiObjectId &&
+         is_named(aggregate, {"count", "sum", "avg", "min", "max"});
 }
 
 bool adds_floats(Oid aggregate) {

@@ -37,7 +37,7 @@ ValueHasher ready_hasher(ScalarHash::of<as_it_is>());
 
 // For values that come as their hashes.
 Accumulator hashed_value_accumulator(FunctionCallInfo fcinfo) {
-  return Accumulator::of_values(&ready_hasher, xxh3_argument(fcinfo, 2));
+  return Accumulator::of_values(&ready_hasher, format2_argument(fcinfo, 2));
 }
 
 class SketchMeasure final : public Measure {

@@ -58,10 +58,6 @@ class Accumulator {
                   MemoryBudget memory) const;
   void add_many(Sketch* group, const Datum* values, size_t count) const;
 
-  // Of two groups of the same accumulator.
-  static Status merge(Sketch* group, const Sketch& other) { return group->merge(other); }
-  static size_t bytes(const Sketch& group) { return sizeof group + group.bytes(); }
-
   // One row as a sketch by itself, which may use `item` for its bytes.
   View view(NullableDatum value, uint64_t* item) const;
   bool fixes_log2m() const { return input_ == Input::kValues; }

@@ -74,7 +74,7 @@ AccumulatorMaker maker_of_value_transition(PGFunction transition) {
 HLL_FUNCTION(hll_union_internal) {
   if (PG_ARGISNULL(1)) return skip_row(fcinfo);
   auto* state = ensure_state<Sketch>(fcinfo);
-  check(Accumulator::merge(state, *state_argument<Sketch>(fcinfo, 1)));
+  check(state->merge(*state_argument<Sketch>(fcinfo, 1)));
   PG_RETURN_POINTER(state);
 }
 
@@ -87,7 +87,7 @@ HLL_FUNCTION(hll_serialize) {
 
 // A state from those bytes.
 HLL_FUNCTION(hll_deserialize) {
-  auto* state = new (allocate<Sketch>(current_arena(), 1)) Sketch(current_arena());
+  auto* state = create<Sketch>(current_arena());
   check(state_codec::decode(bytes_of(PG_GETARG_DATUM(0)), state), Source::kBinary);
   PG_RETURN_POINTER(state);
 }

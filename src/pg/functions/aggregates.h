@@ -46,7 +46,7 @@ inline Accumulator sketch_accumulator(FunctionCallInfo /*fcinfo*/) {
 
 // For a call of (state, value [, log2m]).
 inline Accumulator value_accumulator(FunctionCallInfo fcinfo) {
-  return Accumulator::of_values(&ValueHasher::for_argument(fcinfo, 1), xxh3_argument(fcinfo, 2));
+  return Accumulator::of_values(&ValueHasher::for_argument(fcinfo, 1), format2_argument(fcinfo, 2));
 }
 
 // Takes a group's first row, and NULLs.

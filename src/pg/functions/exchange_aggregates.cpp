@@ -129,8 +129,8 @@ struct Counter {
               errmsg("utf16 must be the same for all rows"),
               errhint("A string would count once in each encoding. Pass a constant."));
     }
-    const unsigned log2m = PG_NARGS() > 2 ? xxh3_argument(fcinfo, 2).log2m : system.default_log2m;
-    return Accumulator::of_values(choice.rule.hasher, Params::format2(choice.rule.hash, log2m));
+    return Accumulator::of_values(
+        choice.rule.hasher, format2_argument(fcinfo, 2, choice.rule.hash, system.default_log2m));
   }
 };
 

@@ -10,7 +10,7 @@ namespace hll::pg {
 // The format 2 sketch of one value.
 HLL_FUNCTION(hll_of) {
   ValueHasher& hasher = ValueHasher::for_argument(fcinfo, 0);
-  const Params params = xxh3_argument(fcinfo, 1);
+  const Params params = format2_argument(fcinfo, 1);
   if (PG_ARGISNULL(0)) {
     Sketch empty(current_arena(), params);
     return return_sketch(fcinfo, empty);
@@ -24,7 +24,7 @@ HLL_FUNCTION(hll_of) {
 // The format 2 sketch of an array's elements.
 HLL_FUNCTION(hll_of_elements) {
   ValueHasher& hasher = ValueHasher::for_argument(fcinfo, 0);
-  Sketch sketch(current_arena(), xxh3_argument(fcinfo, 1));
+  Sketch sketch(current_arena(), format2_argument(fcinfo, 1));
   if (!PG_ARGISNULL(0)) hasher.add_elements(PG_GETARG_DATUM(0), &sketch);
   return return_sketch(fcinfo, sketch);
 }

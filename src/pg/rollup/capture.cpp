@@ -29,10 +29,9 @@ bool is_users_function(Oid function, void* /*unused*/) {
 void check_pending_table(Relation table, const Definition& definition, Oid owner) {
   TupleDesc shape = RelationGetDescr(table);
   bool fits = table->rd_rel->relkind == RELKIND_RELATION && !table->rd_rel->relispartition &&
-              RelationGetIndexList(table) == NIL && shape->natts == list_length(definition.columns);
+              RelationGetIndexList(table) == NIL && shape->natts == definition.width();
   for (int i = 0; fits && i < shape->natts; ++i) {
-    const auto* column = static_cast<RollupColumn*>(list_nth(definition.columns, i));
-    fits = TupleDescAttr(shape, i)->atttypid == exprType(as_node(column->expression));
+    fits = TupleDescAttr(shape, i)->atttypid == exprType(as_node(definition.column(i).expression));
   }
   if (!fits || !has_privs_of_role(owner, table->rd_rel->relowner)) {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -74,7 +73,7 @@ void Capture::as_owner(Step step) {
   MemoryContext caller = MemoryContextSwitchTo(context_);
   as_role(owner_, [&] {
     // Setting it takes as long as the rest of a one-row statement.
-    if (runs_users_code_) set_for_now("search_path", "pg_catalog, pg_temp");
+    if (runs_users_code_) use_system_search_path();
     fix_output_settings();
     if (aggregation_ == nullptr) prepare();
     MemoryContextSwitchTo(scratch_);
@@ -121,7 +120,7 @@ void Capture::add(const Datum* values, const bool* nulls) {
 void Capture::write_groups() {
   Relation table = table_open(definition_.pending, RowExclusiveLock);
   check_pending_table(table, definition_, owner_);
-  const int count = list_length(definition_.columns);
+  const int count = definition_.width();
   int keys = 0;
   foreach_ptr (RollupColumn, column, definition_.columns) keys += column->is_key();
   auto* values = allocate_zeroed<Datum>(count);
@@ -135,7 +134,7 @@ void Capture::write_groups() {
     ExecClearTuple(row);
     // The aggregation gives the keys first.
     for (int i = 0, key = 0, measure = keys; i < count; ++i) {
-      const auto& column = *static_cast<RollupColumn*>(list_nth(definition_.columns, i));
+      const RollupColumn& column = definition_.column(i);
       const int from = column.is_key() ? key++ : measure++;
       row->tts_isnull[i] = nulls[from];
       row->tts_values[i] = nulls[from] ? 0 : with_type_modifier(column, values[from]);

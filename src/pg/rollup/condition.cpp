@@ -30,8 +30,8 @@ Node* condition_on_keys(const char* text, Oid view, const Definition& definition
 
   foreach_ptr (Var, column, pull_vars_of_level(condition, 0)) {
     const int position = column->varattno;
-    if (position <= 0 || position > list_length(definition.columns) ||
-        !static_cast<RollupColumn*>(list_nth(definition.columns, position - 1))->is_key()) {
+    if (position <= 0 || position > definition.width() ||
+        !definition.column(position - 1).is_key()) {
       reject(text, "It may use only the roll-up's keys.");
     }
   }

@@ -73,11 +73,11 @@ class Builder {
   Oid create_table(const char* label, const char* events_column, const char* options) const {
     const char* columns = list_of(definition_, [&](const RollupColumn& column, int position) {
       const Oid collation = exprCollation(as_node(column.expression));
-      return psprintf("%s %s%s%s",
-                      position < list_length(definition_.columns) ? quote_identifier(column.name)
-                                                                  : events_column,
-                      type_sql(column), OidIsValid(collation) ? " COLLATE " : "",
-                      OidIsValid(collation) ? generate_collation_name(collation) : "");
+      return psprintf(
+          "%s %s%s%s",
+          position < definition_.width() ? quote_identifier(column.name) : events_column,
+          type_sql(column), OidIsValid(collation) ? " COLLATE " : "",
+          OidIsValid(collation) ? generate_collation_name(collation) : "");
     });
     const Oid table =
         create_relation("TABLE", part_name(label),

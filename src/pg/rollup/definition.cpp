@@ -66,7 +66,7 @@ Definition of_query(Query* query, int columns) {
 
 // Left to the settings, one writer's session could coarsen the whole history.
 void spell_out_parameters(Aggref* call) {
-  if (strcmp(get_func_name(call->aggfnoid), "hll_add_agg") != 0) return;
+  if (!is_named(call->aggfnoid, {"hll_add_agg"})) return;
   const Oid hashval = linitial_oid(call->aggargtypes);
   call->aggfnoid = own_function("hll_add_agg", {hashval, INT4OID, INT4OID, INT8OID, INT4OID});
   const Format1Options& defaults = format1_defaults;

@@ -36,6 +36,10 @@ struct Definition {
   // Leaves the view locked for reading.
   static Definition of_view(Oid view);
 
+  int width() const { return list_length(columns); }
+  const RollupColumn& column(int index) const {
+    return *static_cast<RollupColumn*>(list_nth(columns, index));
+  }
   Node* expressions() const;
 };
 

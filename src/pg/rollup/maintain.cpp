@@ -98,7 +98,7 @@ int64 rebuild(const RollupParts& parts, const Definition& definition, Node* cond
   // The keys under names of their own, and the events with a sign.
   const auto tally = [&](Oid relation, const char* sign) {
     return list_of(definition, [&](const RollupColumn& column, int position) -> const char* {
-      if (position == list_length(definition.columns)) {
+      if (position == definition.width()) {
         return psprintf("%s%s AS events", sign, name_in(relation, position));
       }
       return column.is_key() ? psprintf("%s AS c%d", name_in(relation, position), position)

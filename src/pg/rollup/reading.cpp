@@ -63,7 +63,7 @@ const char* reading_sql(const Definition& definition, Oid stored, Oid pending) {
 
   const auto visible = [&](auto text_of) {
     return list_of(definition, [&](const RollupColumn& column, int position) {
-      return position < list_length(definition.columns) ? text_of(column, position) : nullptr;
+      return position < definition.width() ? text_of(column, position) : nullptr;
     });
   };
   return psprintf(

@@ -5,8 +5,6 @@
 #include "pg/support/nodes.h"
 #include "pg/support/parameters.h"
 
-#include <algorithm>
-
 extern "C" {
 #include "access/relation.h"
 #include "access/transam.h"
@@ -27,12 +25,6 @@ namespace {
 
 constexpr const char* kOnlyNewRows = "It is kept current from each new row alone.";
 constexpr const char* kWhenReading = "Leave it out, and apply it when you read the roll-up.";
-
-bool is_named(Oid function, std::initializer_list<const char*> names) {
-  const char* own = get_func_name(function);
-  return std::any_of(names.begin(), names.end(),
-                     [=](const char* name) { return strcmp(name, own) == 0; });
-}
 
 void check_stock_aggregate(const Aggref* call) {
   const Oid function = call->aggfnoid;

@@ -35,8 +35,8 @@ void with_plain_sql(Step step) {
 template <typename TextOf>
 const char* list_of(const Definition& definition, TextOf text_of) {
   StringInfo list = makeStringInfo();
-  for (int i = 0; i < list_length(definition.columns); ++i) {
-    const char* text = text_of(*static_cast<RollupColumn*>(list_nth(definition.columns, i)), i + 1);
+  for (int i = 0; i < definition.width(); ++i) {
+    const char* text = text_of(definition.column(i), i + 1);
     if (text != nullptr) appendStringInfo(list, "%s%s", list->len > 0 ? ", " : "", text);
   }
   return list->data;

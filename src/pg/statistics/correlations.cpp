@@ -26,7 +26,7 @@ namespace {
 
 Profile* profile_of(Relation table, const Columns& columns) {
   // First, so that too many columns are refused even in an empty table.
-  Profile* empty = Profile::make(columns.count);
+  auto* empty = create<Profile>(current_arena(), columns.count);
   AggregateScan scan(table, true, GetUserId());
   RowExpr* fields = makeNode(RowExpr);
   fields->row_typeid = RECORDOID;

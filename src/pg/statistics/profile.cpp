@@ -37,10 +37,6 @@ Profile::Profile(Arena* arena, int column_count)
   for (int i = 0; i < sketch_count; ++i) new (&sketches[i]) Sketch(arena, kParams);
 }
 
-Profile* Profile::make(int column_count) {
-  return new (allocate<Profile>(current_arena(), 1)) Profile(current_arena(), column_count);
-}
-
 void Profile::merge(const Profile& other) {
   rows += other.rows;
   for (int i = 0; i < sketch_count; ++i) check(sketches[i].merge(other.sketches[i].view()));
@@ -89,7 +85,7 @@ Profile* Profile::deserialize(Datum serialized) {
   StringInfoData in{reinterpret_cast<char*>(const_cast<uint8_t*>(bytes.data)),
                     static_cast<int>(bytes.size), 0, 0};
   const auto columns = static_cast<int>(pq_getmsgint(&in, 2));
-  Profile* profile = Profile::make(columns);
+  auto* profile = create<Profile>(current_arena(), columns);
   profile->rows = pq_getmsgint64(&in);
   for (int i = 0; i < profile->sketch_count; ++i) {
     const auto size = static_cast<int>(pq_getmsgint(&in, 4));

@@ -27,8 +27,6 @@ struct Profile {
   Profile(Arena* arena, int column_count);
 
   // In the current memory context.
-  static Profile* make(int column_count);
-
   static Profile* deserialize(Datum serialized);
   Datum serialize() const;
 

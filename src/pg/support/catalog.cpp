@@ -57,6 +57,20 @@ bool may_call(Oid function) {
                                           CStringGetTextDatum("EXECUTE")));
 }
 
+bool is_named(Oid function, std::initializer_list<const char*> names) {
+  const char* own = get_func_name(function);
+  return std::any_of(names.begin(), names.end(),
+                     [=](const char* name) { return strcmp(name, own) == 0; });
+}
+
+char* bare_type_name(Oid type) {
+  HeapTuple entry = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
+  if (entry == nullptr) elog(ERROR, "cache lookup failed for type %u", type);
+  char* name = pstrdup(NameStr(reinterpret_cast<Form_pg_type>(GETSTRUCT(entry))->typname));
+  ReleaseSysCache(entry);
+  return name;
+}
+
 Oid owner_of(Oid relation) {
   HeapTuple entry = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
   if (entry == nullptr) elog(ERROR, "cache lookup failed for relation %u", relation);

@@ -24,6 +24,12 @@ PGFunction own_code(Oid function);
 // Whether the current role could call the function by its name.
 bool may_call(Oid function);
 
+// Whether the function has one of these names, in any schema.
+bool is_named(Oid function, std::initializer_list<const char*> names);
+
+// Without its schema or quotes.
+char* bare_type_name(Oid type);
+
 Oid owner_of(Oid relation);
 
 inline bool is_virtual(const FormData_pg_attribute* column) {

@@ -56,12 +56,13 @@ inline bool repeats_format1_arguments(FunctionCallInfo fcinfo, int first, const 
 [[noreturn]] void reject_log2m(FunctionCallInfo fcinfo, int position);
 
 // From an optional log2m argument.
-inline Params xxh3_argument(FunctionCallInfo fcinfo, int position) {
-  if (PG_NARGS() <= position) return Params::format2(Hash::kXxh3, kDefaultLog2m);
+inline Params format2_argument(FunctionCallInfo fcinfo, int position, Hash hash = Hash::kXxh3,
+                               unsigned default_log2m = kDefaultLog2m) {
+  if (PG_NARGS() <= position) return Params::format2(hash, default_log2m);
   if (PG_ARGISNULL(position) || !valid_log2m(PG_GETARG_INT32(position))) {
     reject_log2m(fcinfo, position);
   }
-  return Params::format2(Hash::kXxh3, PG_GETARG_INT32(position));
+  return Params::format2(hash, PG_GETARG_INT32(position));
 }
 
 }  // namespace hll::pg

@@ -23,10 +23,12 @@ inline void set_for_now(const char* name, const char* value) {
   set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
+inline void use_system_search_path() { set_for_now("search_path", "pg_catalog, pg_temp"); }
+
 template <typename Step>
 void with_system_search_path(Step step) {
   with_own_settings([&] {
-    set_for_now("search_path", "pg_catalog, pg_temp");
+    use_system_search_path();
     step();
   });
 }

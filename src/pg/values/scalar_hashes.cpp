@@ -2,6 +2,7 @@
 
 #include "core/hash/value_hash.h"
 
+#include "pg/support/catalog.h"
 #include "pg/support/datum.h"
 #include "pg/values/jsonb_hash.h"
 #include "pg/values/numeric_hash.h"
@@ -9,17 +10,16 @@
 #include "pg/values/search_hashes.h"
 
 extern "C" {
-#include "access/htup_details.h"
 #include "catalog/dependency.h"
 #include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "commands/extension.h"
 #include "mb/pg_wchar.h"
+#include "storage/itemptr.h"
 #include "utils/date.h"
 #include "utils/formatting.h"
 #include "utils/inet.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 #include "utils/timestamp.h"
 #include "utils/uuid.h"
 #include "utils/varbit.h"
@@ -151,10 +151,10 @@ uint64_t hash_lsn(Datum value) { return hash_word(ValueClass::kLogPosition, Datu
 
 // By name too, since other types can belong to its extension, as its array type does from 17 on.
 bool is_citext(Oid type) {
-  HeapTuple entry = SearchSysCacheCopy1(TYPEOID, ObjectIdGetDatum(type));
-  const bool named =
-      strcmp(NameStr(reinterpret_cast<Form_pg_type>(GETSTRUCT(entry))->typname), "citext") == 0;
-  heap_freetuple(entry);
+  // Anonymous rows can have their fields resolved again and again, so this keeps no memory.
+  char* name = bare_type_name(type);
+  const bool named = strcmp(name, "citext") == 0;
+  pfree(name);
   const Oid extension = named ? getExtensionOfObject(TypeRelationId, type) : InvalidOid;
   return OidIsValid(extension) && extension == get_extension_oid("citext", true);
 }

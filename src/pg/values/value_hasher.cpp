@@ -2,6 +2,7 @@
 
 #include "core/hash/value_hash.h"
 
+#include "pg/support/catalog.h"
 #include "pg/values/value_hasher.h"
 
 extern "C" {
@@ -10,15 +11,13 @@ extern "C" {
 #include "utils/lsyscache.h"
 #include "utils/multirangetypes.h"
 #include "utils/rangetypes.h"
-#include "utils/syscache.h"
 }
 
 namespace hll::pg {
 namespace {
 
 const char* hint_for(Oid type) {
-  HeapTuple entry = SearchSysCacheCopy1(TYPEOID, ObjectIdGetDatum(type));
-  const char* name = NameStr(reinterpret_cast<Form_pg_type>(GETSTRUCT(entry))->typname);
+  const char* name = bare_type_name(type);
   if (strcmp(name, "hll") == 0) return "To merge sketches, use hll_union_agg or the || operator.";
   if (strcmp(name, "hll_hashval") == 0) return "To add ready hashes, use hll_add_agg or hll_add.";
   return "Cast them to a type whose equal values look alike, such as text, bytea or jsonb.";
