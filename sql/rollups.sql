@@ -76,7 +76,7 @@ TRUNCATE events;
 CALL arrive(1, 10);
 SELECT agrees();
 SELECT error_of(format('SELECT hll_rebuild_rollup(%L, %L)', 'daily', condition))
-  FROM unnest(ARRAY['plays > 1', 'random() < 2', 'true; DROP TABLE log', 'true LIMIT 1', 'nowhere']) condition;
+  FROM unnest(ARRAY['plays > 1', 'random() < 2', 'true; DROP TABLE log', 'true LIMIT 1', 'nowhere', ' ']) condition;
 
 -- A second one, filled later, with odd names.
 TRUNCATE events;
@@ -99,7 +99,7 @@ INSERT INTO plays SELECT * FROM arrivals(200, 300);
 INSERT INTO log SELECT * FROM arrivals(200, 300);
 SELECT hll_refresh_rollup('renamed') > 0 AS folded, agrees('renamed');
 SELECT error_of(statement) FROM unnest(ARRAY[
-  'ALTER TABLE plays DROP visitor', 'ALTER TABLE plays ALTER visitor TYPE text', 'DROP TABLE plays',
+  'ALTER TABLE plays DROP visitor', 'ALTER TABLE plays ALTER visitor TYPE text', 'DROP TABLE plays', 'DROP VIEW renamed',
   $$SELECT hll_refresh_rollup('truth')$$, 'SELECT hll_drop_rollup(NULL)']) statement;
 
 -- A writer needs only INSERT, and a reader only SELECT. Neither's search_path matters.
@@ -186,6 +186,22 @@ SET extra_float_digits = 0;
 INSERT INTO readings TABLE readings;
 TABLE spelled;
 
+-- An error in the query names it. Once CASCADE has taken the query, a drop still leaves nothing.
+SELECT hll_create_rollup('ratios', 'SELECT 1 / value AS ratio, count(*) FROM readings GROUP BY 1'), hll_drop_rollup('spelled');
+INSERT INTO readings VALUES ('a', 0);
+SET client_min_messages = warning;
+ALTER TABLE readings DROP value CASCADE;
+SELECT hll_drop_rollup('ratios');
+SELECT count(*) AS triggers FROM pg_trigger WHERE tgrelid = 'readings'::regclass;
+
+-- A dense sketch stays in its row, and a WHERE on the first key uses its index.
+CREATE TABLE visits AS SELECT date '2026-01-01' + least(i, 1000) AS day, i FROM generate_series(1, 60000) i;
+SELECT hll_create_rollup('visitors', 'SELECT day, hll_agg(i) AS users FROM visits GROUP BY 1');
+SELECT (SELECT max(length(users::bytea)) > 6000 FROM visitors) AS dense, pg_relation_size(reltoastrelid) AS toasted
+  FROM pg_class WHERE relname = 'visitors_stored';
+SELECT DISTINCT scan ->> 'Node Type' AS scan FROM jsonb_path_query(plan_of($$SELECT * FROM visitors WHERE day = '2026-02-01'$$),
+  'strict $.** ? (@."Relation Name" == "visitors_stored")') scan;
+
 -- What is refused, and the way out.
 \pset format unaligned
 SELECT error_of(statement), hint_of(statement) FROM unnest(ARRAY[
@@ -206,6 +222,14 @@ SELECT error_of(statement), hint_of(statement) FROM unnest(ARRAY[
   'SELECT os, count(*) FROM log JOIN loaded USING (os) GROUP BY 1',
   'SELECT os, count(*) FROM truth GROUP BY 1',
   'SELECT os, count(*) FROM log WHERE id IN (SELECT 1) GROUP BY 1',
+  'SELECT os, count(*), count(id) FROM log GROUP BY 1',
+  'SELECT os, count(*) AS hll_events FROM log GROUP BY 1',
+  'SELECT os, hll_agg(id)::hll(16) FROM log WHERE false GROUP BY 1',
+  'SELECT os, hll_trino_agg(id)::hll(14, compact) FROM log WHERE false GROUP BY 1',
+  'SELECT os, hll_union_agg(hll_of(id, 5 + 5))::hll(12) FROM log WHERE false GROUP BY 1',
+  'SELECT os, hll_union_agg(hll_of_elements(ARRAY[id]))::hll(15) FROM log WHERE false GROUP BY 1',
+  'SELECT os, hll_add_agg(hll_hash_integer(id))::hll(11, 6) FROM log WHERE false GROUP BY 1',
+  'SELECT os, hll_add_agg(hll_hash_integer(id))::hll(11, compact) FROM log WHERE false GROUP BY 1',
   'DELETE FROM log']) query, format('SELECT hll_create_rollup(%L, %L)', 'refused', query) statement;
 
 RESET ROLE;

@@ -1,7 +1,7 @@
 // Loading the library.
 #include "pg/executor/approximation.h"
 #include "pg/executor/planner.h"
-#include "pg/rollup/corrections.h"
+#include "pg/rollup/partition_guard.h"
 #include "pg/rollup/statements.h"
 #include "pg/support/settings.h"
 

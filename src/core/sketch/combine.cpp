@@ -23,11 +23,14 @@ Params modified_params(const Params& params, const Params& modifier) {
   return params.format() == 1 ? modifier : Params::format2(params.hash, modifier.log2m);
 }
 
+Status check_foldable(const Params& params, const Params& target) {
+  return params.log2m >= target.log2m && params.regwidth >= target.regwidth
+             ? Status{}
+             : fail(Fault::kTooCoarse, params.precision().code(), target.precision().code());
+}
+
 Status convert(const View& view, const Params& target, Sketch* result) {
-  if (view.kind == Kind::kRegisters &&
-      (view.params.log2m < target.log2m || view.params.regwidth < target.regwidth)) {
-    return fail(Fault::kTooCoarse, view.params.precision().code(), target.precision().code());
-  }
+  if (view.kind == Kind::kRegisters) HLL_TRY(check_foldable(view.params, target));
   HLL_TRY(result->admit(target));
   return result->absorb(view);
 }

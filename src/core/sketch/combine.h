@@ -12,6 +12,9 @@ Status unite_keeping_precision(const View& left, const View& right, Sketch* resu
 // What a type modifier, which is spelled as format 1 parameters, asks of this sketch.
 Params modified_params(const Params& params, const Params& modifier);
 
+// Whether registers with these parameters are precise enough for `target`.
+Status check_foldable(const Params& params, const Params& target);
+
 // Folds a finer sketch down to `target`, and refuses coarser registers. `result` must be absent.
 Status convert(const View& view, const Params& target, Sketch* result);
 

@@ -103,7 +103,6 @@ struct Params {
 inline bool operator==(const Params& a, const Params& b) {
   return std::memcmp(&a, &b, sizeof a) == 0;
 }
-inline bool operator!=(const Params& a, const Params& b) { return !(a == b); }
 
 // An arbitrary but fixed order.
 inline bool operator<(const Params& a, const Params& b) {

@@ -78,5 +78,7 @@ Measure* first_value_measure(Oid type);
 
 // Whether the aggregate's state is a sketch.
 bool is_sketch_aggregate(Oid aggregate);
+// For such a call with constant options. False if only its rows can tell.
+bool find_built_params(const Aggref* call, Params* params);
 
 }  // namespace hll::pg

@@ -11,7 +11,9 @@
 extern "C" {
 #include "access/transam.h"
 #include "catalog/pg_type.h"
+#include "executor/executor.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
 }
 
 namespace hll::pg {
@@ -40,11 +42,49 @@ Accumulator hashed_value_accumulator(FunctionCallInfo fcinfo) {
   return Accumulator::of_values(&ready_hasher, format2_argument(fcinfo, 2));
 }
 
+// How a call's rows reach its sketch.
+struct Recipe {
+  AccumulatorMaker maker;
+  List* arguments;  // The row's, and then any that are the same for all rows.
+  Oid collation;
+
+  Expr* value() const { return static_cast<Expr*>(linitial(arguments)); }
+
+  // The function that makes the sketches to be merged, if it is ours and only its value varies.
+  PGFunction inner_function() const {
+    if (maker != sketch_accumulator || !IsA(value(), FuncExpr)) return nullptr;
+    const FuncExpr* call = castNode(FuncExpr, value());
+    return list_length(call->args) < 2 || is_scalar(static_cast<Expr*>(lsecond(call->args)))
+               ? own_code(call->funcid)
+               : nullptr;
+  }
+
+  // Takes that function's arguments instead of its results.
+  Recipe inner(AccumulatorMaker inner_maker) const {
+    const FuncExpr* call = castNode(FuncExpr, value());
+    return {inner_maker, call->args, call->inputcollid};
+  }
+};
+
+Recipe recipe_of(const Aggref* call) {
+  Recipe recipe{maker_for(AggregateEntry::of(call->aggfnoid).transition), NIL, call->inputcollid};
+  if (recipe.maker == nullptr) {
+    elog(ERROR, "aggregate %u has changed since it was planned", call->aggfnoid);
+  }
+  foreach_ptr (TargetEntry, argument, call->args)
+    recipe.arguments = lappend(recipe.arguments, argument->expr);
+  const PGFunction inner = recipe.inner_function();
+  if (inner == hll_of) return recipe.inner(singleton_accumulator);
+  const AccumulatorMaker importer = maker_of_importer(inner);
+  return importer != nullptr ? recipe.inner(importer) : recipe;
+}
+
 class SketchMeasure final : public Measure {
  public:
-  // `arguments` are the row's, and then any that are the same for all rows.
-  SketchMeasure(AccumulatorMaker maker, List* arguments, Oid collation, Compiler* compiler)
-      : maker_(maker), caller_(makeNode(AggState)) {
+  SketchMeasure(const Recipe& recipe, Compiler* compiler)
+      : maker_(recipe.maker), caller_(makeNode(AggState)) {
+    const List* arguments = recipe.arguments;
+    const Oid collation = recipe.collation;
     const int count = 1 + list_length(arguments);
     List* all = lcons(makeNullConst(INTERNALOID, -1, InvalidOid), list_copy(arguments));
     function_.fn_expr = as_node(
@@ -106,7 +146,6 @@ class SketchMeasure final : public Measure {
 
   void restart() override { is_made_ = false; }
 
- private:
   // Made for the first row, since bad arguments are no error without one.
   const Accumulator& accumulator() {
     if (is_made_) return accumulator_;
@@ -117,6 +156,7 @@ class SketchMeasure final : public Measure {
     return accumulator_;
   }
 
+ private:
   AccumulatorMaker maker_;
   AggState* caller_;
   FmgrInfo function_{};
@@ -125,16 +165,6 @@ class SketchMeasure final : public Measure {
   Accumulator accumulator_ = Accumulator::of_sketches();
   bool is_made_ = false;
 };
-
-// Null unless it is a call of hll_of with the same log2m for every row.
-const FuncExpr* as_singleton(Expr* sketch) {
-  if (!IsA(sketch, FuncExpr)) return nullptr;
-  const FuncExpr* call = castNode(FuncExpr, sketch);
-  return own_code(call->funcid) == hll_of && (list_length(call->args) == 1 ||
-                                              is_scalar(static_cast<Expr*>(lsecond(call->args))))
-             ? call
-             : nullptr;
-}
 
 }  // namespace
 
@@ -147,38 +177,25 @@ bool is_sketch_aggregate(Oid aggregate) {
 
 Measure* sketch_measure(const Aggref* call, Compiler* compiler, ValueSource* source) {
   if (call->aggfnoid < FirstNormalObjectId) return nullptr;
-  AccumulatorMaker maker = maker_for(AggregateEntry::of(call->aggfnoid).transition);
-  if (maker == nullptr) {
-    elog(ERROR, "aggregate %u has changed since it was planned", call->aggfnoid);
-  }
-  List* arguments = NIL;
-  foreach_ptr (TargetEntry, argument, call->args) arguments = lappend(arguments, argument->expr);
-  Oid collation = call->inputcollid;
-
-  const FuncExpr* singleton =
-      maker == sketch_accumulator ? as_singleton(static_cast<Expr*>(linitial(arguments))) : nullptr;
-  if (singleton != nullptr) {
-    maker = singleton_accumulator;
-    arguments = singleton->args;
-    collation = singleton->inputcollid;
-  }
-  auto* value = static_cast<Expr*>(linitial(arguments));
-  if (maker == sketch_accumulator && IsA(value, FuncExpr)) {
-    const FuncExpr* import = castNode(FuncExpr, value);
-    if (const AccumulatorMaker importer = maker_of_importer(own_code(import->funcid))) {
-      maker = importer;
-      arguments = import->args;
-      value = static_cast<Expr*>(linitial(arguments));
-    }
-  }
-  if ((maker == value_accumulator || maker == singleton_accumulator) && IsA(value, RowExpr) &&
-      castNode(RowExpr, value)->row_typeid == RECORDOID) {
-    maker = hashed_value_accumulator;
+  Recipe recipe = recipe_of(call);
+  Expr* value = recipe.value();
+  if ((recipe.maker == value_accumulator || recipe.maker == singleton_accumulator) &&
+      IsA(value, RowExpr) && castNode(RowExpr, value)->row_typeid == RECORDOID) {
+    recipe.maker = hashed_value_accumulator;
     *source = {row_hash_for(castNode(RowExpr, value), compiler), kWordStorage};
   } else {
     *source = ValueSource::of(value, compiler);
   }
-  return create<SketchMeasure>(maker, arguments, collation, compiler);
+  return create<SketchMeasure>(recipe, compiler);
+}
+
+bool find_built_params(const Aggref* call, Params* params) {
+  Recipe recipe = recipe_of(castNode(Aggref, expression_planner(&copy_of(call)->xpr)));
+  if (recipe.inner_function() == hll_of_elements) recipe = recipe.inner(value_accumulator);
+  Compiler of_scalars(nullptr, CreateStandaloneExprContext());
+  const Accumulator& accumulator = create<SketchMeasure>(recipe, &of_scalars)->accumulator();
+  *params = accumulator.params();
+  return !accumulator.takes_sketches();
 }
 
 }  // namespace hll::pg

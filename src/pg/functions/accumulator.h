@@ -60,6 +60,9 @@ class Accumulator {
 
   // One row as a sketch by itself, which may use `item` for its bytes.
   View view(NullableDatum value, uint64_t* item) const;
+  // Unless it takes whole sketches, which bring their own.
+  const Params& params() const { return params_; }
+  bool takes_sketches() const { return input_ == Input::kSketches; }
   bool fixes_log2m() const { return input_ == Input::kValues; }
 
  private:

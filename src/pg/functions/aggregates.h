@@ -39,6 +39,7 @@ AccumulatorMaker maker_of_exchange_transition(PGFunction transition);
 AccumulatorMaker maker_of_importer(PGFunction function);
 
 extern "C" PGDLLEXPORT Datum hll_of(FunctionCallInfo fcinfo);
+extern "C" PGDLLEXPORT Datum hll_of_elements(FunctionCallInfo fcinfo);
 
 inline Accumulator sketch_accumulator(FunctionCallInfo /*fcinfo*/) {
   return Accumulator::of_sketches();

@@ -43,7 +43,7 @@ void check_pending_table(Relation table, const Definition& definition, Oid owner
 }
 
 Datum with_type_modifier(const RollupColumn& column, Datum sketch) {
-  if (column.is_key() || column.expression == &column.aggregate->xpr) return sketch;
+  if (!column.is_cast()) return sketch;
   return OidFunctionCall3(castNode(FuncExpr, column.expression)->funcid, sketch,
                           Int32GetDatum(exprTypmod(as_node(column.expression))),
                           BoolGetDatum(true));
@@ -54,9 +54,10 @@ Datum with_type_modifier(const RollupColumn& column, Datum sketch) {
 Capture::Capture(Oid query)
     : query_(query),
       definition_(Definition::of_view(query)),
+      name_(get_rel_name(query)),
+      owner_(owner_of(query)),
       context_(CurrentMemoryContext),
       scratch_(AllocSetContextCreate(context_, "hll capture", ALLOCSET_DEFAULT_SIZES)) {
-  owner_ = owner_of(query);
   walk(definition_.expressions(), [&](Node* node) {
     if (IsA(node, Var)) columns_ = list_append_unique(columns_, node);
     runs_users_code_ =
@@ -71,6 +72,13 @@ Capture::Capture(Oid query)
 template <typename Step>
 void Capture::as_owner(Step step) {
   MemoryContext caller = MemoryContextSwitchTo(context_);
+  ErrorContextCallback locate{error_context_stack,
+                              [](void* name) {
+                                errcontext("running the roll-up query \"%s\" on new rows",
+                                           static_cast<char*>(name));
+                              },
+                              name_};
+  error_context_stack = &locate;
   as_role(owner_, [&] {
     // Setting it takes as long as the rest of a one-row statement.
     if (runs_users_code_) use_system_search_path();
@@ -79,6 +87,7 @@ void Capture::as_owner(Step step) {
     MemoryContextSwitchTo(scratch_);
     step();
   });
+  error_context_stack = locate.previous;
   MemoryContextSwitchTo(caller);
   rows_->clear();
   MemoryContextReset(scratch_);

@@ -30,8 +30,9 @@ class Capture {
   void write_groups();
 
   Oid query_;
-  Oid owner_ = InvalidOid;
   Definition definition_;
+  char* name_;
+  Oid owner_;
   List* columns_ = NIL;
   bool runs_users_code_ = false;
   MemoryContext context_;

@@ -1,160 +1,40 @@
-// ATTACH PARTITION fires no trigger, but it does clone the row trigger, which an object access hook
-// can see. For that the library must be loaded. So a partitioned source has an index that is always
-// empty, whose predicate calls hll_rollup_guard(): ATTACH evaluates it before it clones anything.
 #include "pg/rollup/corrections.h"
+
 #include "pg/rollup/definition.h"
-#include "pg/rollup/parts.h"
-#include "pg/support/catalog.h"
 #include "pg/support/spi.h"
 
-#include <algorithm>
-
 extern "C" {
-#include "access/genam.h"
 #include "access/table.h"
-#include "access/tableam.h"
-#include "access/xact.h"
-#include "catalog/indexing.h"
-#include "catalog/objectaccess.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_trigger.h"
-#include "commands/trigger.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/snapmgr.h"
 }
 
 namespace hll::pg {
 
-extern "C" PGDLLEXPORT Datum hll_rollup_row(FunctionCallInfo fcinfo);
-
-namespace {
-
-object_access_hook_type next_object_access_hook = nullptr;
-
-// A copy of the first row whose first column is `key`, also if the current command made it.
-HeapTuple catalog_row(Oid catalog, Oid index, Oid key) {
-  Relation relation = table_open(catalog, AccessShareLock);
-  ScanKeyData condition;
-  ScanKeyInit(&condition, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(key));
-  SysScanDesc scan = systable_beginscan(relation, index, true, SnapshotSelf, 1, &condition);
-  HeapTuple row = heap_copytuple(systable_getnext(scan));
-  systable_endscan(scan);
-  table_close(relation, AccessShareLock);
-  return row;
-}
-
-HeapTuple trigger_row(Oid trigger) {
-  return catalog_row(TriggerRelationId, TriggerOidIndexId, trigger);
-}
-Form_pg_trigger form_of(HeapTuple trigger) {
-  return reinterpret_cast<Form_pg_trigger>(GETSTRUCT(trigger));
-}
-
-// Orders catalog rows by when this transaction wrote them; -1 if it did not.
-int64 moment_of(HeapTuple row) {
-  return TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetRawXmin(row->t_data))
-             ? int64{HeapTupleHeaderGetCmin(row->t_data)}
-             : -1;
-}
-
-// A trigger is also cloned when it is created, as in a restore. Then the partitions are the older.
-bool is_being_attached(HeapTuple clone) {
-  int64 attached = -1;
-  HeapTuple trigger = clone;
-  for (; OidIsValid(form_of(trigger)->tgparentid);
-       trigger = trigger_row(form_of(trigger)->tgparentid)) {
-    attached =
-        std::max(attached, moment_of(catalog_row(InheritsRelationId, InheritsRelidSeqnoIndexId,
-                                                 form_of(trigger)->tgrelid)));
-  }
-  return attached >= 0 && attached > moment_of(trigger);
-}
-
-bool has_rows(Oid table) {
-  Relation relation = table_open(table, AccessShareLock);
-  Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-  TupleTableSlot* slot = table_slot_create(relation, nullptr);
-  TableScanDesc scan = table_beginscan(relation, snapshot, 0, nullptr);
-  const bool found = table_scan_getnextslot(scan, ForwardScanDirection, slot);
-  table_endscan(scan);
-  ExecDropSingleTupleTableSlot(slot);
-  UnregisterSnapshot(snapshot);
-  table_close(relation, NoLock);
-  return found;
-}
-
-void check_new_trigger(ObjectAccessType access, Oid catalog, Oid object, int part, void* details) {
-  if (next_object_access_hook != nullptr) {
-    next_object_access_hook(access, catalog, object, part, details);
-  }
-  if (access != OAT_POST_CREATE || catalog != TriggerRelationId) return;
-  HeapTuple row = trigger_row(object);
-  const FormData_pg_trigger* trigger = row == nullptr ? nullptr : form_of(row);
-  if (trigger == nullptr || !OidIsValid(trigger->tgparentid) ||
-      trigger->tgenabled == TRIGGER_DISABLED || own_code(trigger->tgfoid) != hll_rollup_row ||
-      get_rel_relkind(trigger->tgrelid) != RELKIND_RELATION || !is_being_attached(row) ||
-      !has_rows(trigger->tgrelid)) {
-    return;
-  }
-  Relation triggers = table_open(TriggerRelationId, AccessShareLock);
-  bool is_null = false;
-  const Datum condition =
-      heap_getattr(row, Anum_pg_trigger_tgqual, RelationGetDescr(triggers), &is_null);
-  table_close(triggers, AccessShareLock);
-  if (is_null) return;
-  const Oid query = query_named_in(TextDatumGetCString(condition));
-  const char* rollup = rollup_name(query);
-  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-          errmsg("cannot attach \"%s\", whose rows roll-up %s has not seen arrive",
-                 get_rel_name(trigger->tgrelid), rollup),
-          errdetail("It cannot tell whether it has counted them before."),
-          errhint_correction(query, rollup, NameStr(trigger->tgname)));
-}
-
-}  // namespace
-
-const char* rollup_name(Oid query) {
-  const Oid view = rollup_of_pending(Definition::of_view(query).pending);
-  return sql_name(OidIsValid(view) ? view : query);
-}
-
-int errhint_correction(Oid query, const char* rollup, const char* trigger) {
-  const char* source = sql_name(Definition::of_view(query).source);
+int errhint_correction(TriggerLink rollup, const char* trigger) {
+  const char* source = sql_name(Definition::of_view(rollup.query).source);
   const char* name = quote_identifier(trigger);
   return errhint(
-      "In one transaction, run ALTER TABLE %s DISABLE TRIGGER %s; then this statement; then ALTER "
-      "TABLE %s "
-      "ENABLE ALWAYS TRIGGER %s; and SELECT hll_rebuild_rollup(%s, 'a condition on the keys', "
-      "allow_fewer => true).",
-      source, name, source, name, quote_literal_cstr(rollup));
+      "In one transaction, run ALTER TABLE %s DISABLE TRIGGER %s; then this statement; "
+      "then ALTER TABLE %s ENABLE ALWAYS TRIGGER %s; "
+      "and SELECT hll_rebuild_rollup(%s, 'a condition on the keys', allow_fewer => true).",
+      source, name, source, name, quote_literal_cstr(sql_name(rollup.view)));
 }
 
-void require_followable_moves(Oid query, const char* trigger) {
-  foreach_oid (table,
-               find_all_inheritors(Definition::of_view(query).source, AccessShareLock, nullptr)) {
+void require_followable_moves(TriggerLink rollup, const char* trigger) {
+  const Oid source = Definition::of_view(rollup.query).source;
+  foreach_oid (table, find_all_inheritors(source, AccessShareLock, nullptr)) {
     Relation partition = table_open(table, NoLock);
     const bool can_drop_rows =
         partition->trigdesc != nullptr && partition->trigdesc->trig_insert_before_row;
     table_close(partition, NoLock);
     if (!can_drop_rows) continue;
-    const char* rollup = rollup_name(query);
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("roll-up %s cannot follow a row to another partition", rollup),
+            errmsg("roll-up %s cannot follow a row to another partition", sql_name(rollup.view)),
             errdetail("\"%s\" has a BEFORE INSERT trigger.", get_rel_name(table)),
-            errhint_correction(query, rollup, trigger));
+            errhint_correction(rollup, trigger));
   }
-}
-
-void init_partition_guard() {
-  next_object_access_hook = object_access_hook;
-  object_access_hook = check_new_trigger;
-}
-
-HLL_FUNCTION(hll_rollup_guard) {
-  fcinfo->isnull = false;
-  PG_RETURN_BOOL(false);
 }
 
 }  // namespace hll::pg

@@ -1,4 +1,4 @@
-// hll_create_rollup and hll_drop_rollup.
+// hll_create_rollup.
 #include "pg/rollup/capture.h"
 #include "pg/rollup/maintain.h"
 #include "pg/rollup/reading.h"
@@ -22,10 +22,6 @@ extern "C" {
 
 namespace hll::pg {
 namespace {
-
-// Triggers fire in the order of their names, and a user's own should find the roll-up current.
-constexpr const char* kStatementTriggers[][2] = {{"0_hll_rollups_begin", "BEFORE"},
-                                                 {"0_hll_rollups_flush", "AFTER"}};
 
 class Builder {
  public:
@@ -55,7 +51,7 @@ class Builder {
                        part == parts.query ? "VIEW" : "TABLE", sql_name(part)));
     }
     create_indexes(parts.stored);
-    create_triggers(parts.query);
+    create_triggers(parts);
     return parts;
   }
 
@@ -139,7 +135,7 @@ class Builder {
                      quote_identifier(name)));
   }
 
-  void create_triggers(Oid query) const {
+  void create_triggers(const RollupParts& parts) const {
     const char* source = sql_name(definition_.source);
     const char* name = makeObjectName(name_, nullptr, "rollup");
     for (int twin = 2; has_trigger(name); ++twin) {
@@ -148,9 +144,11 @@ class Builder {
     // A row that moves between partitions shows as a DELETE.
     create_trigger(name,
                    psprintf("CREATE TRIGGER %s AFTER INSERT OR UPDATE %s ON %s FOR EACH ROW "
-                            "WHEN (%s::regclass IS NOT NULL) EXECUTE FUNCTION %s()",
+                            "WHEN (%s::regclass IS NOT NULL AND %s::regclass IS NOT NULL) "
+                            "EXECUTE FUNCTION %s()",
                             quote_identifier(name), is_partitioned() ? "OR DELETE" : "", source,
-                            quote_literal_cstr(sql_name(query)), own_name("hll_rollup_row")));
+                            quote_literal_cstr(sql_name(parts.view)),
+                            quote_literal_cstr(sql_name(parts.query)), own_name("hll_rollup_row")));
 
     // All of a source's roll-ups share the rest.
     if (has_trigger(kStatementTriggers[0][0])) return;
@@ -172,42 +170,6 @@ class Builder {
   Oid schema_;
   const Definition& definition_;
 };
-
-void drop_row_trigger(Oid source, Oid query) {
-  if (execute("SELECT tgname::text FROM pg_trigger t JOIN pg_depend ON (classid, objid) = "
-              "(t.tableoid, t.oid) "
-              "WHERE tgrelid = $1 AND refobjid = $2 AND refclassid = 'pg_class'::regclass",
-              {{OIDOID, ObjectIdGetDatum(source)}, {OIDOID, ObjectIdGetDatum(query)}}) > 0) {
-    execute(psprintf("DROP TRIGGER %s ON %s",
-                     quote_identifier(TextDatumGetCString(result_field(0, 0))), sql_name(source)));
-  }
-}
-
-// Once the source has no roll-up left.
-void drop_shared_objects(Oid source) {
-  const Argument table{OIDOID, ObjectIdGetDatum(source)};
-  const auto function = [](const char* name) {
-    return Argument{OIDOID, ObjectIdGetDatum(own_function(name, {}))};
-  };
-  if (execute("SELECT FROM pg_trigger WHERE tgrelid = $1 AND tgfoid = $2 AND tgparentid = 0",
-              {table, function("hll_rollup_row")}) > 0) {
-    return;
-  }
-  for (const auto& [trigger, timing] : kStatementTriggers) {
-    execute(
-        psprintf("DROP TRIGGER IF EXISTS %s ON %s", quote_identifier(trigger), sql_name(source)));
-  }
-  execute(
-      "SELECT string_agg(indexrelid::regclass::text, ', ') FROM pg_index JOIN pg_depend ON objid = "
-      "indexrelid "
-      "WHERE indrelid = $1 AND refobjid = $2 AND classid = 'pg_class'::regclass AND refclassid = "
-      "'pg_proc'::regclass "
-      "AND pg_partition_root(indexrelid) = indexrelid",
-      {table, function("hll_rollup_guard")});
-  if (const Datum guards = result_field(0, 0)) {
-    execute(psprintf("DROP INDEX %s", TextDatumGetCString(guards)));
-  }
-}
 
 }  // namespace
 
@@ -232,26 +194,6 @@ HLL_FUNCTION(hll_create_rollup) {
   if (fill) fill_rollup(parts);
   SPI_finish();
   PG_RETURN_OID(parts.view);
-}
-
-HLL_FUNCTION(hll_drop_rollup) {
-  SPI_connect();
-  const RollupParts parts = RollupParts::of_argument(fcinfo);
-  with_plain_sql([&] {
-    const Oid source =
-        OidIsValid(parts.query) ? Definition::of_view(parts.query).source : InvalidOid;
-    // First, as writers do.
-    if (OidIsValid(source)) execute(psprintf("LOCK TABLE %s", sql_name(source)));
-    execute(psprintf("DROP VIEW %s", sql_name(parts.view)));
-    if (OidIsValid(source)) {
-      drop_row_trigger(source, parts.query);
-      execute(psprintf("DROP VIEW %s", sql_name(parts.query)));
-      drop_shared_objects(source);
-    }
-    execute(psprintf("DROP TABLE %s, %s", sql_name(parts.stored), sql_name(parts.pending)));
-  });
-  SPI_finish();
-  PG_RETURN_VOID();
 }
 
 }  // namespace hll::pg

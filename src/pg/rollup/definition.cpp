@@ -86,9 +86,12 @@ Definition Definition::of_text(const char* query) {
   Query* analyzed = analyze_select(query);
   Definition definition = of_query(analyzed, list_length(analyzed->targetList));
   check_source(definition);
+  check_names(definition);
   check_immutable(definition.expressions());
   foreach_ptr (RollupColumn, column, definition.columns) {
-    if (!column->is_key()) spell_out_parameters(column->aggregate);
+    if (column->is_key()) continue;
+    spell_out_parameters(column->aggregate);
+    check_cast(*column);
   }
   Aggref* events = make_aggregate(F_COUNT_, NIL);
   definition.columns =

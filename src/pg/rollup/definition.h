@@ -22,6 +22,7 @@ struct RollupColumn {
   Oid equality;       // Of a key.
 
   bool is_key() const { return aggregate == nullptr; }
+  bool is_cast() const { return !is_key() && expression != &aggregate->xpr; }
 };
 
 // Its Vars are the source's columns, with varno 1.

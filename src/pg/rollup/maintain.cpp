@@ -68,8 +68,8 @@ int64 refresh(const RollupParts& parts, const Definition& definition) {
   // A group that only shares a hash is stored again as it was.
   execute(psprintf(
       "WITH moved AS (DELETE FROM %s RETURNING *), "
-      "touched AS (DELETE FROM %s WHERE %s = ANY (ARRAY(SELECT DISTINCT %s FROM moved)) RETURNING "
-      "*), "
+      "touched AS (DELETE FROM %s WHERE %s = ANY (ARRAY(SELECT DISTINCT %s FROM moved)) "
+      "RETURNING *), "
       "added AS (INSERT INTO %s %s) "
       "SELECT coalesce(sum(%s), 0)::bigint FROM moved",
       sql_name(parts.pending), sql_name(parts.stored), key_hash_sql(definition, parts.stored),
@@ -114,9 +114,8 @@ int64 rebuild(const RollupParts& parts, const Definition& definition, Node* cond
                "recounted AS (INSERT INTO %s %s WHERE %s RETURNING %s) "
                "SELECT (SELECT coalesce(-sum(events), 0) FROM recounted)::bigint, count(*), "
                "coalesce(sum(lost), 0)::bigint "
-               "FROM (SELECT sum(events) AS lost FROM (TABLE pending UNION ALL TABLE stored UNION "
-               "ALL TABLE recounted) every "
-               "GROUP BY %s) groups WHERE lost > 0",
+               "FROM (SELECT sum(events) AS lost FROM (TABLE pending UNION ALL TABLE stored "
+               "UNION ALL TABLE recounted) every GROUP BY %s) groups WHERE lost > 0",
                sql_name(parts.pending), matching(parts.pending), tally(parts.pending, ""),
                sql_name(parts.stored), matching(parts.stored), tally(parts.stored, ""),
                sql_name(parts.stored), counted_sql(definition, parts.query), matching(parts.query),
@@ -132,6 +131,11 @@ int64 rebuild(const RollupParts& parts, const Definition& definition, Node* cond
                       number(1)),
             errhint("Give a condition that leaves out the groups whose events are gone. To forget "
                     "those events, pass allow_fewer => true."));
+  }
+  if (number(1) > 0) {
+    ereport(NOTICE,
+            errmsg("roll-up \"%s\" has fewer events in %lld of its groups: %lld fewer in all",
+                   get_rel_name(parts.view), number(1), number(2)));
   }
   return number(0);
 }

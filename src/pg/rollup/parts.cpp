@@ -20,19 +20,17 @@ constexpr const char* kUses =
     "FROM pg_rewrite r JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid "
     "AND d.refclassid = 'pg_class'::regclass AND d.refobjid <> r.ev_class AND r.ev_type = '1'";
 
-// The one relation next to `known`, with its owner, that has or lacks a column of this name.
-Oid neighbour(Oid known, bool known_is_view, const char* column, bool has_column) {
+// The one relation next to `known`, with its owner, that has a column of this name.
+Oid neighbour(Oid known, bool known_is_view, const char* column) {
   const char* near = known_is_view ? "r.ev_class" : "d.refobjid";
   const char* far = known_is_view ? "d.refobjid" : "r.ev_class";
   Oid found = InvalidOid;
   with_system_search_path([&] {
     // The oldest, should the owner have built more views on the roll-up's tables.
-    if (execute(psprintf("SELECT %s %s WHERE %s = $1 AND $3 = EXISTS (SELECT FROM pg_attribute "
+    if (execute(psprintf("SELECT %s %s WHERE %s = $1 AND EXISTS (SELECT FROM pg_attribute "
                          "WHERE attrelid = %s AND attname = $2::name) ORDER BY 1 LIMIT 1",
                          far, kUses, near, far),
-                {{OIDOID, ObjectIdGetDatum(known)},
-                 {TEXTOID, CStringGetTextDatum(column)},
-                 {BOOLOID, BoolGetDatum(has_column)}}) == 1) {
+                {{OIDOID, ObjectIdGetDatum(known)}, {TEXTOID, CStringGetTextDatum(column)}}) == 1) {
       found = DatumGetObjectId(result_field(0, 0));
     }
   });
@@ -48,8 +46,8 @@ RollupParts RollupParts::of_argument(FunctionCallInfo fcinfo) {
   }
   RollupParts parts{};
   parts.view = PG_GETARG_OID(0);
-  parts.stored = neighbour(parts.view, true, kEventsColumn, true);
-  parts.pending = neighbour(parts.view, true, kPendingEventsColumn, true);
+  parts.stored = neighbour(parts.view, true, kEventsColumn);
+  parts.pending = neighbour(parts.view, true, kPendingEventsColumn);
   if (get_rel_relkind(parts.stored) != RELKIND_RELATION ||
       get_rel_relkind(parts.pending) != RELKIND_RELATION) {
     const char* name = get_rel_name(parts.view);
@@ -57,7 +55,7 @@ RollupParts RollupParts::of_argument(FunctionCallInfo fcinfo) {
             errmsg("\"%s\" is not a roll-up", name == nullptr ? psprintf("%u", parts.view) : name),
             errhint("Pass the name that you gave to hll_create_rollup."));
   }
-  parts.query = neighbour(parts.pending, false, kLinkColumn, true);
+  parts.query = neighbour(parts.pending, false, kLinkColumn);
   parts.owner = owner_of(parts.view);
   if (!has_privs_of_role(GetUserId(), parts.owner)) {
     aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_VIEW, get_rel_name(parts.view));
@@ -73,22 +71,16 @@ RollupParts RollupParts::of_argument(FunctionCallInfo fcinfo) {
   return parts;
 }
 
-Oid query_named_in(const char* condition) {
-  Oid query = InvalidOid;
+TriggerLink TriggerLink::in(const char* condition) {
+  TriggerLink link{};
   walk(static_cast<Node*>(stringToNode(condition)), [&](Node* node) {
     if (IsA(node, Const) && exprType(node) == REGCLASSOID) {
-      query = DatumGetObjectId(castNode(Const, node)->constvalue);
+      link.query = DatumGetObjectId(castNode(Const, node)->constvalue);
+      if (!OidIsValid(link.view)) link.view = link.query;
     }
     return true;
   });
-  return query;
-}
-
-Oid rollup_of_pending(Oid pending) {
-  SPI_connect();
-  const Oid view = neighbour(pending, false, kLinkColumn, false);
-  SPI_finish();
-  return view;
+  return link;
 }
 
 }  // namespace hll::pg

@@ -6,12 +6,17 @@
 //   pending  the query's result over each statement's new rows; writers only append to it
 //   query    the definition, as a view of the source; its last column names `pending`
 //
-// The source has a row trigger for each roll-up, which refers to `query`.
+// The source has a row trigger for each roll-up, which refers to `view` and `query`.
 #pragma once
 
 #include "pg/support/pg.h"
 
 namespace hll::pg {
+
+// All of a source's roll-ups share these. They fire in the order of their names, and a user's own
+// should find the roll-up current.
+inline constexpr const char* kStatementTriggers[][2] = {{"0_hll_rollups_begin", "BEFORE"},
+                                                        {"0_hll_rollups_flush", "AFTER"}};
 
 struct RollupParts {
   Oid view;
@@ -24,11 +29,13 @@ struct RollupParts {
   static RollupParts of_argument(FunctionCallInfo fcinfo);
 };
 
-// The view that users read, given the pending table.
-Oid rollup_of_pending(Oid pending);
+// A row trigger's WHEN clause is always true. It is there to name these, in a way that follows
+// renames and dumps, and that keeps them from being dropped alone.
+struct TriggerLink {
+  Oid view;
+  Oid query;
 
-// A row trigger's WHEN clause is always true. It is there to name the query, in a way that follows
-// renames and dumps.
-Oid query_named_in(const char* condition);
+  static TriggerLink in(const char* condition);
+};
 
 }  // namespace hll::pg

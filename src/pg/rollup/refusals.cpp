@@ -1,6 +1,8 @@
 #include "pg/rollup/refusals.h"
+#include "core/sketch/combine.h"
 #include "pg/executor/aggregate_catalog.h"
 #include "pg/executor/layout.h"
+#include "pg/functions/typmod.h"
 #include "pg/support/catalog.h"
 #include "pg/support/nodes.h"
 #include "pg/support/parameters.h"
@@ -162,6 +164,31 @@ void check_expressions(Node* expressions) {
     }
     return true;
   });
+}
+
+void check_names(const Definition& definition) {
+  List* taken = NIL;
+  for (const char* own : {kEventsColumn, kPendingEventsColumn, kLinkColumn}) {
+    taken = lappend(taken, makeString(pstrdup(own)));
+  }
+  foreach_ptr (RollupColumn, column, definition.columns) {
+    void* name = makeString(pstrdup(column->name));
+    if (list_member(taken, name)) {
+      ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+              errmsg("the roll-up already has a column \"%s\"", column->name),
+              errhint("Give this one another name with AS."));
+    }
+    taken = lappend(taken, name);
+  }
+}
+
+// A list takes any precision, so such a cast would fail only once a group had grown.
+void check_cast(const RollupColumn& measure) {
+  Params built{};
+  if (!measure.is_cast() || !find_built_params(measure.aggregate, &built)) return;
+  const int32 typmod = exprTypmod(as_node(measure.expression));
+  if (is_compact_typmod(typmod) && built.format() == 1) report_error(fail(Fault::kNotCompactable));
+  check(check_foldable(built, modified_params(built, params_of_typmod(typmod))));
 }
 
 void check_source(const Definition& definition) {

@@ -15,5 +15,7 @@ void check_immutable(Node* expressions);
 
 // Only when the roll-up is created.
 void check_source(const Definition& definition);
+void check_names(const Definition& definition);
+void check_cast(const RollupColumn& measure);
 
 }  // namespace hll::pg

@@ -2,6 +2,7 @@
 #include "pg/rollup/corrections.h"
 #include "pg/rollup/parts.h"
 #include "pg/rollup/statements.h"
+#include "pg/support/spi.h"
 
 #include <utility>
 
@@ -32,8 +33,8 @@ class RowReader {
   }
 
   explicit RowReader(const TriggerData& trigger)
-      : query(query_named_in(trigger.tg_trigger->tgqual)), context_(CurrentMemoryContext) {
-    const Capture* held = held_capture(query);
+      : rollup(TriggerLink::in(trigger.tg_trigger->tgqual)), context_(CurrentMemoryContext) {
+    const Capture* held = held_capture(rollup.query);
     const Capture& capture = held != nullptr ? *held : own_capture();
     const Oid source = capture.definition().source;
     Relation table = trigger.tg_relation;
@@ -64,12 +65,12 @@ class RowReader {
   // For rows that no statement holds.
   Capture& own_capture() {
     MemoryContext caller = MemoryContextSwitchTo(context_);
-    if (own_ == nullptr) own_ = create<Capture>(query);
+    if (own_ == nullptr) own_ = create<Capture>(rollup.query);
     MemoryContextSwitchTo(caller);
     return *own_;
   }
 
-  Oid query;
+  TriggerLink rollup;
   bool has_seen_move = false;
   int count;
   Datum* values;
@@ -96,7 +97,7 @@ struct OldRow {
           reader.nulls[i] ? 0 : datumCopy(reader.values[i], column->attbyval, column->attlen),
           reader.nulls[i]};
     }
-    return {reader.query, InvalidCommandId, values};
+    return {reader.rollup.query, InvalidCommandId, values};
   }
 
   void require_same(const TriggerData& trigger, const RowReader& reader,
@@ -109,12 +110,11 @@ struct OldRow {
            datum_image_eq(values[i].value, reader.values[i], column->attbyval, column->attlen))) {
         continue;
       }
-      const char* rollup = rollup_name(query);
       ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
               errmsg("cannot change column \"%s\" of a row that roll-up %s has counted",
-                     NameStr(column->attname), rollup),
+                     NameStr(column->attname), sql_name(reader.rollup.view)),
               errdetail("A sketch cannot forget the old value."),
-              errhint_correction(query, rollup, trigger.tg_trigger->tgname));
+              errhint_correction(reader.rollup, trigger.tg_trigger->tgname));
     }
   }
 };
@@ -140,7 +140,7 @@ class Moves {
   static bool check_arrival(const TriggerData& trigger, const RowReader& reader) {
     for (int i = list_length(departed_); i-- > 0;) {
       const auto* row = static_cast<OldRow*>(list_nth(departed_, i));
-      if (row->query != reader.query ||
+      if (row->query != reader.rollup.query ||
           row->command != HeapTupleHeaderGetCmin(trigger.tg_trigtuple->t_data)) {
         continue;
       }
@@ -168,7 +168,7 @@ bool is_being_restored(Relation table) {
 void count_new_row(FunctionCallInfo fcinfo, const TriggerData& trigger) {
   if (is_being_restored(trigger.tg_relation)) return;
   RowReader& reader = RowReader::of(fcinfo, trigger);
-  Capture* held = held_capture(reader.query);
+  Capture* held = held_capture(reader.rollup.query);
   if (Moves::check_arrival(trigger, reader)) return;
   reader.read(trigger.tg_trigslot);
   Capture& capture = held != nullptr ? *held : reader.own_capture();
@@ -193,7 +193,7 @@ HLL_FUNCTION(hll_rollup_row) {
   } else if (HeapTupleHeaderIndicatesMovedPartitions(trigger->tg_trigtuple->t_data)) {
     RowReader& reader = RowReader::of(fcinfo, *trigger);
     if (!std::exchange(reader.has_seen_move, true)) {
-      require_followable_moves(reader.query, trigger->tg_trigger->tgname);
+      require_followable_moves(reader.rollup, trigger->tg_trigger->tgname);
     }
     Moves::note_departure(*trigger, reader);
   }

@@ -72,15 +72,15 @@ const char* type_name(Precision precision) {
 }
 
 void report_too_coarse(Precision sketch, Precision target, Node* soft_context) {
-  const char* builder = target.regwidth == 0
-                            ? psprintf("hll_agg(x, %d)", target.log2m)
-                            : psprintf("hll_add_agg(hash, %d, %d)", target.log2m, target.regwidth);
+  const char* wanted = target.regwidth == 0
+                           ? psprintf("log2m %d", target.log2m)
+                           : psprintf("log2m %d and regwidth %d", target.log2m, target.regwidth);
   errsave(
       soft_context, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
       errmsg("cannot convert a sketch of precision %s to %s", type_name(sketch), type_name(target)),
       errdetail("Registers can only be folded down to a lower precision."),
-      errhint("Use the type %s, or build the sketch with the higher precision, as in %s.",
-              type_name(sketch.coarsest(target)), builder));
+      errhint("Use the type %s, or pass %s to the function that builds the sketch.",
+              type_name(sketch.coarsest(target)), wanted));
 }
 
 void report_not_compactable(Node* soft_context) {
