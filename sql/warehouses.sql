@@ -54,6 +54,22 @@ SELECT system, compared.* FROM unnest(ARRAY['bigquery', 'datasketches', 'trino']
   SELECT hll_union_agg(hll_from_%s(nullif(bytes, ''))) FROM sketches
    WHERE system = %1$L AND log2m <= 16 GROUP BY (hll_info(import)).hash, length(name) %% 9$$, system)) compared;
 
+-- Imports in a window and in a roll-up, against the aggregate over the same ids.
+CREATE TABLE shipped (day int, datasketches bytea, trino bytea, bigquery bytea);
+SELECT hll_create_rollup('received', $$SELECT day / 4 AS period, hll_union_agg(hll_from_datasketches(datasketches)) AS datasketches,
+  hll_union_agg(hll_from_trino(trino))::hll(12, compact) AS trino, hll_union_agg(hll_from_bigquery(bigquery)) AS bigquery FROM shipped GROUP BY 1$$);
+CREATE TEMP VIEW seen AS SELECT day, generate_series(day * 900, day * 900 + ('{1, 300, 9000}'::int[])[1 + day % 3]) AS id FROM generate_series(0, 11) day;
+INSERT INTO shipped SELECT day, hll_to_datasketches(hll_datasketches_agg(id)), hll_to_trino(hll_trino_agg(id)), hll_to_bigquery(hll_bigquery_agg(id))
+  FROM seen GROUP BY 1;
+WITH built AS (SELECT day / 4 AS period, hll_datasketches_agg(id), hll_trino_agg(id), hll_bigquery_agg(id) FROM seen GROUP BY 1),
+windowed AS (
+  SELECT day, hll_union_agg(hll_from_datasketches(datasketches)) OVER w, hll_union_agg(hll_from_trino(trino)) OVER w,
+         hll_union_agg(hll_from_bigquery(bigquery)) OVER w FROM shipped WINDOW w AS (ORDER BY day ROWS 3 PRECEDING))
+SELECT period, (period, a, b, c) = built AS in_window, (SELECT r FROM received r WHERE r.period = built.period)::record = built AS in_rollup
+  FROM built JOIN windowed w(day, a, b, c) ON day = period * 4 + 3 ORDER BY 1;
+SELECT hll_drop_rollup('received');
+DROP TABLE shipped;
+
 -- Types, empty strings and zeros.
 SELECT hll_datasketches_agg(i::smallint) = hll_datasketches_agg(i::bigint) AS widened,
        hll_trino_agg(i::real) = hll_trino_agg(i::float8) AS floats,

@@ -49,7 +49,9 @@ BEGIN
 END $$;
 SELECT call, bool_and(moves_alike(call, frame)) AS alike, bool_and(aggminvtransfn <> 0) AS moving
   FROM unnest(ARRAY['hll_agg(%s)', 'hll_agg(%s, 8)', 'hll_count_distinct(%s)', 'hll_count_distinct(%s, 6)',
-                    'hll_add_agg(hll_hash_integer(%s))', 'hll_add_agg(hll_hash_integer(%s), 8, 4 + i / 100, 16, 0)']) call,
+                    'hll_add_agg(hll_hash_integer(%s))', 'hll_add_agg(hll_hash_integer(%s), 8, 4 + i / 100, 16, 0)',
+                    'hll_redis_agg(%s::text)', 'hll_trino_agg(%s, 8)', 'hll_bigquery_agg(%s)', 'hll_datasketches_agg(%s, 8)',
+                    'hll_datasketches_agg(repeat(i::text, %s / 100), 12, true)']) call,
        unnest(ARRAY['ROWS 3 PRECEDING', 'ROWS 60 PRECEDING', 'ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING']) frame,
        pg_aggregate
  WHERE aggfnoid::text LIKE '%' || split_part(call, '(', 1) GROUP BY 1 ORDER BY call COLLATE "C";

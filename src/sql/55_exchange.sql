@@ -12,8 +12,16 @@ CREATE FUNCTION hll_redis_trans(state internal, element text) RETURNS internal
   LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_redis_trans(internal, text) IS 'transition: add as PFADD does';
 
+CREATE FUNCTION hll_window_push_redis(
+  state internal, element text) RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_redis(internal, text) IS
+  'moving transition: a row enters';
+
 CREATE AGGREGATE hll_redis_agg(element text) (
   SFUNC = hll_redis_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_redis, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
   COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
   PARALLEL = SAFE);
 COMMENT ON AGGREGATE hll_redis_agg(text) IS 'the sketch that PFADD would build';
@@ -30,8 +38,16 @@ CREATE FUNCTION hll_datasketches_trans(state internal, value "any")
   RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_datasketches_trans(internal, "any") IS 'transition: add as DataSketches does';
 
+CREATE FUNCTION hll_window_push_datasketches(
+  state internal, value "any") RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_datasketches(internal, "any") IS
+  'moving transition: a row enters';
+
 CREATE AGGREGATE hll_datasketches_agg(value "any") (
   SFUNC = hll_datasketches_trans, STYPE = internal, SSPACE = 4200, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_datasketches, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
   COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
   PARALLEL = SAFE);
 COMMENT ON AGGREGATE hll_datasketches_agg("any") IS 'the sketch that DataSketches would build';
@@ -40,8 +56,16 @@ CREATE FUNCTION hll_datasketches_trans(state internal, value "any", log2m intege
   RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_datasketches_trans(internal, "any", integer) IS 'transition: add as DataSketches does';
 
+CREATE FUNCTION hll_window_push_datasketches(
+  state internal, value "any", log2m integer) RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_datasketches(internal, "any", integer) IS
+  'moving transition: a row enters';
+
 CREATE AGGREGATE hll_datasketches_agg(value "any", log2m integer) (
   SFUNC = hll_datasketches_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_datasketches, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
   COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
   PARALLEL = SAFE);
 COMMENT ON AGGREGATE hll_datasketches_agg("any", integer) IS 'the sketch that DataSketches would build';
@@ -50,8 +74,22 @@ CREATE FUNCTION hll_datasketches_trans(state internal, value "any", log2m intege
   RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_datasketches_trans(internal, "any", integer, boolean) IS 'transition: add as DataSketches does';
 
+CREATE FUNCTION hll_window_pop_value(
+  state internal, value "any", log2m integer, utf16 boolean) RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'hll_window_pop';
+COMMENT ON FUNCTION hll_window_pop_value(internal, "any", integer, boolean) IS
+  'moving transition: a row leaves';
+
+CREATE FUNCTION hll_window_push_datasketches(
+  state internal, value "any", log2m integer, utf16 boolean) RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_datasketches(internal, "any", integer, boolean) IS
+  'moving transition: a row enters';
+
 CREATE AGGREGATE hll_datasketches_agg(value "any", log2m integer, utf16 boolean) (
   SFUNC = hll_datasketches_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_datasketches, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
   COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
   PARALLEL = SAFE);
 COMMENT ON AGGREGATE hll_datasketches_agg("any", integer, boolean) IS 'the sketch that DataSketches would build';
@@ -68,8 +106,16 @@ CREATE FUNCTION hll_trino_trans(state internal, value "any")
   RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_trino_trans(internal, "any") IS 'transition: add as Trino does';
 
+CREATE FUNCTION hll_window_push_trino(
+  state internal, value "any") RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_trino(internal, "any") IS
+  'moving transition: a row enters';
+
 CREATE AGGREGATE hll_trino_agg(value "any") (
   SFUNC = hll_trino_trans, STYPE = internal, SSPACE = 4200, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_trino, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
   COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
   PARALLEL = SAFE);
 COMMENT ON AGGREGATE hll_trino_agg("any") IS 'the sketch that Trino would build';
@@ -78,8 +124,16 @@ CREATE FUNCTION hll_trino_trans(state internal, value "any", log2m integer)
   RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_trino_trans(internal, "any", integer) IS 'transition: add as Trino does';
 
+CREATE FUNCTION hll_window_push_trino(
+  state internal, value "any", log2m integer) RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_trino(internal, "any", integer) IS
+  'moving transition: a row enters';
+
 CREATE AGGREGATE hll_trino_agg(value "any", log2m integer) (
   SFUNC = hll_trino_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_trino, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
   COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
   PARALLEL = SAFE);
 COMMENT ON AGGREGATE hll_trino_agg("any", integer) IS 'the sketch that Trino would build';
@@ -96,8 +150,16 @@ CREATE FUNCTION hll_bigquery_trans(state internal, value "any")
   RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_bigquery_trans(internal, "any") IS 'transition: add as BigQuery does';
 
+CREATE FUNCTION hll_window_push_bigquery(
+  state internal, value "any") RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_bigquery(internal, "any") IS
+  'moving transition: a row enters';
+
 CREATE AGGREGATE hll_bigquery_agg(value "any") (
   SFUNC = hll_bigquery_trans, STYPE = internal, SSPACE = 32900, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_bigquery, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
   COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
   PARALLEL = SAFE);
 COMMENT ON AGGREGATE hll_bigquery_agg("any") IS 'the sketch that BigQuery would build';
@@ -106,8 +168,16 @@ CREATE FUNCTION hll_bigquery_trans(state internal, value "any", log2m integer)
   RETURNS internal LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_bigquery_trans(internal, "any", integer) IS 'transition: add as BigQuery does';
 
+CREATE FUNCTION hll_window_push_bigquery(
+  state internal, value "any", log2m integer) RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_window_push_bigquery(internal, "any", integer) IS
+  'moving transition: a row enters';
+
 CREATE AGGREGATE hll_bigquery_agg(value "any", log2m integer) (
   SFUNC = hll_bigquery_trans, STYPE = internal, SSPACE = 32900, FINALFUNC = hll_pack,
+  MSFUNC = hll_window_push_bigquery, MINVFUNC = hll_window_pop_value, MSTYPE = internal,
+  MFINALFUNC = hll_window_final,
   COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
   PARALLEL = SAFE);
 COMMENT ON AGGREGATE hll_bigquery_agg("any", integer) IS 'the sketch that BigQuery would build';

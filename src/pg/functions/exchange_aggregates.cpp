@@ -182,6 +182,14 @@ HLL_FUNCTION(hll_datasketches_trans) { return add_row(fcinfo, datasketches_accum
 HLL_FUNCTION(hll_trino_trans) { return add_row(fcinfo, trino_accumulator(fcinfo)); }
 HLL_FUNCTION(hll_bigquery_trans) { return add_row(fcinfo, bigquery_accumulator(fcinfo)); }
 
+// The same in the moving mode.
+HLL_FUNCTION(hll_window_push_redis) { return push_row(fcinfo, redis_accumulator(fcinfo)); }
+HLL_FUNCTION(hll_window_push_datasketches) {
+  return push_row(fcinfo, datasketches_accumulator(fcinfo));
+}
+HLL_FUNCTION(hll_window_push_trino) { return push_row(fcinfo, trino_accumulator(fcinfo)); }
+HLL_FUNCTION(hll_window_push_bigquery) { return push_row(fcinfo, bigquery_accumulator(fcinfo)); }
+
 AccumulatorMaker maker_of_exchange_transition(PGFunction transition) {
   if (transition == hll_datasketches_trans) return datasketches_accumulator;
   if (transition == hll_trino_trans) return trino_accumulator;
