@@ -97,7 +97,7 @@ AGAINST_OTHERS = [
         least_speedup=15,
     ),
     Job(
-        "The daily build, against the stock plan",
+        "The daily build, against batching off",
         Query(daily()),
         Query(daily(), settings=STOCK),
         least_speedup=15,
@@ -127,7 +127,10 @@ def stored(keys: str | None, table: str = "stored") -> Query:
 
 def against_stock(name: str, sql: str, repeats: int = 1) -> Job:
     return at_most(
-        name, Query(sql, repeats=repeats), Query(sql, settings=STOCK, repeats=repeats), 1.1
+        f"{name}, against batching off",
+        Query(sql, repeats=repeats),
+        Query(sql, settings=STOCK, repeats=repeats),
+        1.1,
     )
 
 
@@ -146,14 +149,14 @@ COSTS = [
         "CUBE of events, against GROUP BY", Query(daily(keys=f"CUBE ({DAY})")), Query(daily()), 1.5
     ),
     at_most("CUBE of sketches, against GROUP BY", stored(f"CUBE ({THREE})"), stored(THREE), 1.5),
-    against_stock("100 rows, against the stock plan", grouped(SKETCH, "hundred", None), 300),
-    against_stock("Their daily build, the same", daily(table="hundred"), 300),
+    against_stock("100 rows", grouped(SKETCH, "hundred", None), 300),
+    against_stock("The daily build of 100 rows", daily(table="hundred"), 300),
     against_stock(
-        "Rows from a join, the same",
+        "Rows from a join",
         grouped(SKETCH, "events JOIN (VALUES ('ios'), ('web')) v(os) USING (os)", None),
     ),
     against_stock(
-        "TOASTed sketches in 1,125 interleaved groups, the same",
+        "TOASTed sketches in 1,125 interleaved groups",
         stored("(day - '2026-01-01') % 375, os", "toasted").sql,
     ),
 ]

@@ -208,8 +208,9 @@ def main(directory: str, chart: str, only: str = "") -> None:
         ("Managed roll-ups", rollup_jobs.JOBS),
         ("Builds", jobs.BUILDS),
         ("Types", jobs.TYPES),
-        ("Roll-ups", jobs.ROLLUPS),
-        ("Roll-ups with AVX2 only", jobs.AVX2_ROLLUPS if kernel == "avx512" else []),
+        ("Unions", jobs.UNIONS),
+        ("Unions with AVX2 only", jobs.AVX2_UNIONS if kernel == "avx512" else []),
+        ("Compact columns", jobs.COMPACT),
         ("Against other ways on the same server", jobs.AGAINST_OURSELVES),
         ("Scaling", jobs.SCALING),
     ]:
@@ -220,7 +221,7 @@ def main(directory: str, chart: str, only: str = "") -> None:
             result = measure(servers, job)
             milliseconds = f"{result.seconds * 1000:.1f}"
             print_row(job.name, milliseconds, result.speedup, result.over_floor, result.verdict())
-            if section in (jobs.BUILDS, jobs.ROLLUPS):
+            if section in (jobs.BUILDS, jobs.UNIONS):
                 charted.append(result)
     if only in "DuckDB" and shutil.which("duckdb"):
         print_duckdb(servers, directory)

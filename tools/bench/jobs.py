@@ -69,7 +69,7 @@ def build(
     )
 
 
-def rollup(
+def stored(
     name: str,
     aggregate: str,
     target: float | None,
@@ -114,15 +114,15 @@ BUILDS = [
     build("hll_union_agg(hll_of(x))", "#hll_union_agg(hll_of(x))"),
 ]
 
-ROLLUPS = [
-    rollup("Union of 100,000 dense (11, 5)", UNION, 6, "dense11"),
-    rollup("Union of 10,000 dense (14, 5), TOASTed", UNION, 3.5, "dense14"),
-    rollup("Union of 10,000 format 2, in the row", UNION, 12, "dense2", "dense14"),
-    rollup("200,000 small into 1,000, format 1", UNION, 3, "small1", key="g"),
-    rollup("200,000 small into 1,000, format 2", UNION, 3, "small2", "small1", key="g"),
-    rollup("200,000 small, format 2 at log2m 11", UNION, None, "small2_coarse", "small1", key="g"),
-    rollup("Cardinality of 100,000 dense (11, 5)", "sum(#s)", 8, "dense11"),
-    rollup(
+UNIONS = [
+    stored("Union of 100,000 dense (11, 5)", UNION, 6, "dense11"),
+    stored("Union of 10,000 dense (14, 5), TOASTed", UNION, 3.5, "dense14"),
+    stored("Union of 10,000 format 2, in the row", UNION, 12, "dense2", "dense14"),
+    stored("200,000 small into 1,000, format 1", UNION, 3, "small1", key="g"),
+    stored("200,000 small into 1,000, format 2", UNION, 3, "small2", "small1", key="g"),
+    stored("200,000 small, format 2 at log2m 11", UNION, None, "small2_coarse", "small1", key="g"),
+    stored("Cardinality of 100,000 dense (11, 5)", "sum(#s)", 8, "dense11"),
+    stored(
         "Add one value to 100,000 dense (11, 5)", "count(s || hll_hash_integer(id))", 5, "dense11"
     ),
     Job(
@@ -158,7 +158,7 @@ TYPES = [
     )
 ]
 
-AVX2_ROLLUPS = [with_settings(job, AVX2) for job in ROLLUPS]
+AVX2_UNIONS = [with_settings(job, AVX2) for job in UNIONS]
 
 SERIAL = grouped(COUNT_DISTINCT, "ints", None)
 MONTHS = "date_trunc('month', day), region"
@@ -211,20 +211,24 @@ def scaling(name: str, large: str, small: str, most: float | None = 12) -> Job:
     return Job(name, Query(large), floor=Query(small), most_over_floor=most)
 
 
-# Here the floor is the smaller job.
-SCALING = [
+# Here the floor is the same on a plain column.
+COMPACT = [
     scaling(
-        "Union of 18,250 compact sketches of 1,300, against plain",
+        "Union of 18,250 sketches of 1,300 values",
         grouped(UNION, "mid_compact", None),
         grouped(UNION, "mid_plain", None),
         1,
     ),
     scaling(
-        "Union of 10,000 compact sketches of 200,000, against plain",
+        "Union of 10,000 sketches of 200,000 values",
         grouped(UNION, "dense_compact", None),
         grouped(UNION, "dense_plain", None),
         3,
     ),
+]
+
+# Here the floor is the smaller job.
+SCALING = [
     scaling("365-row window, against 30 rows", window(365), window(30), 1.3),
     scaling("3M rows, against 300,000", SERIAL, grouped(COUNT_DISTINCT, "ints_tenth", None)),
     scaling(
