@@ -6,7 +6,7 @@ SELECT 'upserts', count(*) = 30
 
 SELECT 'archive', count(*) = 10 FROM (SELECT day, hll_agg(user_id, 12) FROM added GROUP BY 1 INTERSECT TABLE archive) same;
 
-SELECT 'retyped', users = (SELECT hll_agg(user_id) FROM events) FROM retyped;
+SELECT 'retyped', users = (SELECT hll_count_distinct(user_id) FROM events) FROM retyped;
 
 SELECT 'compact', count(*) = 30 AND bool_and(h.users = t.users AND length(h.users::bytea) < 0.4 * length(t.users::bytea))
   FROM history h JOIN totals t USING (day, tag);

@@ -20,7 +20,9 @@ for my $page ('README.md', @pages)
 	my @blocks = sql_blocks($page) or next;
 	my $database = lc basename($page, '.md');
 	query($node, "CREATE DATABASE $database");
-	query($node, 'CREATE EXTENSION hll', $database) unless $blocks[0]{sql} =~ /CREATE EXTENSION/;
+	# Each block runs in a connection of its own, so a page's search path must outlast it.
+	query($node, "ALTER DATABASE $database $_") for $blocks[0]{sql} =~ /^(SET search_path = .*)/m;
+	query($node, 'CREATE EXTENSION hll SCHEMA public', $database) unless $blocks[0]{sql} =~ /CREATE EXTENSION/;
 
 	for my $block (@blocks)
 	{
@@ -47,7 +49,7 @@ for my $page ('README.md', @pages)
 }
 
 # The cookbook's role, whose first statement names no sketch.
-query($node, 'GRANT SELECT ON events TO dashboard', 'cookbook');
+query($node, 'GRANT USAGE ON SCHEMA cookbook TO dashboard; GRANT SELECT ON events TO dashboard', 'cookbook');
 like($node->safe_psql('cookbook', 'EXPLAIN VERBOSE SELECT count(DISTINCT user_id) FROM events', extra_params => [ '--username', 'dashboard' ]),
 	qr/hll_count_distinct/, 'a role can have count(DISTINCT) approximated');
 
