@@ -202,6 +202,28 @@ SELECT (SELECT max(length(users::bytea)) > 6000 FROM visitors) AS dense, pg_rela
 SELECT DISTINCT scan ->> 'Node Type' AS scan FROM jsonb_path_query(plan_of($$SELECT * FROM visitors WHERE day = '2026-02-01'$$),
   'strict $.** ? (@."Relation Name" == "visitors_stored")') scan;
 
+-- History moves to a roll-up with fewer keys. A stale part, an old snapshot or a missing count of
+-- events would each lose some of it.
+INSERT INTO visits VALUES ('2026-01-02', 60001);
+TRUNCATE visits;
+\set whole 'SELECT hll_create_rollup(''whole'', ''SELECT day IS NULL AS undated, hll_agg(i)::hll(12, compact) AS users FROM visits GROUP BY 1'', fill => false)'
+CREATE TABLE whole_stored ();
+:whole;
+DROP TABLE whole_stored;
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+:whole;
+ROLLBACK;
+:whole;
+SELECT error_of('INSERT INTO whole_pending SELECT false, users FROM visitors_stored');
+INSERT INTO whole_pending SELECT false, users, hll_events FROM (TABLE visitors_stored UNION ALL TABLE visitors_pending) old;
+SELECT hll_refresh_rollup('whole');
+SELECT users::bytea = ids(1, 60001)::hll(12, compact)::bytea AS same FROM whole;
+
+-- One that has lost its trigger says so.
+DROP TRIGGER whole_rollup ON visits;
+SELECT hll_refresh_rollup('whole');
+SELECT hll_drop_rollup('whole');
+
 -- What is refused, and the way out.
 \pset format unaligned
 SELECT error_of(statement), hint_of(statement) FROM unnest(ARRAY[

@@ -70,6 +70,17 @@ $other->query(q{SELECT hll_refresh_rollup('daily'); COMMIT;});
 like($other->{stderr}, qr/could not serialize/, 'a refresh with an outdated snapshot is refused');
 $other->quit;
 
+query($node, q{SELECT hll_create_rollup('doomed', 'SELECT os, count(*) FROM events GROUP BY 1')});
+$other = $node->background_psql('postgres');
+$other->query_safe(q{BEGIN; SELECT hll_refresh_rollup('doomed')});
+my $waiting = $node->background_psql('postgres', on_error_stop => 0);
+$waiting->query_until(qr/started/, "\\echo started\nSELECT hll_refresh_rollup('doomed');\n");
+$node->poll_query_until('postgres', 'SELECT count(*) > 0 FROM pg_locks WHERE NOT granted') or BAIL_OUT('no refresh waits');
+$other->query_safe(q{SELECT hll_drop_rollup('doomed'); COMMIT});
+$waiting->query('SELECT 1');
+like($waiting->{stderr}, qr/dropped concurrently/, 'a refresh that has waited for a drop says so');
+$_->quit for $other, $waiting;
+
 query($node, "BEGIN; CALL arrive(99); PREPARE TRANSACTION '$_'") for qw(kept undone);
 query($node, qq{$impatient SELECT hll_refresh_rollup('daily'), hll_rebuild_rollup('daily')});
 query($node, q{COMMIT PREPARED 'kept'; ROLLBACK PREPARED 'undone'});

@@ -56,8 +56,13 @@ class Builder {
   }
 
  private:
+  // Never a spare name, or SQL that users write for the part would reach something else.
   const char* part_name(const char* label) const {
-    return ChooseRelationName(name_, nullptr, label, schema_, false);
+    const char* name = makeObjectName(name_, nullptr, label);
+    if (!OidIsValid(get_relname_relid(name, schema_))) return name;
+    ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE), errmsg("relation \"%s\" already exists", name),
+            errdetail("The roll-up \"%s\" needs that name for one of its parts.", name_),
+            errhint("Rename that relation, or give the roll-up another name."));
   }
 
   Oid create_relation(const char* kind, const char* name, const char* rest) const {
@@ -75,10 +80,11 @@ class Builder {
           type_sql(column), OidIsValid(collation) ? " COLLATE " : "",
           OidIsValid(collation) ? generate_collation_name(collation) : "");
     });
+    // The last column, by which a rebuild sees what it would lose, is never null.
     const Oid table =
         create_relation("TABLE", part_name(label),
-                        psprintf("(%s) USING heap WITH (toast_tuple_target = %d%s)", columns,
-                                 static_cast<int>(MaxHeapTupleSize), options));
+                        psprintf("(%s NOT NULL) USING heap WITH (toast_tuple_target = %d%s)",
+                                 columns, static_cast<int>(MaxHeapTupleSize), options));
     // Or a publication of all tables would forbid deleting from it.
     execute(psprintf("ALTER TABLE %s REPLICA IDENTITY FULL", sql_name(table)));
     return table;
@@ -179,8 +185,7 @@ HLL_FUNCTION(hll_create_rollup) {
     ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
             errmsg("name, query and fill must not be null"));
   }
-  const bool fill = PG_GETARG_BOOL(2);
-  if (fill) require_read_committed("fill");
+  require_read_committed("create");
   SPI_connect();
   const Definition definition = Definition::of_text(text_to_cstring(PG_GETARG_TEXT_PP(1)));
   const Builder builder(makeRangeVarFromNameList(textToQualifiedNameList(PG_GETARG_TEXT_PP(0))),
@@ -191,7 +196,7 @@ HLL_FUNCTION(hll_create_rollup) {
   with_plain_sql([&] { parts = builder.build(); });
   // Whatever would fail in every writer should fail here.
   rehearse_capture(parts.query);
-  if (fill) fill_rollup(parts);
+  if (PG_GETARG_BOOL(2)) fill_rollup(parts);
   SPI_finish();
   PG_RETURN_OID(parts.view);
 }

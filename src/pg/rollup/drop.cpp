@@ -16,12 +16,8 @@ Argument oid_argument(Oid object) { return {OIDOID, ObjectIdGetDatum(object)}; }
 Argument function_argument(const char* name) { return oid_argument(own_function(name, {})); }
 
 void drop_row_trigger(Oid source, Oid query) {
-  if (execute("SELECT tgname::text FROM pg_trigger t "
-              "JOIN pg_depend ON (classid, objid) = (t.tableoid, t.oid) "
-              "WHERE tgrelid = $1 AND refobjid = $2 AND refclassid = 'pg_class'::regclass",
-              {oid_argument(source), oid_argument(query)}) > 0) {
-    execute(psprintf("DROP TRIGGER %s ON %s",
-                     quote_identifier(TextDatumGetCString(result_field(0, 0))), sql_name(source)));
+  if (const char* trigger = row_trigger_of(source, query)) {
+    execute(psprintf("DROP TRIGGER %s ON %s", quote_identifier(trigger), sql_name(source)));
   }
 }
 

@@ -19,16 +19,28 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
+[[noreturn]] void reject_unfed(const char* detail) {
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("the roll-up no longer has a source"), errdetail("%s", detail),
+          errhint("You can still read it, copy its history to a new roll-up, and drop it with "
+                  "hll_drop_rollup."));
+}
+
 // Takes turns with other refreshes and rebuilds. No reader, writer or VACUUM wants this lock.
 Definition lock_rollup(const RollupParts& parts) {
   LockRelationOid(parts.view, ShareUpdateExclusiveLock);
-  if (get_rel_name(parts.query) == nullptr) {
-    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("the roll-up no longer has a source"),
-            errdetail("Its query was dropped, with the source table or one of its columns."),
-            errhint("You can still read it, and drop it with hll_drop_rollup."));
+  if (get_rel_name(parts.view) == nullptr) {
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("the roll-up was dropped concurrently"),
+            errhint("If another has taken its name, try again."));
   }
-  return Definition::of_view(parts.query);
+  if (get_rel_name(parts.query) == nullptr) {
+    reject_unfed("Its query was dropped, with the source table or one of its columns.");
+  }
+  const Definition definition = Definition::of_view(parts.query);
+  if (row_trigger_of(definition.source, parts.query) == nullptr) {
+    reject_unfed("Its trigger was dropped, so it has missed any events since.");
+  }
+  return definition;
 }
 
 template <typename Step>

@@ -5,7 +5,7 @@
 
 namespace hll::pg {
 
-// For work that reads the source: an older snapshot could miss rows that no trigger saw.
+// For creating and rebuilding: an older snapshot could miss events that no trigger will bring.
 void require_read_committed(const char* verb);
 
 // For a new roll-up. SPI must be connected.

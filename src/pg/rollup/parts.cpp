@@ -71,6 +71,18 @@ RollupParts RollupParts::of_argument(FunctionCallInfo fcinfo) {
   return parts;
 }
 
+const char* row_trigger_of(Oid source, Oid query) {
+  uint64 found = 0;
+  with_system_search_path([&] {
+    found = execute(
+        "SELECT tgname::text FROM pg_trigger t "
+        "JOIN pg_depend ON (classid, objid) = (t.tableoid, t.oid) "
+        "WHERE tgrelid = $1 AND refobjid = $2 AND refclassid = 'pg_class'::regclass",
+        {{OIDOID, ObjectIdGetDatum(source)}, {OIDOID, ObjectIdGetDatum(query)}});
+  });
+  return found == 0 ? nullptr : TextDatumGetCString(result_field(0, 0));
+}
+
 TriggerLink TriggerLink::in(const char* condition) {
   TriggerLink link{};
   walk(static_cast<Node*>(stringToNode(condition)), [&](Node* node) {

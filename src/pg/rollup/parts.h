@@ -29,6 +29,9 @@ struct RollupParts {
   static RollupParts of_argument(FunctionCallInfo fcinfo);
 };
 
+// The name of the row trigger that feeds this query, or null. SPI must be connected.
+const char* row_trigger_of(Oid source, Oid query);
+
 // A row trigger's WHEN clause is always true. It is there to name these, in a way that follows
 // renames and dumps, and that keeps them from being dropped alone.
 struct TriggerLink {

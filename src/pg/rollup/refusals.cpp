@@ -107,7 +107,7 @@ void check_key(const TargetEntry* output, const SortGroupClause* clause) {
 void check_measure(const TargetEntry* output, const Aggref* aggregate) {
   if (aggregate == nullptr) {
     refuse(psprintf("the column \"%s\"", output->resname),
-           "It is neither a key nor an aggregate by itself.",
+           "It is neither a key, nor an aggregate by itself or with one cast such as ::hll(12).",
            "Add it to GROUP BY, or select the bare aggregates and compute it when you read the "
            "roll-up.");
   }
