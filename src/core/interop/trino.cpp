@@ -140,8 +140,9 @@ Status decode(Bytes bytes, Sketch* result) {
 }
 
 Status encode(const View& view, Output* output) {
-  if (view.kind == Kind::kRegisters)
+  if (view.kind == Kind::kRegisters) {
     return foreign::export_registers(view, view.params, output, write_dense);
+  }
   write_sparse(view, output);
   return {};
 }

@@ -18,8 +18,9 @@ namespace {
 }  // namespace
 
 Node* condition_on_keys(const char* text, Oid view, const Definition& definition) {
-  if (text[strspn(text, " \t\r\n")] == '\0')
+  if (text[strspn(text, " \t\r\n")] == '\0') {
     reject(text, "It is empty. For all groups, pass NULL.");
+  }
   // Only the tree of the condition is kept, so no text can reach the statements that run.
   const Query* query = analyze_select(psprintf("SELECT FROM %s WHERE %s", sql_name(view), text));
   if (query->setOperations != nullptr || query->groupClause != NIL || query->groupingSets != NIL ||

@@ -52,8 +52,9 @@ List* former_sources(Oid owner) {
       {oid_argument(owner), function_argument("hll_rollup_statement"),
        function_argument("hll_rollup_row")});
   List* tables = NIL;
-  for (uint64 i = 0; i < count; ++i)
+  for (uint64 i = 0; i < count; ++i) {
     tables = lappend_oid(tables, DatumGetObjectId(result_field(i, 0)));
+  }
   return tables;
 }
 
