@@ -219,6 +219,13 @@ INSERT INTO whole_pending SELECT false, users, hll_events FROM (TABLE visitors_s
 SELECT hll_refresh_rollup('whole');
 SELECT users::bytea = ids(1, 60001)::hll(12, compact)::bytea AS same FROM whole;
 
+-- A trigger made by hand can name a relation that does not exist.
+INSERT INTO visits VALUES ('2026-01-02', 1);
+CREATE TRIGGER by_hand AFTER UPDATE ON visits FOR EACH ROW
+  WHEN ('4000000000'::regclass IS NOT NULL AND 'whole_query'::regclass IS NOT NULL) EXECUTE FUNCTION hll_rollup_row();
+SELECT error_of('UPDATE visits SET i = 2');
+DROP TRIGGER by_hand ON visits;
+
 -- One that has lost its trigger says so.
 DROP TRIGGER whole_rollup ON visits;
 SELECT hll_refresh_rollup('whole');

@@ -62,8 +62,12 @@ Query* analyze_select(const char* text) {
 }
 
 const char* sql_name(Oid relation) {
-  return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)),
-                                    get_rel_name(relation));
+  const char* name = get_rel_name(relation);
+  if (name == nullptr) {
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+            errmsg("relation with OID %u does not exist", relation));
+  }
+  return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name);
 }
 
 void make_private(Oid relation) {
