@@ -114,10 +114,19 @@ $standby->start;
 agrees($standby, 'a standby reads it');
 $standby->stop;
 
+query($node, 'CREATE TABLE shrunk AS SELECT day, hll_agg(user_id)::hll(14, compact) AS s FROM log GROUP BY 1');
+my $shrunk = <<'SQL';
+SELECT format_type(atttypid, atttypmod), day, (hll_info(s)).encoding, md5(s::bytea)
+  FROM shrunk, pg_attribute WHERE attrelid = shrunk.tableoid AND attname = 's' ORDER BY day
+SQL
+my $compact = query($node, $shrunk);
+like($compact, qr/^hll\(14,compact\)\|0\|compact\|/, 'a compact column has compact bytes');
+
 sub keeps_working
 {
 	my ($where, $route, $database) = @_;
 	agrees($where, "$route: nothing is lost or counted twice", $database);
+	is(query($where, $shrunk, $database), $compact, "$route: a compact column keeps its type and bytes");
 	query($where, q{CALL arrive(99); SELECT hll_refresh_rollup('daily'); CALL arrive(9)}, $database);
 	agrees($where, "$route: it stays current", $database);
 	like(error_of($where, 'CREATE TABLE loaded AS SELECT 20 AS day, os, user_id FROM log; ALTER TABLE events ATTACH PARTITION loaded FOR VALUES FROM (20) TO (21)', $database),
