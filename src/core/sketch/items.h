@@ -1,8 +1,9 @@
 // The items of a small sketch, one type for each fold rule. They have the same bytes in memory as
 // on disk, so lists merge by copying.
 //
-// A digest is what a family's hash function makes of a value. store() turns it into an item, and
-// place() gives the register of either. key() is the unsigned number by which lists are sorted.
+// A digest is what a family's hash function makes of a value. store() turns it into an item unless
+// skips() says so, and place() gives the register of either. key() is the unsigned number by which
+// lists are sorted.
 #pragma once
 
 #include "core/base/host.h"
@@ -14,6 +15,7 @@ namespace hll {
 struct WholeHash {
   using Word = uint64_t;
 
+  static bool skips(uint64_t /*hash*/) { return false; }
   static void store(uint8_t* to, uint64_t hash) { store_be(to, hash); }
   static Word key(const uint8_t* item) {
     constexpr Word kSignBit = Word{1} << 63U;
@@ -39,6 +41,7 @@ struct Token {
 
 // Its digest is a 64-bit hash.
 struct FoldingToken : Token {
+  static bool skips(uint64_t /*hash*/) { return false; }
   static void store(uint8_t* to, uint64_t hash) {
     store_le(to, pack(full_register(hash, kTokenLog2m)));
   }
@@ -53,6 +56,7 @@ struct ValueKeepingToken : Token {
   // The digest of a value that the other system skips. It raises no register.
   static constexpr uint64_t kNothing = 0;
 
+  static bool skips(uint64_t token) { return token == kNothing; }
   static void store(uint8_t* to, uint64_t token) { store_le(to, static_cast<Word>(token)); }
   static Register place(uint64_t token, Params params) {
     return fold_keeping_value(unpack(static_cast<Word>(token)), params.log2m);

@@ -1,8 +1,6 @@
 // The one in-memory sketch: a batch of items while it is small, then a byte for each register.
 #pragma once
 
-#include <type_traits>
-
 #include "core/base/host.h"
 #include "core/base/status.h"
 #include "core/sketch/items.h"
@@ -31,7 +29,7 @@ class Sketch {
       using Item = decltype(item);
       if (kind_ == Kind::kRegisters) {
         defer(Item::place(digest, params_));
-      } else if (std::is_same_v<Item, ValueKeepingToken> && digest == ValueKeepingToken::kNothing) {
+      } else if (Item::skips(digest)) {
         return;
       } else if (count_ < capacity_) {
         Item::store(data_ + sizeof(typename Item::Word) * count_++, digest);

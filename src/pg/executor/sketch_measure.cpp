@@ -71,8 +71,9 @@ Recipe recipe_of(const Aggref* call) {
   if (recipe.maker == nullptr) {
     elog(ERROR, "aggregate %u has changed since it was planned", call->aggfnoid);
   }
-  foreach_ptr (TargetEntry, argument, call->args)
+  foreach_ptr (TargetEntry, argument, call->args) {
     recipe.arguments = lappend(recipe.arguments, argument->expr);
+  }
   const PGFunction inner = recipe.inner_function();
   if (inner == hll_of) return recipe.inner(singleton_accumulator);
   const AccumulatorMaker importer = maker_of_importer(inner);

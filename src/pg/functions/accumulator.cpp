@@ -81,12 +81,13 @@ View Accumulator::view(NullableDatum value, uint64_t* item) const {
   if (value.isnull) return null_view();
   if (input_ == Input::kSketches) return view_of(value.value);
   const uint64_t digested = digest(value.value);
-  if (params_.fold == Fold::kKeepValue && digested == ValueKeepingToken::kNothing) {
-    return View::of_nothing(params_, Kind::kEmpty);
-  }
-  auto* bytes = reinterpret_cast<uint8_t*>(item);
-  with_item_type(params_, [&](auto type) { decltype(type)::store(bytes, digested); });
-  return View::of_items(params_, {bytes, params_.item_bytes()}, true);
+  return with_item_type(params_, [&](auto type) {
+    using Item = decltype(type);
+    if (Item::skips(digested)) return View::of_nothing(params_, Kind::kEmpty);
+    auto* bytes = reinterpret_cast<uint8_t*>(item);
+    Item::store(bytes, digested);
+    return View::of_items(params_, {bytes, params_.item_bytes()}, true);
+  });
 }
 
 }  // namespace hll::pg

@@ -25,12 +25,12 @@ Datum accept(FunctionCallInfo fcinfo, Datum value, int32 typmod, Source source) 
     hint = misspelling_hint(bytes, source == Source::kText);
   } else {
     if (typmod < 0) return value;
-    const Params target = modified_params(view.params, params_of_typmod(typmod));
+    Params target{};
+    status = target_of_typmod(typmod, view.params, &target);
     const bool is_compact = is_compact_typmod(typmod);
     if (target == view.params && is_compact == (view.encoding == Encoding::kCompact)) return value;
     Sketch sketch(current_arena());
-    status = is_compact && target.format() == 1 ? fail(Fault::kNotCompactable)
-                                                : convert(view, target, &sketch);
+    if (status.ok()) status = convert(view, target, &sketch);
     if (status.ok()) return is_compact ? compact_datum(sketch) : return_sketch(fcinfo, sketch);
   }
   report(status, source, fcinfo->context, hint);

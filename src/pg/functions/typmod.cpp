@@ -1,6 +1,7 @@
-#include "pg/functions/typmod.h"
-
 #include <cctype>
+
+#include "core/sketch/combine.h"
+#include "pg/functions/typmod.h"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -24,6 +25,16 @@ Params unpack_typmod(int32 typmod) {
                          typmod >> 1 & 63, (typmod & 1) != 0);
 }
 
+Params params_of_typmod(int32 typmod) {
+  const Params params = unpack_typmod(typmod);
+  if (!valid_log2m((typmod & ~kCompactBit) >> 10) || !valid_cutoff(params.fixed_cutoff)) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("invalid hll type modifier %d", typmod),
+            errhint("Change the column's type to hll, or to hll(log2m) with log2m from 4 to 24."));
+  }
+  return params;
+}
+
 int32 compact_typmod(const Datum* words, int count) {
   if (count != 2 || pg_strcasecmp(DatumGetCString(words[1]), "compact") != 0) {
     ereport(
@@ -37,14 +48,10 @@ int32 compact_typmod(const Datum* words, int count) {
 
 }  // namespace
 
-Params params_of_typmod(int32 typmod) {
-  const Params params = unpack_typmod(typmod);
-  if (!valid_log2m((typmod & ~kCompactBit) >> 10) || !valid_cutoff(params.fixed_cutoff)) {
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("invalid hll type modifier %d", typmod),
-            errhint("Change the column's type to hll, or to hll(log2m) with log2m from 4 to 24."));
-  }
-  return params;
+Status target_of_typmod(int32 typmod, const Params& params, Params* target) {
+  *target = modified_params(params, params_of_typmod(typmod));
+  return is_compact_typmod(typmod) && target->format() == 1 ? fail(Fault::kNotCompactable)
+                                                            : Status{};
 }
 
 bool is_compact_typmod(int32 typmod) { return (typmod & kCompactBit) != 0; }

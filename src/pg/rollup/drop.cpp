@@ -4,14 +4,8 @@
 #include "pg/support/catalog.h"
 #include "pg/support/spi.h"
 
-extern "C" {
-#include "catalog/pg_type.h"
-}
-
 namespace hll::pg {
 namespace {
-
-Argument oid_argument(Oid object) { return {OIDOID, ObjectIdGetDatum(object)}; }
 
 Argument function_argument(const char* name) { return oid_argument(own_function(name, {})); }
 

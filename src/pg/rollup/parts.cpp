@@ -30,7 +30,7 @@ Oid neighbour(Oid known, bool known_is_view, const char* column) {
     if (execute(psprintf("SELECT %s %s WHERE %s = $1 AND EXISTS (SELECT FROM pg_attribute "
                          "WHERE attrelid = %s AND attname = $2::name) ORDER BY 1 LIMIT 1",
                          far, kUses, near, far),
-                {{OIDOID, ObjectIdGetDatum(known)}, {TEXTOID, CStringGetTextDatum(column)}}) == 1) {
+                {oid_argument(known), {TEXTOID, CStringGetTextDatum(column)}}) == 1) {
       found = DatumGetObjectId(result_field(0, 0));
     }
   });
@@ -78,7 +78,7 @@ const char* row_trigger_of(Oid source, Oid query) {
         "SELECT tgname::text FROM pg_trigger t "
         "JOIN pg_depend ON (classid, objid) = (t.tableoid, t.oid) "
         "WHERE tgrelid = $1 AND refobjid = $2 AND refclassid = 'pg_class'::regclass",
-        {{OIDOID, ObjectIdGetDatum(source)}, {OIDOID, ObjectIdGetDatum(query)}});
+        {oid_argument(source), oid_argument(query)});
   });
   return found == 0 ? nullptr : TextDatumGetCString(result_field(0, 0));
 }

@@ -186,9 +186,9 @@ void check_names(const Definition& definition) {
 void check_cast(const RollupColumn& measure) {
   Params built{};
   if (!measure.is_cast() || !find_built_params(measure.aggregate, &built)) return;
-  const int32 typmod = exprTypmod(as_node(measure.expression));
-  if (is_compact_typmod(typmod) && built.format() == 1) report_error(fail(Fault::kNotCompactable));
-  check(check_foldable(built, modified_params(built, params_of_typmod(typmod))));
+  Params target{};
+  check(target_of_typmod(exprTypmod(as_node(measure.expression)), built, &target));
+  check(check_foldable(built, target));
 }
 
 void check_source(const Definition& definition) {

@@ -94,7 +94,7 @@ bool KeptSketches::find(Oid table, AttrNumber column, Entry* entry) const {
   if (run(psprintf("SELECT identity, lsn, row_count, sketch FROM ONLY %s "
                    "WHERE relation = $1 AND attnum = $2",
                    name_),
-          {{OIDOID, ObjectIdGetDatum(table)}, {INT2OID, Int16GetDatum(column)}}) != 1) {
+          {oid_argument(table), {INT2OID, Int16GetDatum(column)}}) != 1) {
     return false;
   }
   *entry = {TextDatumGetCString(result_field(0, 0)), DatumGetLSN(result_field(0, 1)),
@@ -106,7 +106,7 @@ bool KeptSketches::find(Oid table, AttrNumber column, Entry* entry) const {
 
 void KeptSketches::store(Oid table, AttrNumber column, const Entry& entry) const {
   run(psprintf("INSERT INTO %s VALUES ($1, $2, $3, $4, $5, $6)", name_),
-      {{OIDOID, ObjectIdGetDatum(table)},
+      {oid_argument(table),
        {INT2OID, Int16GetDatum(column)},
        {TEXTOID, CStringGetTextDatum(entry.identity)},
        {PG_LSNOID, LSNGetDatum(entry.mark)},
@@ -116,7 +116,7 @@ void KeptSketches::store(Oid table, AttrNumber column, const Entry& entry) const
 
 void KeptSketches::forget(Oid table, AttrNumber column) const {
   run(psprintf("DELETE FROM ONLY %s WHERE relation = $1 AND attnum = $2", name_),
-      {{OIDOID, ObjectIdGetDatum(table)}, {INT2OID, Int16GetDatum(column)}});
+      {oid_argument(table), {INT2OID, Int16GetDatum(column)}});
 }
 
 }  // namespace hll::pg

@@ -1,7 +1,6 @@
 #include "pg/support/spi.h"
 
 extern "C" {
-#include "catalog/pg_type.h"
 #include "parser/analyze.h"
 #include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
@@ -75,7 +74,7 @@ void make_private(Oid relation) {
       "SELECT string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' "
       "ELSE grantee::regrole::text END, ', ') "
       "FROM pg_class, aclexplode(relacl) WHERE oid = $1 AND grantee <> relowner",
-      {{OIDOID, ObjectIdGetDatum(relation)}});
+      {oid_argument(relation)});
   const Datum others = result_field(0, 0);
   if (others == 0) return;
   execute(psprintf("REVOKE ALL ON %s FROM %s", sql_name(relation), TextDatumGetCString(others)));

@@ -6,6 +6,7 @@
 #include "pg/support/pg.h"
 
 extern "C" {
+#include "catalog/pg_type.h"
 #include "executor/spi.h"
 }
 
@@ -15,6 +16,8 @@ struct Argument {
   Oid type;
   Datum value;
 };
+
+inline Argument oid_argument(Oid object) { return {OIDOID, ObjectIdGetDatum(object)}; }
 
 // Returns the number of rows processed.
 uint64 execute(const char* statement, std::initializer_list<Argument> arguments = {});

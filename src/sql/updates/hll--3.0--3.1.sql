@@ -272,6 +272,8 @@ CREATE FUNCTION hll_rollup_guard() RETURNS boolean
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_rollup_guard() IS 'internal: loads the library when a partition is attached';
 
+-- Arrays and segments.
+
 CREATE FUNCTION hll_of_elements(elements anyarray) RETURNS hll
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_of_elements(anyarray) IS 'sketch of an array''s elements';
@@ -287,6 +289,8 @@ CREATE FUNCTION hll_segment(
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_segment(hll[], hll[], float8) IS
   'estimated count of items in all of some sketches and none of others, with a confidence interval';
+
+-- Other systems' sketches.
 
 CREATE FUNCTION hll_from_datasketches(value bytea) RETURNS hll
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
@@ -443,6 +447,8 @@ CREATE AGGREGATE hll_bigquery_agg(value "any", log2m integer) (
   COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
   PARALLEL = SAFE);
 COMMENT ON AGGREGATE hll_bigquery_agg("any", integer) IS 'the sketch that BigQuery would build';
+
+-- Compact sketches sort and hash as their plain bytes do.
 
 CREATE OR REPLACE FUNCTION hll_lt(a hll, b hll) RETURNS boolean
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
