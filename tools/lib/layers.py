@@ -21,6 +21,7 @@ LAYERS = [
     "pg/values",
     "pg/functions",
     "pg/compat",
+    "pg/times",
     "pg/batch",
     "pg/scan",
     "pg/grouping",

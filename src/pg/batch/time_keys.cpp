@@ -4,7 +4,7 @@
 
 #include "pg/batch/time_keys.h"
 #include "pg/support/nodes.h"
-#include "pg/support/zones.h"
+#include "pg/times/zones.h"
 
 extern "C" {
 #include "catalog/pg_type.h"

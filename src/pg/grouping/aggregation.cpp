@@ -75,8 +75,8 @@ List* Aggregation::add_keys(List* columns) {
 
 Measure* Aggregation::add_measure(FedMeasure fed, Expr* filter, ExprContext* context) {
   const int index = layout_.measure_count++;
-  fed.measure->offset = layout_.keys_offset;
-  layout_.keys_offset += MAXALIGN(fed.measure->state_size());
+  fed.measure->offset = layout_.state_bytes;
+  layout_.state_bytes += MAXALIGN(fed.measure->state_size());
   layout_.measures[index] = fed.measure;
   new (&layout_.arguments[index])
       MeasureArgument(fed.values, filter == nullptr ? nullptr : compile(filter, context));
@@ -85,7 +85,6 @@ Measure* Aggregation::add_measure(FedMeasure fed, Expr* filter, ExprContext* con
 
 void Aggregation::add_measures(ExprContext* context) {
   const int most = list_length(plan_.aggregates) + list_length(plan_.carried);
-  layout_.keys_offset = sizeof(GroupHeader);
   layout_.measures = allocate_zeroed<Measure*>(most);
   layout_.arguments = allocate<MeasureArgument>(current_arena(), most);
   results_ = allocate_zeroed<Result>(most);

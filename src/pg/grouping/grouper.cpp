@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "pg/grouping/grouper.h"
 #include "pg/support/scratch.h"
 
@@ -10,7 +12,12 @@ constexpr size_t kLeastRoomToGrow = 384 * 1024;
 }  // namespace
 
 Grouper::Grouper(const Layout& layout, size_t memory_limit)
-    : layout_(layout), context_(CurrentMemoryContext), table_(layout_, memory_limit) {
+    : layout_(layout),
+      context_(CurrentMemoryContext),
+      table_(layout.keys, layout.key_count, layout.state_bytes, memory_limit) {
+  for (int m = 0; m < layout.measure_count; ++m) {
+    layout.measures[m]->start(table_.blank() + layout.measures[m]->offset, table_.context());
+  }
   set_memory_limit(memory_limit);
 }
 
@@ -26,27 +33,22 @@ void Grouper::get_keys(Group group, NullableDatum* keys) const {
 // Returns how many rows have no group.
 int Grouper::find_groups(const Batch& batch, bool may_admit, Group* groups) {
   Assert(!has_ended_pass_);
-  if (layout_.key_count == 0) {
-    if (table_.size() == 0) add_group(nullptr);
-    return 0;
-  }
   Vector keys[kMostKeys + 1];
   for (int k = 0; k < layout_.key_count; ++k) keys[k] = batch.columns[layout_.fields[k].column];
-  const GroupTable::Room room{may_admit && admits_groups_ ? limit_ : 0, most_groups_};
-  return table_.find(keys, batch.count, can_spill() ? room : GroupTable::kUnlimited, groups);
+  const KeyTable::Room room{may_admit && admits_groups_ ? limit_ : 0, most_groups_};
+  return table_.find(keys, batch.count, can_spill() ? room : KeyTable::kUnlimited, groups);
 }
 
 // Returns the position of the first row that it has not dealt with.
 int Grouper::add_values(Measure* measure, const MeasureArgument::Values& input,
                         const Group* groups) {
-  const bool has_one_group = layout_.key_count == 0;
   const Vector vector = input.vector;
   Rows rows = input.rows;
   uint16 positions[kBatchRows];
   if (vector.nulls != nullptr) {
     for (int i = 0; measure->takes_nulls() && i < rows.count; ++i) {
       const int row = rows.positions[i];
-      if (vector.nulls[row]) measure->add_null(has_one_group ? table_.first() : groups[row]);
+      if (vector.nulls[row]) measure->add_null(groups[row]);
     }
     rows = rows.where(positions, [=](int row) { return !vector.nulls[row]; });
   }
@@ -55,8 +57,8 @@ int Grouper::add_values(Measure* measure, const MeasureArgument::Values& input,
   VectorBuffer buffer;
   const Datum* values =
       rows.is_prefix() ? vector.values : gathered({vector.values, nullptr}, rows, &buffer).values;
-  if (has_one_group) {
-    measure->add_to_one(table_.first(), values, rows.count, table_.context());
+  if (table_.were_all_equal()) {
+    measure->add_to_one(groups[0], values, rows.count, table_.context());
     return input.end;
   }
   Group chosen[kBatchRows];
@@ -135,7 +137,7 @@ void Grouper::add_groups(const Batch& keys) {
     const bool has_strays = find_groups(keys, is_first_try, groups) > 0;
     do {
       const Bytes record = reader_->record(row);
-      Group group = layout_.key_count == 0 ? table_.first() : groups[row];
+      Group group = groups[row];
       if (group != nullptr) {
         merge_states(layout_, group, reader_->states(row), table_.context());
         absorbed_bytes_ += record.size;
@@ -172,7 +174,7 @@ void Grouper::add_group(const NullableDatum* keys) {
   Vector columns[kMostKeys + 1] = {};
   for (int k = 0; k < layout_.key_count; ++k) columns[k] = {&keys[k].value, &keys[k].isnull};
   Group group = nullptr;
-  table_.find(columns, 1, GroupTable::kUnlimited, &group);
+  table_.find(columns, 1, KeyTable::kUnlimited, &group);
 }
 
 // Groups may grow by half the limit before any is spilled. Spilling cannot shrink a single one.
@@ -211,16 +213,16 @@ void Grouper::spill_group(Group group) {
   CHECK_FOR_INTERRUPTS();
   NullableDatum keys[kMostKeys + 1];
   get_keys(group, keys);
-  written_bytes_ += spill_.add(GroupHeader::of(group).hash,
+  written_bytes_ += spill_.add(table_.hash_of(group),
                                [&](StringInfo out) { write_group(layout_, keys, group, out); });
   reset_if_large(layout_.garbage);
 }
 
 void Grouper::evict_large_groups() {
   Assert(!admits_groups_);
-  for (Group group = table_.first();
-       group != nullptr && table_.memory() > limit_ && table_.size() > 1;
-       group = GroupTable::after(group)) {
+  for (KeyTable::Handle each = table_.first();
+       each != 0 && table_.memory() > limit_ && table_.size() > 1; each = table_.after(each)) {
+    Group group = table_.at(each);
     const auto is_large = [=](const Measure* measure) { return measure->has_large_block(group); };
     if (std::none_of(layout_.measures, layout_.measures + layout_.measure_count, is_large)) {
       continue;
@@ -233,8 +235,8 @@ void Grouper::evict_large_groups() {
 
 // Returns whether the groups took no more on disk than their input would have.
 bool Grouper::spill_all_groups() {
-  for (Group group = table_.first(); group != nullptr; group = GroupTable::after(group)) {
-    spill_group(group);
+  for (KeyTable::Handle each = table_.first(); each != 0; each = table_.after(each)) {
+    spill_group(table_.at(each));
   }
   note_memory();
   table_.clear();
@@ -264,18 +266,16 @@ void Grouper::end_pass() {
 
 Group Grouper::next_group() {
   if (!has_ended_pass_) end_pass();
-  Group group = next_;
-  if (group != nullptr) next_ = GroupTable::after(group);
-  return group;
+  return next_ == 0 ? nullptr : table_.at(std::exchange(next_, table_.after(next_)));
 }
 
 void Grouper::free_groups() {
   table_.clear();
-  next_ = nullptr;
+  next_ = 0;
 }
 
 bool Grouper::next_pass() {
-  Assert(has_ended_pass_ && next_ == nullptr);
+  Assert(has_ended_pass_ && next_ == 0);
   if (!spill_.next_pass()) return false;
   start_pass();
   for (Bytes block{}; spill_.read(&block);) add_block(block);

@@ -6,7 +6,7 @@
 // unless the groups that it keeps outgrow memory. What it has spilled is grouped in later passes.
 #pragma once
 
-#include "pg/grouping/group_table.h"
+#include "pg/batch/key_table.h"
 #include "pg/grouping/records.h"
 #include "pg/grouping/spill.h"
 
@@ -70,7 +70,7 @@ class Grouper {
   Layout layout_;
   size_t limit_ = 0;
   MemoryContext context_;
-  GroupTable table_;
+  KeyTable table_;
   Spill spill_;
   RecordReader* reader_ = nullptr;  // Made when first needed.
   size_t peak_memory_ = 0;
@@ -82,7 +82,7 @@ class Grouper {
   size_t absorbed_bytes_ = 0;   // What the table's input would have taken if it had been spilled.
   size_t written_bytes_ = 0;    // What the table's spilled groups have taken.
   bool has_ended_pass_ = false;
-  Group next_ = nullptr;
+  KeyTable::Handle next_ = 0;
 };
 
 }  // namespace hll::pg

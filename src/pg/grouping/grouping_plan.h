@@ -5,8 +5,7 @@
 
 namespace hll::pg {
 
-// A group's 32-bit mask of NULLs has a bit for each key, one for the extra key of derived sets, and
-// one that marks the group as evicted.
+// One fewer than a KeyTable takes, since derived sets add one.
 constexpr int kMostKeys = 30;
 
 // A result row has the keys, aggregates, carried columns and GROUPING() calls, in that order.

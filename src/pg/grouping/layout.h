@@ -1,22 +1,12 @@
 // The keys and measures of one grouping set, and where each lies in a group's memory.
 #pragma once
 
+#include "pg/batch/key.h"
 #include "pg/grouping/grouping_plan.h"
-#include "pg/grouping/key.h"
 #include "pg/grouping/measure.h"
 #include "pg/grouping/measure_argument.h"
 
 namespace hll::pg {
-
-// A group starts with this header and its measures' states. Then come a word for each key, and the
-// Datums of those keys that are not words.
-struct GroupHeader {
-  Group next;
-  uint32 hash;
-  uint32 null_keys;
-
-  static GroupHeader& of(void* group) { return *static_cast<GroupHeader*>(group); }
-};
 
 // A column of the batches that are grouped.
 struct Field {
@@ -35,7 +25,7 @@ struct Layout {
   Measure** measures;
   MeasureArgument* arguments;  // Of each measure.
   int measure_count;
-  size_t keys_offset;
+  size_t state_bytes;
   bool is_order_sensitive;
 
   // Takes what keys and measures allocate along the way. Any of them may reset it.

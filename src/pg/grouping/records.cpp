@@ -42,11 +42,7 @@ class RecordWriter {
       out_->len -= static_cast<int>(sizeof(uint64)) - storage.length;
       return kPacked;
     }
-    const char* data = DatumGetPointer(value);
-    // A pointer to a TOAST table holds for the whole query, but one into memory does not.
-    if (storage.length == -1 && VARATT_IS_EXTERNAL(data) && !VARATT_IS_EXTERNAL_ONDISK(data)) {
-      data = reinterpret_cast<const char*>(PG_DETOAST_DATUM(value));
-    }
+    const char* data = DatumGetPointer(storage.length == -1 ? flattened(value) : value);
     const Flag flag = storage.length == -1 && VARATT_IS_1B(data) ? kPacked : kAligned;
     if (flag == kAligned) align(out_);
     const size_t size = storage.size_of(PointerGetDatum(data));

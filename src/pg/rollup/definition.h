@@ -3,7 +3,7 @@
 
 #include "pg/grouping/grouping_plan.h"
 #include "pg/rollup/shape.h"
-#include "pg/rollup/times.h"
+#include "pg/times/times.h"
 
 extern "C" {
 #include "nodes/parsenodes.h"

@@ -2,7 +2,7 @@
 // renames, come back from any dump, and belong to a role.
 #pragma once
 
-#include "pg/rollup/times.h"
+#include "pg/times/times.h"
 
 namespace hll::pg {
 

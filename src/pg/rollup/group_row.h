@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pg/rollup/shape.h"
-#include "pg/rollup/times.h"
+#include "pg/times/times.h"
 
 extern "C" {
 #include "catalog/pg_type.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pg/rollup/rollup.h"
-#include "pg/rollup/times.h"
+#include "pg/times/times.h"
 
 extern "C" {
 #include "utils/uuid.h"

@@ -6,8 +6,8 @@
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/table_rows.h"
 #include "pg/routing/coverage.h"
-#include "pg/routing/time_chain.h"
 #include "pg/support/catalog.h"
+#include "pg/times/time_chain.h"
 
 extern "C" {
 #include "access/xact.h"

@@ -1,6 +1,6 @@
 #include "pg/routing/estimate.h"
-#include "pg/routing/time_chain.h"
 #include "pg/support/catalog_scan.h"
+#include "pg/times/time_chain.h"
 
 extern "C" {
 #include "access/xact.h"

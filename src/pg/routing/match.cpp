@@ -3,9 +3,9 @@
 #include "pg/rollup/outline.h"
 #include "pg/routing/merges.h"
 #include "pg/routing/scan_node.h"
-#include "pg/routing/time_chain.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
+#include "pg/times/time_chain.h"
 
 extern "C" {
 #include "access/transam.h"

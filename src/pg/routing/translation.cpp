@@ -1,9 +1,9 @@
 #include <utility>
 
 #include "pg/rollup/outline.h"
-#include "pg/routing/time_chain.h"
 #include "pg/routing/translation.h"
 #include "pg/support/catalog.h"
+#include "pg/times/time_chain.h"
 
 extern "C" {
 #include "nodes/makefuncs.h"

@@ -1,4 +1,5 @@
 #include "pg/scan/row_buffer.h"
+#include "pg/support/datum.h"
 #include "pg/support/scratch.h"
 
 namespace hll::pg {
@@ -42,10 +43,8 @@ bool RowBuffer::add(const Datum* values, const bool* nulls) {
       const char* data = DatumGetPointer(value);
       const size_t size = storage.size_of(value);
       bytes_ += storage.detoasted_size_of(value);
-      // A copied pointer to an object in memory would outlive that object.
-      const bool points_to_memory =
-          storage.length == -1 && VARATT_IS_EXTERNAL(data) && !VARATT_IS_EXTERNAL_ONDISK(data);
-      is_last = is_last || size > kMostCopiedBytes || bytes_ > kColumnBytes || points_to_memory;
+      is_last = is_last || size > kMostCopiedBytes || bytes_ > kColumnBytes ||
+                (storage.length == -1 && points_to_memory(value));
       value = is_last ? MakeExpandedObjectReadOnly(value, false, storage.length)
                       : PointerGetDatum(memcpy(MemoryContextAlloc(copies_, size), data, size));
     }

@@ -24,6 +24,25 @@ inline Bytes bytes_of(Datum datum) {
   return bytes_of_chars(VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
 }
 
+// Up to eight bytes of a value that is passed by reference, as a little-endian number. To save a
+// branch for each length, it loads the eight that end with them: such a value always follows a
+// header, its tuple's or its allocation's.
+inline uint64 word_of_tail(Bytes bytes) {
+  Assert(bytes.size <= sizeof(uint64));
+  const size_t half_of_unused = 32 - 4 * bytes.size;
+  return load_le<uint64>(bytes.data + bytes.size - sizeof(uint64)) >> half_of_unused >>
+         half_of_unused;
+}
+
+// Unlike a pointer to a TOAST table, such a varlena is good only while its object lasts.
+inline bool points_to_memory(Datum varlena) {
+  const char* data = DatumGetPointer(varlena);
+  return VARATT_IS_EXTERNAL(data) && !VARATT_IS_EXTERNAL_ONDISK(data);
+}
+inline Datum flattened(Datum varlena) {
+  return unlikely(points_to_memory(varlena)) ? PointerGetDatum(PG_DETOAST_DATUM(varlena)) : varlena;
+}
+
 // The characters of a char(n) that count.
 inline Bytes without_padding(Bytes text) {
   while (text.size > 0 && text.data[text.size - 1] == ' ') --text.size;

@@ -1,52 +1,22 @@
-// Reads a numeric's stored form, which pg_upgrade keeps the same in every release: a 16-bit header,
-// in the long form a 16-bit weight, and then base-10,000 digits with no zeros at either end.
-// PostgreSQL's own output function takes ten times as long as the rest of the hash.
+// It reads the stored form, since PostgreSQL's own output function takes ten times as long as the
+// rest of the hash.
 #include "core/hash/value_hash.h"
 
 #include "pg/support/datum.h"
 #include "pg/values/numeric_hash.h"
+#include "pg/values/stored_numeric.h"
 
 namespace hll::pg {
 namespace {
 
-constexpr unsigned kKindMask = 0xc000;
-constexpr unsigned kNegativeLong = 0x4000;
-constexpr unsigned kShort = 0x8000;
-constexpr unsigned kNaN = 0xc000;
-constexpr unsigned kPlusInfinity = 0xd000;
-constexpr unsigned kShortSign = 0x2000;
-constexpr int kBase = 10000;
-constexpr int kDecimalsInDigit = 4;
+constexpr int kDecimalsInDigit = StoredNumeric::kDecimalsInDigit;
 
-struct Number {
-  bool negative;
-  int weight;  // The power of the base that the first digit stands for.
-  Bytes digits;
-
-  int count() const { return static_cast<int>(digits.size / sizeof(int16)); }
-  int lowest_power() const { return weight - count() + 1; }
-  int digit_of_power(int power) const {
-    const int i = weight - power;
-    return i >= 0 && i < count() ? load_native<int16>(digits.data + i * sizeof(int16)) : 0;
-  }
-};
-
-Number parse_finite(unsigned header, Bytes rest) {
-  if ((header & kKindMask) == kShort) {
-    const int seven_bit_weight =
-        static_cast<int>(header & 0x3fU) - static_cast<int>(header & 0x40U);
-    return {(header & kShortSign) != 0, seven_bit_weight, rest};
-  }
-  return {(header & kKindMask) == kNegativeLong, load_native<int16>(rest.data),
-          rest.from(sizeof(int16))};
-}
-
-bool fits_64_bits(const Number& number, int64_t* whole) {
+bool fits_64_bits(const StoredNumeric& number, int64_t* whole) {
   if (number.lowest_power() < 0) return false;
   *whole = 0;
   for (int power = number.weight; power >= 0; --power) {
     const int digit = number.digit_of_power(power);
-    if (__builtin_mul_overflow(*whole, kBase, whole) ||
+    if (__builtin_mul_overflow(*whole, StoredNumeric::kBase, whole) ||
         __builtin_add_overflow(*whole, number.negative ? -digit : digit, whole)) {
       return false;
     }
@@ -55,7 +25,7 @@ bool fits_64_bits(const Number& number, int64_t* whole) {
 }
 
 // Of the decimal text, which has no exponent and no needless zeros.
-uint64_t hash_decimal(const Number& number) {
+uint64_t hash_decimal(const StoredNumeric& number) {
   const int highest = std::max(number.weight, 0);
   const int lowest = std::min(number.lowest_power(), 0);
   // Room for a sign, the whole part, a point and the fraction.
@@ -86,10 +56,11 @@ uint64_t hash_decimal(const Number& number) {
 uint64_t hash_numeric_value(Datum value) { return hash_numeric_bytes(bytes_of(value)); }
 
 uint64_t hash_numeric_bytes(Bytes stored) {
-  const unsigned header = load_native<uint16>(stored.data);
-  if (header == kNaN) return hash_float(NAN);
-  if (header > kNaN) return hash_float(header == kPlusInfinity ? INFINITY : -INFINITY);
-  const Number number = parse_finite(header, stored.from(sizeof(uint16)));
+  const StoredNumeric number = StoredNumeric::of(stored);
+  if (number.header == StoredNumeric::kNaN) return hash_float(NAN);
+  if (!number.is_finite()) {
+    return hash_float(number.header == StoredNumeric::kPlusInfinity ? INFINITY : -INFINITY);
+  }
   int64_t whole = 0;
   return fits_64_bits(number, &whole) ? hash_integer(whole) : hash_decimal(number);
 }

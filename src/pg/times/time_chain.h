@@ -3,8 +3,8 @@
 // same for all rows. So the ends of a span tell whether the chain has one value throughout it.
 #pragma once
 
-#include "pg/rollup/times.h"
 #include "pg/support/nodes.h"
+#include "pg/times/times.h"
 
 namespace hll::pg {
 

@@ -1,6 +1,6 @@
-#include "pg/routing/time_chain.h"
+#include "pg/times/time_chain.h"
 #include "pg/support/catalog.h"
-#include "pg/support/zones.h"
+#include "pg/times/zones.h"
 
 extern "C" {
 #include "access/transam.h"

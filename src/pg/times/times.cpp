@@ -1,4 +1,4 @@
-#include "pg/rollup/times.h"
+#include "pg/times/times.h"
 #include "pg/support/nodes.h"
 
 extern "C" {
