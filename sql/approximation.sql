@@ -101,9 +101,9 @@ CREATE INDEX ON indexed (id) INCLUDE (other);
 VACUUM ANALYZE indexed;
 SET enable_seqscan = off;
 SET max_parallel_workers_per_gather = 0;
-SELECT count(DISTINCT id), bit_or(id) FROM indexed \gset ordered_
+SELECT count(DISTINCT id), json_agg(0) IS NULL AS unbatched FROM indexed \gset ordered_
 SELECT count(DISTINCT id) FROM indexed \gset batched_
-SELECT count(DISTINCT other), bit_or(id) FROM indexed \gset unordered_
+SELECT count(DISTINCT other), json_agg(0) IS NULL AS unbatched FROM indexed \gset unordered_
 SELECT (:ordered_count = 20000) = (current_setting('server_version_num')::int >= 160000) AS ordered,
        :batched_count = :sketched AS batched, :unordered_count <> 60000 AS unordered;
 RESET enable_seqscan;

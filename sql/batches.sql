@@ -43,7 +43,7 @@ SELECT name, v.* FROM (VALUES
   ('a volatile key', 'SELECT tick() % 4, hll_agg(id) FROM hits GROUP BY 1'),
   ('volatile arguments', 'SELECT hll_agg(tick() + id), hll_agg(tick() + id) FROM hits'),
   ('DISTINCT', 'SELECT hll_agg(id), count(DISTINCT g) FROM hits'),
-  ('another aggregate', 'SELECT hll_agg(id), stddev(g) FROM hits'),
+  ('another aggregate', 'SELECT hll_agg(id), mode() WITHIN GROUP (ORDER BY g) FROM hits'),
   ('a key without a hash', 'SELECT hll_agg(id) FROM hits GROUP BY g::money'),
   ('no sketch', 'SELECT count(*) FROM hits'),
   ('a filter guards its argument', 'SELECT hll_agg(10 / g) FILTER (WHERE g > 0) FROM hits'),
@@ -90,7 +90,9 @@ SELECT key, count(*) FILTER (WHERE in_zone(zone, key)) AS of_7_zones
   FROM unnest('{America/St_Johns, Pacific/Apia, Australia/Lord_Howe, America/Sao_Paulo, America/New_York, CET, <-0317>3:17}'::text[]) zone,
        unnest(ARRAY['tz::date', 'tz::timestamp::date', $$date_trunc('hour', tz)$$, $$date_trunc('Days', tz)$$, $$date_trunc('month', tz)$$,
                     $$date_trunc('day', tz, %L)$$, $$date_trunc('hour', tz AT TIME ZONE %L)$$, $$(tz AT TIME ZONE 'MSK')::date$$,
-                    $$date_bin('50 minutes', tz, '2000-01-01 00:00:07')$$, 'tz::date::timestamptz']) key
+                    $$date_bin('50 minutes', tz, '2000-01-01 00:00:07')$$, 'tz::date::timestamptz',
+                    'floor(extract(epoch FROM tz) / 3600) * 3600', $$date_part('hour', tz)$$, $$to_char(tz, 'Dy HH24')$$,
+                    $$date_trunc('week', tz + interval '1 day') - interval '1 day'$$, $$date_trunc('day', tz AT TIME ZONE %L) AT TIME ZONE %1$L$$]) key
  GROUP BY 1 ORDER BY key COLLATE "C";
 
 -- Uncommitted rows, a cursor, and a prepared statement that prunes partitions as it runs.

@@ -90,7 +90,7 @@ SELECT is_batched(query), plan_of(query) @? '$.**."Workers Planned"' AS has_work
   FROM format('SELECT hll_count_distinct(costly(body || i)) FROM documents') query;
 SET max_parallel_workers_per_gather = 0;
 
--- Where batches would be slower, there is no path: a row to a page, and many groups of TOASTed sketches.
+-- Where batches would be slower, there is no path: many groups of TOASTed sketches. A row to a page pays.
 CREATE TABLE bulky (i int, filler text);
 ALTER TABLE bulky ALTER filler SET STORAGE plain;
 INSERT INTO bulky SELECT i, repeat('x', 5000) FROM generate_series(1, 200) i;

@@ -31,6 +31,17 @@ for my $order ('read first', 'write first')
 	$other->{stderr} = '';
 }
 
+# The same through an index, on all-visible pages. Each deletes a row that only the other has read.
+query($node, 'CREATE TABLE indexed AS SELECT i AS id, i AS who FROM generate_series(1, 100000) i; CREATE INDEX ON indexed (id)');
+query($node, 'VACUUM ANALYZE indexed');
+my $range = 'SELECT hll_count_distinct(who) FROM indexed WHERE id BETWEEN';
+like(query($node, "EXPLAIN $range 1 AND 99"), qr/Reads: pages.*Index Scan/sx, 'an index scan is read by pages');
+$other->query_safe("BEGIN ISOLATION LEVEL SERIALIZABLE; $range 1 AND 2");
+query($node, "BEGIN ISOLATION LEVEL SERIALIZABLE; $range 90001 AND 90002; DELETE FROM indexed WHERE id = 2; COMMIT");
+$other->query('DELETE FROM indexed WHERE id = 90002; COMMIT;');
+like($other->{stderr}, qr/could not serialize access/, 'SERIALIZABLE sees the conflict there too');
+$other->{stderr} = '';
+
 # A row that changes under an UPDATE is checked again, subquery and all.
 query($node, 'CREATE TABLE totals AS SELECT 0 AS side, 0::bigint AS users');
 $other->query_safe('BEGIN; UPDATE totals SET side = 1');

@@ -129,11 +129,27 @@ void Sketch::add_many(const uint64_t* digests, size_t count) {
   for (; i < count && kind_ != Kind::kRegisters; ++i) add(digests[i]);
   with_item_type(params_, [=, registers = data_, params = params_](auto item) {
 #pragma GCC unroll 4
-    for (size_t k = i; k < count; ++k) {
-      // One sketch stays in the cache, and soon few values raise anything.
-      const Register update = decltype(item)::place(digests[k], params);
-      if (update.value > registers[update.index]) registers[update.index] = update.value;
+    for (size_t k = i; k < count; ++k)
+      raise_register(registers, decltype(item)::place(digests[k], params));
+  });
+}
+
+size_t Sketch::add_where_ready(Sketch* const* sketches, const uint64_t* digests, size_t count,
+                               const Params& params) {
+  return with_item_type(params, [=](auto item) {
+    using Item = decltype(item);
+    size_t i = 0;
+    for (; i < count && sketches[i]->params_ == params; ++i) {
+      Sketch& sketch = *sketches[i];
+      if (sketch.kind_ == Kind::kRegisters) {
+        sketch.defer(Item::place(digests[i], params));
+      } else if (sketch.count_ < sketch.capacity_ && !Item::skips(digests[i])) {
+        Item::store(sketch.data_ + sizeof(typename Item::Word) * sketch.count_++, digests[i]);
+      } else {
+        break;
+      }
     }
+    return i;
   });
 }
 

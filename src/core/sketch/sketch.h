@@ -41,6 +41,11 @@ class Sketch {
 
   void add_many(const uint64_t* digests, size_t count);
 
+  // Adds each digest to the sketch beside it, up to the first sketch that has other parameters or
+  // needs more memory. Returns how many it has added.
+  static size_t add_where_ready(Sketch* const* sketches, const uint64_t* digests, size_t count,
+                                const Params& params);
+
   // Adds one item of a list with this sketch's hash.
   void add_item(const uint8_t* item) {
     with_item_type(params_, [&](auto type) {

@@ -1,4 +1,4 @@
-// Comparing a column of integers, times or text with a value that is the same for every row.
+// Comparing a column of numbers or times with a value that is the same for every row.
 #pragma once
 
 #include "pg/batch/expression.h"

@@ -22,9 +22,7 @@ class Expression {
   Rows filter(Batch& batch, Rows rows, uint16* kept) {
     if (rows.count == 0) return rows;
     const Vector result = evaluate(batch, rows);
-    return rows.before(batch.count).where(kept, [=](int row) {
-      return !result.is_null(row) && DatumGetBool(result.values[row]);
-    });
+    return rows.before(batch.count).where(kept, [=](int row) { return result.is_true(row); });
   }
 
   // For an expression without columns.
@@ -35,15 +33,23 @@ class Expression {
   }
 };
 
-// A call of a strict function, with its arguments compiled.
+// A call of a strict function. Its arguments that vary are the batch's columns, in their order.
 struct Call {
   Oid function;
   Oid collation;
   List* arguments;
-  Expression** compiled;
+  List* compiled;
   Expression* row_by_row;  // The same call, made for every row.
 
   Expr* argument(int i) const { return static_cast<Expr*>(list_nth(arguments, i)); }
+  Expression* compiled_argument(int i) const {
+    return static_cast<Expression*>(list_nth(compiled, i));
+  }
+  // Null unless that argument is a constant other than NULL.
+  const Const* constant(int i) const {
+    const auto* found = reinterpret_cast<const Const*>(argument(i));
+    return IsA(found, Const) && !found->constisnull ? found : nullptr;
+  }
 };
 
 }  // namespace hll::pg

@@ -74,10 +74,9 @@ class Scalar final : public Expression {
       const size_t most = kColumnBytes / storage_.detoasted_size_of(value_.value) + 1;
       if (most < static_cast<size_t>(rows.count)) batch.count = rows.positions[most];
     }
-    for (const int row : rows.before(batch.count)) {
-      result_.values[row] = value_.value;
-      result_.nulls[row] = value_.isnull;
-    }
+    const int end = rows.end()[-1] + 1;
+    std::fill_n(result_.values, end, value_.value);
+    std::fill_n(result_.nulls, end, value_.isnull);
     return result_.vector(value_.isnull);
   }
 
@@ -115,9 +114,9 @@ class StrictCall final : public Expression {
 
   Vector evaluate(Batch& batch, Rows rows) override {
     uint16 positions[kBatchRows];
-    const Rows without_nulls = load_arguments(batch, rows, positions);
+    const Rows complete = load_arguments(batch, rows, positions);
     FunctionCallInfo fcinfo = arguments_;
-    return results_.fill(batch, rows.before(batch.count), without_nulls, [&](int row) {
+    return results_.fill(batch, rows.before(batch.count), complete, [&](int row) {
       for (int i = 0; i < varying_count_; ++i) {
         fcinfo->args[varying_[i].position].value = varying_[i].values[row];
       }
@@ -135,20 +134,18 @@ class StrictCall final : public Expression {
 
   // Returns the rows in which no argument is NULL.
   Rows load_arguments(Batch& batch, Rows rows, uint16* positions) {
-    Rows without_nulls = rows;
+    Rows complete = rows;
     for (int i = 0, next = 0; i < count_; ++i) {
       if (next == varying_count_ || varying_[next].position != i) {
-        arguments_->args[i] = call_.compiled[i]->evaluate_once();
-        if (arguments_->args[i].isnull) without_nulls.count = 0;
+        arguments_->args[i] = call_.compiled_argument(i)->evaluate_once();
+        if (arguments_->args[i].isnull) complete.count = 0;
         continue;
       }
-      const Vector argument = call_.compiled[i]->evaluate(batch, rows.before(batch.count));
+      const Vector argument = call_.compiled_argument(i)->evaluate(batch, rows.before(batch.count));
       varying_[next++].values = argument.values;
-      without_nulls = without_nulls.before(batch.count);
-      if (argument.nulls == nullptr) continue;
-      without_nulls = without_nulls.where(positions, [=](int row) { return !argument.nulls[row]; });
+      complete = without_nulls(argument, complete.before(batch.count), positions);
     }
-    return without_nulls;
+    return complete;
   }
 
   Call call_;

@@ -4,8 +4,10 @@
 #include "pg/support/nodes.h"
 
 extern "C" {
+#include "access/transam.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 }
 
 namespace hll::pg {
@@ -38,6 +40,34 @@ inline int last_column_in(Node* expression) {
 // Whether a batch can evaluate it. A volatile function must see its rows one by one.
 inline bool suits_batches(Node* expression) {
   return !contain_subplans(expression) && !contain_volatile_functions(expression);
+}
+
+// Of the node itself, not its arguments.
+inline bool calls_users_function(Node* node) {
+  return check_functions_in_node(
+      node, [](Oid function, void* /*unused*/) { return function >= FirstGenbkiObjectId; },
+      nullptr);
+}
+
+// The arguments of an operation that always evaluates them all. NIL for any other.
+inline List* eager_arguments_of(Expr* operation) {
+  switch (nodeTag(operation)) {
+    case T_FuncExpr: return castNode(FuncExpr, operation)->args;
+    case T_OpExpr:
+    case T_DistinctExpr:
+    case T_NullIfExpr: return reinterpret_cast<OpExpr*>(operation)->args;
+    case T_ScalarArrayOpExpr: return castNode(ScalarArrayOpExpr, operation)->args;
+    case T_MinMaxExpr: return castNode(MinMaxExpr, operation)->args;
+    case T_CoerceViaIO: return lappend(NIL, castNode(CoerceViaIO, operation)->arg);
+    case T_RelabelType: return lappend(NIL, castNode(RelabelType, operation)->arg);
+    case T_BooleanTest: return lappend(NIL, castNode(BooleanTest, operation)->arg);
+    default: return NIL;
+  }
+}
+
+// Whether texts are equal under it just if their bytes are.
+inline bool compares_bytes(Oid collation) {
+  return OidIsValid(collation) && get_collation_isdeterministic(collation);
 }
 
 // Whether it is the same for every row.

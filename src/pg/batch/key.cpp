@@ -1,8 +1,9 @@
 #include "core/hash/value_hash.h"
 
+#include "pg/batch/inspection.h"
 #include "pg/batch/key.h"
-#include "pg/support/datum.h"
 #include "pg/support/scratch.h"
+#include "pg/support/varlena.h"
 #include "pg/values/numeric_hash.h"
 #include "pg/values/stored_numeric.h"
 #include "pg/values/value_hasher.h"
@@ -15,16 +16,42 @@ extern "C" {
 
 namespace hll::pg {
 
-bool Key::compares_integers(Oid equality) {
+namespace {
+
+// A shorter string is its two words: the 16 bytes that end with it, less those from before it,
+// which word_of_tail() explains, and with its length. A long one gets only the mark of a hash.
+constexpr size_t kLong = 2 * sizeof(uint64);
+struct Shape {
+  uint64 head;
+  uint64 tail;
+  uint64 tag;
+};
+constexpr auto kShapes = [] {
+  std::array<Shape, kLong + 1> shapes{};
+  for (size_t size = 0; size < kLong; ++size) {
+    const size_t in_tail = std::min(size, sizeof(uint64));
+    shapes[size] = {kHighBytes[size - in_tail], kHighBytes[in_tail], size};
+  }
+  shapes[kLong].tag = uint64{1} << 63U;
+  return shapes;
+}();
+
+uint64 hash_of(Bytes bytes) { return hash_bytes(ValueClass::kBytes, bytes.data, bytes.size); }
+
+bool compares_integers(Oid equality) {
   constexpr Oid kFunctions[] = {F_INT2EQ,  F_INT4EQ,  F_INT8EQ,  F_INT24EQ, F_INT42EQ,
                                 F_INT28EQ, F_INT82EQ, F_INT48EQ, F_INT84EQ};
   return std::count(std::begin(kFunctions), std::end(kFunctions), get_opcode(equality)) > 0;
 }
 
+}  // namespace
+
+bool Key::can_match(Oid equality, Oid left, Oid right) {
+  return compares_integers(equality) ||
+         (left == right && op_strict(equality) && op_hashjoinable(equality, left));
+}
+
 Key::Kind Key::kind_of(Oid equality, Oid collation) {
-  const auto is_bytewise = [=] {
-    return OidIsValid(collation) && get_collation_isdeterministic(collation);
-  };
   switch (get_opcode(equality)) {
     case F_BOOLEQ:
     case F_CHAREQ:
@@ -39,8 +66,8 @@ Key::Kind Key::kind_of(Oid equality, Oid collation) {
     case F_UUID_EQ: return Kind::kUuid;
     case F_NUMERIC_EQ: return Kind::kNumeric;
     case F_BYTEAEQ: return Kind::kText;
-    case F_TEXTEQ: return is_bytewise() ? Kind::kText : Kind::kOther;
-    case F_BPCHAREQ: return is_bytewise() ? Kind::kPaddedText : Kind::kOther;
+    case F_TEXTEQ: return compares_bytes(collation) ? Kind::kText : Kind::kOther;
+    case F_BPCHAREQ: return compares_bytes(collation) ? Kind::kPaddedText : Kind::kOther;
     default: return compares_integers(equality) ? Kind::kWord : Kind::kOther;
   }
 }
@@ -70,7 +97,12 @@ pg_attribute_always_inline Bytes Key::compared_bytes(Datum value) const {
   if (kKind != Kind::kImage) {
     return kKind == Kind::kPaddedText ? without_padding(bytes_of(value)) : bytes_of(value);
   }
-  if (storage_.length == -1) value = flattened(value);
+  if (storage_.length == -1) {
+    if (likely(has_short_header(value))) {
+      return bytes_of_chars(DatumGetPointer(value), VARSIZE_SHORT(DatumGetPointer(value)));
+    }
+    value = flattened(value);
+  }
   return bytes_of_chars(DatumGetPointer(value), storage_.size_of(value));
 }
 
@@ -78,8 +110,7 @@ template <Key::Kind kKind>
 pg_attribute_always_inline Key::Words Key::words_of(Datum value) {
   if constexpr (kKind == Kind::kFloat) {
     // Adding zero makes -0 positive.
-    const double number =
-        (storage_.length == 4 ? DatumGetFloat4(value) : DatumGetFloat8(value)) + 0.0;
+    const double number = float_in(value, storage_.length) + 0.0;
     return {std::isnan(number) ? PG_UINT64_MAX : Float8GetDatum(number), 0};
   } else if constexpr (kKind == Kind::kUuid) {
     const auto* bytes = reinterpret_cast<const uint8_t*>(DatumGetPointer(value));
@@ -98,23 +129,37 @@ pg_attribute_always_inline Key::Words Key::words_of(Datum value) {
                                     : DatumGetUInt32(FunctionCall1Coll(&hash_, collation_, value))),
             0};
   } else {
-    const Bytes bytes = compared_bytes<kKind>(value);
-    if (bytes.size >= sizeof(Words)) {
-      return {kHashMark, hash_bytes(ValueClass::kBytes, bytes.data, bytes.size)};
-    }
-    const size_t head = std::min(bytes.size, sizeof(uint64));
-    return {word_of_tail(bytes.from(head)) | uint64{bytes.size} << 56U,
-            word_of_tail({bytes.data, head})};
+    // Long and short strings come in no pattern, so the long ones are hashed later, unless
+    // they would have to be detoasted again.
+    const Bytes all = compared_bytes<kKind>(value);
+    if (unlikely(is_detoasted<kKind>(value)) && all.size >= kLong) return {kHashMark, hash_of(all)};
+    const size_t size = std::min(all.size, kLong);
+    const uint8_t* end = all.data + all.size;
+    return {(load_le<uint64>(end - kLong) & kShapes[size].head) >> 1U | kShapes[size].tag,
+            load_le<uint64>(end - sizeof(uint64)) & kShapes[size].tail};
   }
 }
 
 template <Key::Kind kKind>
 bool Key::reduce_each(Vector column, int count, uint64* words) {
   uint64 marks = 0;
-  for (int row = 0; row < count; ++row) {
-    const Words own = column.is_null(row) ? Words{} : words_of<kKind>(column.values[row]);
+  constexpr bool kHasSecond = kKind != Kind::kFloat && kKind != Kind::kOther;
+  uint16 positions[kBatchRows];
+  const Rows rows = without_nulls(column, Rows::first(count), positions);
+  if (rows.count < count) {
+    std::fill_n(words, count, 0);
+    if (kHasSecond) std::fill_n(words + kBatchRows, count, 0);
+  }
+  rows.for_each([&](int row) {
+    const Words own = words_of<kKind>(column.values[row]);
     marks |= words[row] = own.first;
-    if (kKind != Kind::kFloat && kKind != Kind::kOther) words[kBatchRows + row] = own.second;
+    if (kHasSecond) words[kBatchRows + row] = own.second;
+  });
+  if (kKind >= Kind::kText && kKind != Kind::kOther && is_hash(marks)) {
+    hashed_rows(words, count, positions).for_each([&](int row) {
+      if (is_detoasted<kKind>(column.values[row])) return;
+      words[kBatchRows + row] = hash_of(compared_bytes<kKind>(column.values[row]));
+    });
   }
   return is_hash(marks);
 }
@@ -140,11 +185,11 @@ bool Key::reduce(Vector column, int count, uint64* words) {
 }
 
 bool Key::equal(Datum a, Datum b) {
-  const auto same = [&](auto read) { return (this->*read)(a) == (this->*read)(b); };
   switch (kind_) {
-    case Kind::kText: return same(&Key::compared_bytes<Kind::kText>);
-    case Kind::kPaddedText: return same(&Key::compared_bytes<Kind::kPaddedText>);
-    case Kind::kImage: return same(&Key::compared_bytes<Kind::kImage>);
+    case Kind::kText: return compared_bytes<Kind::kText>(a) == compared_bytes<Kind::kText>(b);
+    case Kind::kPaddedText:
+      return compared_bytes<Kind::kPaddedText>(a) == compared_bytes<Kind::kPaddedText>(b);
+    case Kind::kImage: return compared_bytes<Kind::kImage>(a) == compared_bytes<Kind::kImage>(b);
     default: return DatumGetBool(FunctionCall2Coll(&equal_, collation_, a, b));
   }
 }

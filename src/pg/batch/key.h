@@ -18,8 +18,8 @@ class Key {
   // Values are equal only if they are stored alike, so that no function can tell them apart.
   explicit Key(Oid type);
 
-  // Whether values of the operator's two types are equal just if their words are.
-  static bool compares_integers(Oid equality);
+  // Whether Keys of these two types can be matched with each other under that operator.
+  static bool can_match(Oid equality, Oid left, Oid right);
 
   Storage storage() const { return storage_; }
   int word_count() const { return kind_ <= Kind::kFloat || kind_ == Kind::kOther ? 1 : 2; }
@@ -32,6 +32,10 @@ class Key {
 
   bool is_hash(uint64 first_word) const {
     return kind_ > Kind::kUuid && (first_word & kHashMark) != 0;
+  }
+  // For a key that reduce() has found hashes in.
+  static Rows hashed_rows(const uint64* words, int count, uint16* positions) {
+    return Rows::first(count).where(positions, [=](int row) { return words[row] >= kHashMark; });
   }
   // For values with the same words, where those are a hash.
   bool equal(Datum a, Datum b);
@@ -51,6 +55,10 @@ class Key {
   static Kind kind_of(Oid equality, Oid collation);
   template <Kind kKind>
   Bytes compared_bytes(Datum value) const;
+  template <Kind kKind>
+  static bool is_detoasted(Datum value) {
+    return kKind != Kind::kImage && is_toasted(value);
+  }
   template <Kind kKind>
   Words words_of(Datum value);
   template <Kind kKind>

@@ -11,12 +11,6 @@ constexpr int kFirstSlotBits = 6;
 // Beyond this, slots and entries are mostly out of the nearest caches.
 constexpr size_t kMostCachedEntries = 2048;
 
-// Every bit of both arguments affects both halves of the result.
-uint64 mixed(uint64 hash, uint64 word) {
-  const uint64 product = (hash ^ word ^ word >> 32U) * 0xd6e8feb86659fd93;
-  return product ^ product >> 32U;
-}
-
 MemoryContext new_context(size_t memory_limit) {
   const size_t block = std::clamp<size_t>(pg_prevpower2_64(memory_limit / 16),
                                           ALLOCSET_DEFAULT_INITSIZE, ALLOCSET_DEFAULT_MAXSIZE);
@@ -37,6 +31,7 @@ KeyTable::KeyTable(Key* keys, int key_count, size_t own_bytes, size_t memory_lim
       key_count_(key_count),
       places_(allocate_zeroed<Place>(key_count)),
       words_offset_(MAXALIGN(own_bytes + sizeof(uint32))),
+      memory_limit_(memory_limit),
       context_(new_context(memory_limit)) {
   Assert(key_count <= kMostKeys);
   for (int k = 0; k < key_count; ++k) {
@@ -75,6 +70,14 @@ void KeyTable::evict(Entry entry) {
   --live_;
 }
 
+void KeyTable::get_keys(int index, const Handle* handles, int count, bool has_nulls,
+                        VectorBuffer* into) const {
+  const size_t offset = words_offset_ + places_[index].datum * sizeof(uint64);
+  for (int i = 0; i < count; ++i)
+    into->values[i] = *reinterpret_cast<Datum*>(at(handles[i]) + offset);
+  for (int i = 0; has_nulls && i < count; ++i) into->nulls[i] = key(at(handles[i]), index).isnull;
+}
+
 uint32 KeyTable::hash_of(Entry entry) const {
   uint64 hash = flags_of(entry);
   for (int w = 0; w < word_count_; ++w) hash = mixed(hash, words_of(entry)[w]);
@@ -82,7 +85,7 @@ uint32 KeyTable::hash_of(Entry entry) const {
 }
 
 void KeyTable::place(Handle handle, uint32 hash) {
-  size_t slot = slot_of(hash);
+  size_t slot = slot_of(hash, slot_shift_);
   while (slots_[slot] != 0) slot = (slot + 1) & slot_mask_;
   slots_[slot] = (hash & ~handle_mask_) | handle;
 }
@@ -110,12 +113,19 @@ bool KeyTable::admits(Room room) const {
   return memory() < room.bytes && made_ < room.entries && last_ < PG_INT32_MAX - kChunkWords;
 }
 
-KeyTable::Handle KeyTable::insert(const Vector* keys, int row) {
+// A mispredicted second probe is most of a search's cost. So where memory allows, the table stays
+// sparse, and a small one grows until the new entry has its first slot to itself.
+bool KeyTable::wants_more_slots(uint32 hash) const {
+  constexpr size_t kMostSlotsOfSmall = 4096;
+  if (made_ + made_ / 2 > slot_mask_) return true;
+  if (slot_count() * sizeof(uint32) * 16 > memory_limit_) return false;
+  return made_ * (made_ < kMostCachedEntries ? 8 : 4) > slot_mask_ ||
+         (slot_count() < kMostSlotsOfSmall && slots_[slot_of(hash, slot_shift_)] != 0);
+}
+
+KeyTable::Handle KeyTable::insert(const Vector* keys, int row, uint32 hash) {
   Assert(live_ == made_);
-  // Small tables stay sparser, since there a mispredicted second probe is most of the cost.
-  if ((made_ < kMostCachedEntries ? made_ * 8 : made_ + made_ / 2) > slot_mask_) {
-    resize_slots(32 - slot_shift_ + 1);
-  }
+  while (wants_more_slots(hash)) resize_slots(32 - slot_shift_ + 1);
   last_ = next_place(last_);
   if (last_ % kChunkWords == 0) {
     chunks_[last_ / kChunkWords] = allocate<char>(
@@ -131,18 +141,18 @@ KeyTable::Handle KeyTable::insert(const Vector* keys, int row) {
   }
   ++made_;
   ++live_;
-  place(last_, hashes_[row]);
+  place(last_, hash);
   return last_;
 }
 
-// Returns whether any key's words are only a hash.
-bool KeyTable::reduce(Key* kinds, const Vector* keys, int count) {
-  bool has_hashes = false;
+// Returns a bit for each key whose words are only a hash in some row.
+uint32 KeyTable::reduce(Key* kinds, const Vector* keys, int count) {
+  uint32 hashed_keys = 0;
   std::fill_n(null_keys_, count, 0);
   for (int k = 0; k < key_count_; ++k) {
     uint64* words = words_ + places_[k].first_word * kBatchRows;
     const int reduced = is_uniform(keys[k], count) ? 1 : count;
-    has_hashes |= kinds[k].reduce(keys[k], reduced, words);
+    hashed_keys |= uint32{kinds[k].reduce(keys[k], reduced, words)} << k;
     for (int w = 0; w < kinds[k].word_count(); ++w, words += kBatchRows) {
       std::fill(words + reduced, words + count, words[0]);
     }
@@ -150,7 +160,7 @@ bool KeyTable::reduce(Key* kinds, const Vector* keys, int count) {
       null_keys_[row] |= static_cast<uint32>(keys[k].nulls[row]) << k;
     }
   }
-  return has_hashes;
+  return hashed_keys;
 }
 
 bool KeyTable::has_equal_values(Entry entry, const Vector* keys, int row) const {
@@ -163,64 +173,111 @@ bool KeyTable::has_equal_values(Entry entry, const Vector* keys, int row) const 
   return true;
 }
 
-KeyTable::Handle KeyTable::search(const Vector* keys, int row) const {
-  for (size_t slot = slot_of(hashes_[row]); slots_[slot] != 0; slot = (slot + 1) & slot_mask_) {
-    if ((slots_[slot] ^ hashes_[row]) > handle_mask_) continue;
-    Entry entry = at(slots_[slot] & handle_mask_);
-    bool matches = flags_of(entry) == null_keys_[row];
-    for (int w = 0; w < word_count_; ++w) {
-      matches &= words_of(entry)[w] == words_[w * kBatchRows + row];
+template <int kWords>
+pg_attribute_always_inline bool KeyTable::has_words(Entry entry, size_t words_offset,
+                                                    int row) const {
+  const auto* own = reinterpret_cast<const uint64*>(entry + words_offset);
+  uint64 difference = reinterpret_cast<const uint32*>(own)[-1] ^ null_keys_[row];
+  for (int w = 0; w < (kWords > 0 ? kWords : word_count_); ++w) {
+    difference |= own[w] ^ words_[w * kBatchRows + row];
+  }
+  return difference == 0;
+}
+
+KeyTable::Handle KeyTable::search(const Vector* keys, int row, uint32 hash) const {
+  for (size_t slot = slot_of(hash, slot_shift_); slots_[slot] != 0;
+       slot = (slot + 1) & slot_mask_) {
+    const Handle handle = slots_[slot] & handle_mask_;
+    if ((slots_[slot] ^ hash) <= handle_mask_ && has_words<0>(at(handle), words_offset_, row) &&
+        has_equal_values(at(handle), keys, row)) {
+      return handle;
     }
-    if (matches && has_equal_values(entry, keys, row)) return slots_[slot] & handle_mask_;
   }
   return 0;
 }
 
-// Each step is a loop of its own, so that its rows' cache misses overlap. kWords is the number of
-// words, or 0 for any.
+// These two give each row the entry that has its words, and return the rows that need a closer
+// look. This one suits a small table that has nearly all keys.
 template <int kWords>
-int KeyTable::probe(const Vector* keys, int count, Room room, bool has_hashes, Entry* entries) {
-  const int word_count = kWords > 0 ? kWords : word_count_;
-  const uint64* const words = words_;
+Rows KeyTable::try_first_slots(int count, Entry* entries, uint16* unsettled) {
   const uint32* const slots = slots_;
+  char* const* const chunks = chunks_;
+  const int shift = slot_shift_;
   const uint32 handle_mask = handle_mask_;
   const size_t words_offset = words_offset_;
-  const bool is_large = made_ > kMostCachedEntries;
+  int left = 0;
+#pragma GCC unroll 2
   for (int row = 0; row < count; ++row) {
-    uint64 hash = null_keys_[row];
-    for (int w = 0; w < word_count; ++w) hash = mixed(hash, words[w * kBatchRows + row]);
-    hashes_[row] = hash;
-    if (is_large) __builtin_prefetch(&slots[slot_of(hash)]);
+    const Handle handle = slots[slot_of(hash_of_words<kWords>(row), shift)] & handle_mask;
+    Entry entry = at(chunks, handle);
+    if (unlikely(!has_words<kWords>(entry, words_offset, row))) unsettled[left++] = row;
+    handles_[row] = handle;
+    entries[row] = entry;
+  }
+  return {unsettled, left};
+}
+
+// Each step is a loop of its own, so that its rows' cache misses overlap. No branch depends on
+// whether a key is there.
+template <int kWords>
+Rows KeyTable::try_in_steps(int count, bool is_closed, Entry* entries, uint16* unsettled) {
+  const uint32* const slots = slots_;
+  char* const* const chunks = chunks_;
+  const int shift = slot_shift_;
+  const uint32 handle_mask = handle_mask_;
+  const size_t words_offset = words_offset_;
+  uint32 hashes[kBatchRows];
+  for (int row = 0; row < count; ++row) {
+    __builtin_prefetch(&slots[slot_of(hashes[row] = hash_of_words<kWords>(row), shift)]);
   }
   for (int row = 0; row < count; ++row) {
-    size_t slot = slot_of(hashes_[row]);
-    while (unlikely((slots[slot] ^ hashes_[row]) > handle_mask) && slots[slot] != 0) {
+    size_t slot = slot_of(hashes[row], shift);
+    while (unlikely(((slots[slot] ^ hashes[row]) & -uint32{slots[slot] != 0}) > handle_mask)) {
       slot = (slot + 1) & slot_mask_;
     }
-    entries[row] = at(handles_[row] = slots[slot] & handle_mask);
-    if (!is_large) continue;
-    __builtin_prefetch(entries[row]);
-    __builtin_prefetch(entries[row] + words_offset + (word_count - 1) * sizeof(uint64));
+    Entry entry = entries[row] = at(chunks, handles_[row] = slots[slot] & handle_mask);
+    __builtin_prefetch(entry);
+    __builtin_prefetch(entry + words_offset + sizeof(uint64) - 1);
   }
-  uint16 positions[kBatchRows];
-  const Rows unmatched = Rows::first(count).where(positions, [&](int row) {
-    const auto* own = reinterpret_cast<const uint64*>(entries[row] + words_offset);
-    uint64 difference = reinterpret_cast<const uint32*>(own)[-1] ^ null_keys_[row];
-    for (int w = 0; w < word_count; ++w) difference |= own[w] ^ words[w * kBatchRows + row];
-    return has_hashes ? difference != 0 || !has_equal_values(entries[row], keys, row)
-                      : difference != 0;
-  });
+  int left = 0;
+  for (int row = 0; row < count; ++row) {
+    // Where there is no room, an empty slot is the answer.
+    const bool is_settled =
+        has_words<kWords>(entries[row], words_offset, row) | (is_closed & (handles_[row] == 0));
+    if (unlikely(!is_settled)) unsettled[left++] = row;
+  }
+  return {unsettled, left};
+}
 
-  int missing = 0;
-  const size_t made_before = made_;
-  for (const int row : unmatched) {
-    Handle& handle = handles_[row];
-    if (handle != 0 || made_ != made_before) handle = search(keys, row);
-    // The table only grows in this loop, so a key that is refused once is refused to the end.
-    if (handle == 0 && admits(room)) handle = insert(keys, row);
-    entries[row] = handle == 0 ? nullptr : at(handle);
-    missing += int{handle == 0};
+template <int kWords>
+int KeyTable::probe(const Vector* keys, int count, Room room, uint32 hashed_keys, Entry* entries) {
+  const auto settle = [&](int row) {
+    const uint32 hash = hash_of_words<kWords>(row);
+    Handle handle = search(keys, row, hash);
+    // The table only grows meanwhile, so a key that is refused once is refused to the end.
+    if (handle == 0 && admits(room)) handle = insert(keys, row, hash);
+    entries[row] = at(handles_[row] = handle);
+  };
+  const bool is_closed = !admits(room);
+  const bool goes_in_steps = made_ > kMostCachedEntries || were_many_missing_;
+  uint16 positions[kBatchRows];
+  const Rows unsettled = goes_in_steps ? try_in_steps<kWords>(count, is_closed, entries, positions)
+                                       : try_first_slots<kWords>(count, entries, positions);
+  for (const int row : unsettled) settle(row);
+  for (int k = 0; hashed_keys >> k != 0; ++k) {
+    if ((hashed_keys >> k & 1U) == 0) continue;
+    const uint64* words = words_ + places_[k].first_word * kBatchRows;
+    for (const int row : Key::hashed_rows(words, count, positions)) {
+      if (handles_[row] != 0 && !keys_[k].equal(key(entries[row], k).value, keys[k].values[row])) {
+        settle(row);
+      }
+    }
   }
+  int missing = 0;
+  if (unsettled.count > 0 || hashed_keys != 0 || (goes_in_steps && is_closed)) {
+    for (int row = 0; row < count; ++row) missing += int{handles_[row] == 0};
+  }
+  were_many_missing_ = missing * 8 > count;
   return missing;
 }
 
@@ -231,19 +288,18 @@ int KeyTable::find_by(Key* kinds, const Vector* keys, int count, Room room, Entr
       std::all_of(keys, keys + key_count_, [=](Vector key) { return is_uniform(key, count); })) {
     const int missing = find_by(kinds, keys, 1, room, entries);
     std::fill_n(entries + 1, count - 1, entries[0]);
-    std::fill_n(hashes_ + 1, count - 1, hashes_[0]);
     std::fill_n(handles_ + 1, count - 1, handles_[0]);
     return missing * count;
   }
   were_all_equal_ = count == 1;
-  const bool has_hashes = reduce(kinds, keys, count);
+  const uint32 hashed_keys = reduce(kinds, keys, count);
   switch (word_count_) {
-    case 1: return probe<1>(keys, count, room, has_hashes, entries);
-    case 2: return probe<2>(keys, count, room, has_hashes, entries);
-    case 3: return probe<3>(keys, count, room, has_hashes, entries);
-    case 4: return probe<4>(keys, count, room, has_hashes, entries);
-    case 5: return probe<5>(keys, count, room, has_hashes, entries);
-    default: return probe<0>(keys, count, room, has_hashes, entries);
+    case 1: return probe<1>(keys, count, room, hashed_keys, entries);
+    case 2: return probe<2>(keys, count, room, hashed_keys, entries);
+    case 3: return probe<3>(keys, count, room, hashed_keys, entries);
+    case 4: return probe<4>(keys, count, room, hashed_keys, entries);
+    case 5: return probe<5>(keys, count, room, hashed_keys, entries);
+    default: return probe<0>(keys, count, room, hashed_keys, entries);
   }
 }
 

@@ -1,6 +1,7 @@
 // Running the batch node.
 #include "pg/executor/node_state.h"
 #include "pg/scan/plan_source.h"
+#include "pg/scan/row_buffer.h"
 #include "pg/support/datum.h"
 #include "pg/support/nodes.h"
 #include "pg/support/scratch.h"
@@ -21,7 +22,11 @@ void begin(CustomScanState* state, EState* executor, int flags) {
   outerPlanState(state) = ExecInitNode(outerPlan(scan), executor, flags & ~EXEC_FLAG_REWIND);
   node.batch_memory = HLL_NEW_CONTEXT("hll batch");
   node.aggregation = create<Aggregation>(node.plan.grouping, CreateExprContext(executor));
-  if (node.plan.stage != Stage::kFinal) node.source = source_of_plan(node.child());
+  if (node.plan.stage != Stage::kFinal) {
+    const List* columns = numbers_up_to(list_length(outerPlan(scan)->targetlist));
+    node.source =
+        (node.plan.keeps_order ? ordered_source_of_plan : source_of_plan)(node.child(), columns);
+  }
 
   // Not from custom_exprs, where the planner has replaced each Param that is a key by a Var.
   foreach_ptr (Param, parameter, node.plan.parameters()) {

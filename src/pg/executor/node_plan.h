@@ -20,10 +20,13 @@ struct NodePlan {
   Stage stage;
   // Whether a rescan reads the input again even if no parameter has changed.
   bool always_rereads;
+  // Whether the order in which the input makes its rows can show in the results.
+  bool keeps_order;
   GroupingPlan grouping;
 
   List* packed() const {
     List* numbers = lappend_int(lappend_int(NIL, static_cast<int>(stage)), always_rereads);
+    numbers = lappend_int(numbers, keeps_order);
     return lappend(lappend(NIL, numbers), grouping.packed());
   }
 
@@ -40,7 +43,7 @@ struct NodePlan {
   static NodePlan unpacked(const List* packed) {
     const auto* numbers = static_cast<List*>(linitial(packed));
     return {static_cast<Stage>(linitial_int(numbers)), lsecond_int(numbers) != 0,
-            GroupingPlan::unpacked(lsecond_node(List, packed))};
+            lthird_int(numbers) != 0, GroupingPlan::unpacked(lsecond_node(List, packed))};
   }
 };
 

@@ -48,16 +48,17 @@ size_t Accumulator::add_many(Sketch* const* groups, const Datum* values, size_t 
     }
     return count;
   }
-  const Params params = params_;
   for (size_t first = 0; first < count; first += kRun) {
     uint64_t digests[kRun];
     const size_t run = std::min(kRun, count - first);
     digest_many(values + first, run, digests);
     for (size_t i = 0; i < run; ++i) {
+      i += Sketch::add_where_ready(groups + first + i, digests + i, run - i, params_);
+      if (i == run) break;
       Sketch* group = groups[first + i];
-      if (unlikely(!group->is_ready_for(params))) check(prepare(group));
+      if (!group->is_ready_for(params_)) check(prepare(group));
       group->add(digests[i]);
-      if (unlikely(memory.is_spent())) return first + i + 1;
+      if (memory.is_spent()) return first + i + 1;
     }
   }
   return count;

@@ -20,13 +20,17 @@ class AggregateCaller {
     node_->curaggcontext->ecxt_per_tuple_memory = memory;
   }
 
-  NullableDatum call(FmgrInfo* function, Oid collation, NullableDatum state, Datum value = 0) {
-    Assert(function->fn_nargs <= 2);
-    LOCAL_FCINFO(fcinfo, 2);
+  // Without `row`, the arguments after the state are NULL.
+  NullableDatum call(FmgrInfo* function, Oid collation, NullableDatum state,
+                     const NullableDatum* row = nullptr) {
+    Assert(function->fn_nargs <= 3);
+    LOCAL_FCINFO(fcinfo, 3);
     InitFunctionCallInfoData(*fcinfo, function, function->fn_nargs, collation, as_node(node_),
                              nullptr);
     fcinfo->args[0] = state;
-    fcinfo->args[1] = {value, false};
+    for (int i = 1; i < function->fn_nargs; ++i) {
+      fcinfo->args[i] = row == nullptr ? NullableDatum{0, true} : row[i - 1];
+    }
     const Datum result = FunctionCallInvoke(fcinfo);
     return {result, fcinfo->isnull};
   }

@@ -1,7 +1,13 @@
 #include "pg/grouping/aggregation.h"
 #include "pg/batch/inspection.h"
 #include "pg/grouping/aggregate_catalog.h"
+#include "pg/grouping/datum_measure.h"
 #include "pg/grouping/rights.h"
+
+extern "C" {
+#include "executor/executor.h"
+#include "optimizer/tlist.h"
+}
 
 namespace hll::pg {
 namespace {
@@ -21,9 +27,14 @@ FedMeasure measure_for(const Aggref* call, ExprContext* context) {
     elog(ERROR, "aggregate %u has changed since it was planned", call->aggfnoid);
   }
   if (known->is_sketch()) return sketch_measure(call, context);
-  return {
-      known->method == Method::kStock ? stock_measure(call) : integer_measure(call, known->method),
-      call->args == NIL ? nullptr : compile(linitial_node(TargetEntry, call->args)->expr, context)};
+  const List* arguments = get_tlist_exprs(call->args, true);
+  if (known->method == Method::kStock)
+    return {stock_measure(call),
+            argument_rows(arguments, func_strict(AggregateEntry::of(call->aggfnoid).transition),
+                          context)};
+  return {known->method == Method::kNumericSum ? numeric_sum_measure(call)
+                                               : integer_measure(call, known->method),
+          arguments == NIL ? nullptr : compile(static_cast<Expr*>(linitial(arguments)), context)};
 }
 
 }  // namespace
@@ -34,8 +45,8 @@ FedMeasure measure_for(const Aggref* call, ExprContext* context) {
 Aggregation::Aggregation(const GroupingPlan& plan, ExprContext* context) : plan_(plan) {
   check_may_evaluate(
       as_node(list_concat(list_concat_copy(plan.conditions, plan.keys), plan.aggregates)));
-  conditions_ = compile_each(plan.conditions, context);
   layout_.is_order_sensitive = plan.is_order_sensitive;
+  layout_.expressions = context;
   layout_.garbage = context->ecxt_per_tuple_memory;
 
   List* columns = NIL;
@@ -47,7 +58,7 @@ Aggregation::Aggregation(const GroupingPlan& plan, ExprContext* context) : plan_
   }
   columns = add_keys(columns);
   layout_.column_count = list_length(columns);
-  fields_ = create<Projection>(columns, context);
+  fields_ = create<Selection>(plan.conditions, columns, context);
   add_measures(context);
   groups_ = create<GroupingSets>(plan, layout_, argument_fields);
 }
@@ -113,16 +124,9 @@ void Aggregation::add_measures(ExprContext* context) {
 }
 
 void Aggregation::add(const Batch& input) {
-  for (int first = 0; first < input.count;) {
-    const int end = std::min(first + size_.rows(), input.count);
-    Batch part{input.columns, end};
-    uint16 kept[kBatchRows];
-    Rows rows = Rows::first(end).from(first);
-    foreach_ptr (Expression, condition, conditions_) rows = condition->filter(part, rows, kept);
-    const Batch fields = fields_->apply(part, rows);
+  for (fields_->start(input); fields_->has_more();) {
+    const Batch fields = fields_->next();
     if (fields.count > 0) groups_->add_rows(fields);
-    size_.learn(end - first, part.count - first);
-    first = part.count;
   }
 }
 
@@ -153,6 +157,7 @@ bool Aggregation::next_row(Datum* values, bool* nulls) {
 
 void Aggregation::clear() {
   groups_->clear();
+  ReScanExprContext(layout_.expressions);
   for (int m = 0; m < layout_.measure_count; ++m) layout_.measures[m]->restart();
 }
 

@@ -1,7 +1,7 @@
 // A GroupingPlan at work: batches go in, and result rows come out.
 #pragma once
 
-#include "pg/batch/projection.h"
+#include "pg/batch/selection.h"
 #include "pg/grouping/grouping_sets.h"
 
 namespace hll::pg {
@@ -32,9 +32,7 @@ class Aggregation {
 
   GroupingPlan plan_;
   Layout layout_{};
-  List* conditions_;
-  Projection* fields_;
-  BatchSize size_;
+  Selection* fields_;
   Result* results_;
   int result_count_ = 0;
   GroupingSets* groups_;

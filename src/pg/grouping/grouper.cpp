@@ -3,6 +3,10 @@
 #include "pg/grouping/grouper.h"
 #include "pg/support/scratch.h"
 
+extern "C" {
+#include "executor/executor.h"
+}
+
 namespace hll::pg {
 namespace {
 
@@ -36,7 +40,10 @@ int Grouper::find_groups(const Batch& batch, bool may_admit, Group* groups) {
   Vector keys[kMostKeys + 1];
   for (int k = 0; k < layout_.key_count; ++k) keys[k] = batch.columns[layout_.fields[k].column];
   const KeyTable::Room room{may_admit && admits_groups_ ? limit_ : 0, most_groups_};
-  return table_.find(keys, batch.count, can_spill() ? room : KeyTable::kUnlimited, groups);
+  const int strays =
+      table_.find(keys, batch.count, can_spill() ? room : KeyTable::kUnlimited, groups);
+  if (strays > 0) std::replace(groups, groups + batch.count, table_.blank(), Group{});
+  return strays;
 }
 
 // Returns the position of the first row that it has not dealt with.
@@ -46,17 +53,17 @@ int Grouper::add_values(Measure* measure, const MeasureArgument::Values& input,
   Rows rows = input.rows;
   uint16 positions[kBatchRows];
   if (vector.nulls != nullptr) {
-    for (int i = 0; measure->takes_nulls() && i < rows.count; ++i) {
+    const int offered = rows.count > 0 && measure->takes_nulls() ? rows.count : 0;
+    for (int i = 0; i < offered; ++i) {
       const int row = rows.positions[i];
       if (vector.nulls[row]) measure->add_null(groups[row]);
     }
-    rows = rows.where(positions, [=](int row) { return !vector.nulls[row]; });
+    rows = without_nulls(vector, rows, positions);
   }
   if (rows.count == 0) return input.end;
 
   VectorBuffer buffer;
-  const Datum* values =
-      rows.is_prefix() ? vector.values : gathered({vector.values, nullptr}, rows, &buffer).values;
+  const Datum* values = packed({vector.values, nullptr}, rows, &buffer).values;
   if (table_.were_all_equal()) {
     measure->add_to_one(groups[0], values, rows.count, table_.context());
     return input.end;
@@ -277,6 +284,8 @@ void Grouper::free_groups() {
 bool Grouper::next_pass() {
   Assert(has_ended_pass_ && next_ == 0);
   if (!spill_.next_pass()) return false;
+  // Between two fetches from a cursor, settings may have changed.
+  ReScanExprContext(layout_.expressions);
   start_pass();
   for (Bytes block{}; spill_.read(&block);) add_block(block);
   end_pass();

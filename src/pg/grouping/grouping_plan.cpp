@@ -2,6 +2,7 @@
 
 #include "pg/batch/inspection.h"
 #include "pg/grouping/grouping_plan.h"
+#include "pg/grouping/sketch_recipe.h"
 
 extern "C" {
 #include "port/pg_bitutils.h"
@@ -38,7 +39,7 @@ bool GroupingPlan::bind_to_columns(const List* columns, GroupingPlan* bound) con
   }
   // A sketch's option, such as (SELECT 12), may happen to be a column too.
   foreach_ptr (Aggref, call, bound->aggregates) {
-    for (int i = 1; i < list_length(call->args); ++i) {
+    for (int i = 1; is_sketch_aggregate(call->aggfnoid) && i < list_length(call->args); ++i) {
       if (!is_scalar(list_nth_node(TargetEntry, call->args, i)->expr)) return false;
     }
   }

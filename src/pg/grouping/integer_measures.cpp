@@ -1,10 +1,11 @@
-// count, and sum, avg, min and max of integers and times.
+// count, and sum, avg, min and max of integers and times. bool_and and bool_or are the min and
+// max of booleans.
 #include "pg/grouping/measure.h"
+#include "pg/grouping/wide_sum.h"
 
 extern "C" {
 #include "common/int128.h"
 #include "utils/fmgroids.h"
-#include "utils/numeric.h"
 }
 
 namespace hll::pg {
@@ -32,25 +33,12 @@ struct Sum {
     count += other.count;
   }
 
-  // PostgreSQL exports no conversion from 128 bits, so the multiples of 2^64 are added as numerics.
-  Datum total() const {
-    const auto numeric = [](int64 value) { return NumericGetDatum(int64_to_numeric(value)); };
-    const int64 low = int128_to_int64(sum);
-    const int64 high = int128_to_int64((sum - low) >> 64);
-    if (high == 0) return numeric(low);
-    const Datum two_to_32 = numeric(int64{1} << 32U);
-    const Datum two_to_64 = DirectFunctionCall2(numeric_mul, two_to_32, two_to_32);
-    return DirectFunctionCall2(
-        numeric_add, DirectFunctionCall2(numeric_mul, numeric(high), two_to_64), numeric(low));
-  }
-
   NullableDatum result(Oid final) const {
     if (count == 0) return {0, true};
     // The sums of the shorter integers are bigints, and have no final function.
     if (!OidIsValid(final)) return {Int64GetDatum(int128_to_int64(sum)), false};
-    if (final == F_NUMERIC_POLY_SUM) return {total(), false};
-    return {DirectFunctionCall2(numeric_div, total(), NumericGetDatum(int64_to_numeric(count))),
-            false};
+    if (final == F_NUMERIC_POLY_SUM) return {numeric_of_wide(sum), false};
+    return {DirectFunctionCall2(numeric_div, numeric_of_wide(sum), numeric_of(count)), false};
   }
 };
 

@@ -12,7 +12,14 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-enum Argument : uint8_t { kInteger = 1, kTime = 2, kFloat = 4, kOther = 8, kAny = 15 };
+enum Argument : uint8_t {
+  kInteger = 1,
+  kTime = 2,
+  kFloat = 4,
+  kNumeric = 8,
+  kOther = 16,
+  kAny = 31
+};
 
 Argument argument_of(const Aggref* call) {
   switch (call->aggargtypes == NIL ? InvalidOid : linitial_oid(call->aggargtypes)) {
@@ -24,6 +31,7 @@ Argument argument_of(const Aggref* call) {
     case TIMESTAMPTZOID: return kTime;
     case FLOAT4OID:
     case FLOAT8OID: return kFloat;
+    case NUMERICOID: return kNumeric;
     default: return kOther;
   }
 }
@@ -34,24 +42,32 @@ struct BuiltIn {
   KnownAggregate facts;
 };
 
-// The first row that fits counts.
+// Of those that can combine states. The first row that fits counts, and one without a name fits
+// any.
 // clang-format off
 constexpr BuiltIn kBuiltIns[] = {
     //                             method               merged by  order-sensitive
     {"count", kAny,               {Method::kCount,      "sum",     false}},
     {"sum",   kInteger,           {Method::kIntegerSum, "sum",     false}},
     {"sum",   kFloat,             {Method::kStock,      "sum",     true}},
+    {"sum",   kNumeric,           {Method::kNumericSum, "sum",     false}},
     {"sum",   kAny,               {Method::kStock,      "sum",     false}},
     {"avg",   kInteger,           {Method::kIntegerSum, "avg",     false}},
     {"avg",   kFloat,             {Method::kStock,      "avg",     true}},
+    {"avg",   kNumeric,           {Method::kNumericSum, "avg",     false}},
     {"avg",   kAny,               {Method::kStock,      "avg",     false}},
     {"min",   kInteger | kTime,   {Method::kIntegerMin, "min",     false}},
     {"min",   kAny,               {Method::kStock,      "min",     false}},
     {"max",   kInteger | kTime,   {Method::kIntegerMax, "max",     false}},
     {"max",   kAny,               {Method::kStock,      "max",     false}},
-    {"bool_and", kAny,            {Method::kStock,      "bool_and", false}},
-    {"every", kAny,               {Method::kStock,      "bool_and", false}},
-    {"bool_or", kAny,             {Method::kStock,      "bool_or", false}},
+    {"bool_and", kAny,            {Method::kIntegerMin, "bool_and", false}},
+    {"every", kAny,               {Method::kIntegerMin, "bool_and", false}},
+    {"bool_or", kAny,             {Method::kIntegerMax, "bool_or", false}},
+    {"any_value", kAny,           {Method::kStock,      nullptr,   true}},
+    {"array_agg", kAny,           {Method::kStock,      nullptr,   true, true}},
+    {"string_agg", kAny,          {Method::kStock,      nullptr,   true, true}},
+    {nullptr, kFloat,             {Method::kStock,      nullptr,   true}},
+    {nullptr, kAny,               {Method::kStock,      nullptr,   false}},
 };
 // clang-format on
 
@@ -66,10 +82,14 @@ const KnownAggregate* known_aggregate(const Aggref* call) {
     const bool gives_sketch = is_named(AggregateEntry::of(call->aggfnoid).final, {"hll_pack"});
     return gives_sketch ? &kGivesSketch : &kReadsSketch;
   }
-  if (call->aggfnoid >= FirstGenbkiObjectId) return nullptr;
+  if (call->aggfnoid >= FirstGenbkiObjectId ||
+      !OidIsValid(AggregateEntry::of(call->aggfnoid).combine)) {
+    return nullptr;
+  }
   const char* name = get_func_name(call->aggfnoid);
   for (const BuiltIn& row : kBuiltIns) {
-    if (strcmp(row.name, name) == 0 && (row.arguments & argument_of(call)) != 0) return &row.facts;
+    const bool has_name = row.name == nullptr || strcmp(row.name, name) == 0;
+    if (has_name && (row.arguments & argument_of(call)) != 0) return &row.facts;
   }
   return nullptr;
 }

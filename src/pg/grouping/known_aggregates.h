@@ -10,7 +10,15 @@ extern "C" {
 namespace hll::pg {
 
 // Which Measure computes it.
-enum class Method : uint8_t { kSketch, kCount, kIntegerSum, kIntegerMin, kIntegerMax, kStock };
+enum class Method : uint8_t {
+  kSketch,
+  kCount,
+  kIntegerSum,
+  kIntegerMin,
+  kIntegerMax,
+  kNumericSum,
+  kStock
+};
 
 struct KnownAggregate {
   Method method;
@@ -18,8 +26,10 @@ struct KnownAggregate {
   // For a sketch it is the extension's, and otherwise PostgreSQL's. "avg" stands for the merged sum
   // divided by the merged count.
   const char* merged_by;
-  // Adding floats in another order changes their last digits.
+  // Adding floats in another order changes their last digits, and a list shows the order itself.
   bool is_order_sensitive;
+  // Its state holds all its values, as array_agg's does.
+  bool collects = false;
 
   bool is_sketch() const { return method == Method::kSketch; }
   bool fits_rollup() const { return merged_by != nullptr && !is_order_sensitive; }

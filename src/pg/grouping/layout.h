@@ -28,6 +28,7 @@ struct Layout {
   size_t state_bytes;
   bool is_order_sensitive;
 
+  ExprContext* expressions;
   // Takes what keys and measures allocate along the way. Any of them may reset it.
   MemoryContext garbage;
 

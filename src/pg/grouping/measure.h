@@ -28,7 +28,7 @@ class Measure {
   virtual void add_to_one(Group group, const Datum* values, int count, MemoryContext context) = 0;
 
   // If so, NULLs go to add_null(), in any order and perhaps more than once.
-  virtual bool takes_nulls() const { return false; }
+  virtual bool takes_nulls() { return false; }
   virtual void add_null(Group /*group*/) {}
 
   // Appends a state as bytes.
@@ -68,7 +68,8 @@ struct FedMeasure {
 
 FedMeasure sketch_measure(const Aggref* call, ExprContext* context);
 Measure* integer_measure(const Aggref* call, Method method);
-// Runs the aggregate's own functions.
+Measure* numeric_sum_measure(const Aggref* call);
+// Runs the aggregate's own functions. Its values are argument_rows().
 Measure* stock_measure(const Aggref* call);
 // The value in the group's first row, NULL or not.
 FedMeasure carried_measure(Expr* column, ExprContext* context);

@@ -39,11 +39,14 @@ void check_may_aggregate(Oid aggregate) {
 // The interpreter checks the functions of the other kinds of node, which only it evaluates.
 void check_may_evaluate(Node* expression) {
   walk(expression, [](Node* node) {
-    if (IsA(node, FuncExpr)) {
-      check_may_execute(castNode(FuncExpr, node)->funcid, GetUserId(), OBJECT_FUNCTION);
-    }
-    if (IsA(node, OpExpr)) {
-      check_may_execute(castNode(OpExpr, node)->opfuncid, GetUserId(), OBJECT_FUNCTION);
+    if (IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, ScalarArrayOpExpr)) {
+      check_functions_in_node(
+          node,
+          [](Oid function, void* /*unused*/) {
+            check_may_execute(function, GetUserId(), OBJECT_FUNCTION);
+            return false;
+          },
+          nullptr);
     }
     return true;
   });

@@ -63,7 +63,7 @@ class SketchMeasure final : public Measure {
     accumulator().add_many(&state<Sketch>(group), values, count);
   }
 
-  bool takes_nulls() const override { return true; }
+  bool takes_nulls() override { return !accumulator().skips_null(); }
   void add_null(Group group) override { check(accumulator().add_null(&state<Sketch>(group))); }
 
   void write(Group group, StringInfo out) override {

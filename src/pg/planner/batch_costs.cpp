@@ -6,6 +6,8 @@
 #include "pg/grouping/known_aggregates.h"
 #include "pg/grouping/sketch_recipe.h"
 #include "pg/planner/batch_costs.h"
+#include "pg/planner/batch_inputs.h"
+#include "pg/times/time_chain.h"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -13,7 +15,6 @@ extern "C" {
 #include "optimizer/cost.h"
 #include "optimizer/tlist.h"
 #include "port/pg_bitutils.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 }
@@ -21,33 +22,7 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-// What a row costs in a batch, as a share of what the planner charges the executor for it.
-constexpr double kBatchShare = 0.25;
 constexpr double kDenseStateBytes = 1U << kDefaultLog2m;
-
-Cost cost_for_each_row(PlannerInfo* root, const List* expressions) {
-  QualCost cost{};
-  cost_qual_eval(&cost, const_cast<List*>(expressions), root);
-  return cost.per_tuple;
-}
-
-bool rounds_to_months(Node* key) {
-  bool found = false;
-  walk(key, [&](Node* node) {
-    const Oid function = IsA(node, FuncExpr) ? castNode(FuncExpr, node)->funcid : InvalidOid;
-    if (function != F_DATE_TRUNC_TEXT_TIMESTAMP && function != F_DATE_TRUNC_TEXT_TIMESTAMPTZ &&
-        function != F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT) {
-      return true;
-    }
-    Node* unit = static_cast<Node*>(linitial(castNode(FuncExpr, node)->args));
-    if (!IsA(unit, Const) || castNode(Const, unit)->constisnull) return true;
-    for (const char* name : {"month", "quarter", "year"}) {
-      found |= pg_strcasecmp(TextDatumGetCString(castNode(Const, unit)->constvalue), name) == 0;
-    }
-    return true;
-  });
-  return found;
-}
 
 // The planner takes date_trunc('day', ts) to have as many values as ts. We guess a few years' days,
 // or ten years' months. 0 for any other key.
@@ -57,58 +32,6 @@ double values_of_rounded_time(Node* key) {
   if (rounds_to_months(key)) return 120;
   const Oid type = linitial_node(Var, vars)->vartype;
   return type == TIMESTAMPOID || type == TIMESTAMPTZOID ? 1000 : 0;
-}
-
-// Those of an index-only scan's outputs that are expressions of its index.
-List* expressions_from_index(const Path* path) {
-  const Path* scan =
-      IsA(path, ProjectionPath) ? reinterpret_cast<const ProjectionPath*>(path)->subpath : path;
-  if (scan->pathtype != T_IndexOnlyScan) return NIL;
-  const IndexOptInfo* index = reinterpret_cast<const IndexPath*>(scan)->indexinfo;
-  List* found = NIL;
-  foreach_ptr (TargetEntry, column, index->indextlist) {
-    if (!IsA(column->expr, Var) && index->canreturn[column->resno - 1] &&
-        list_member(path->pathtarget->exprs, column->expr)) {
-      found = lappend(found, column->expr);
-    }
-  }
-  return found;
-}
-
-// A page is one batch. Starting on it, and on each column, costs the same however few rows it has.
-Cost savings_by_pages(const Path* scan) {
-  constexpr double kRowsWorthOfPage = 1.5;
-  constexpr double kRowsWorthOfColumn = 1.0 / 40;
-  const RelOptInfo* table = scan->parent;
-  const int columns = last_column_in(as_node(scan->pathtarget->exprs));
-  const double rows_saved = (1 - kBatchShare) * table->tuples -
-                            (kRowsWorthOfPage + kRowsWorthOfColumn * columns) * table->pages;
-  const double share_of_worker = std::min(scan->rows / std::max(table->rows, 1.0), 1.0);
-  return cpu_tuple_cost * rows_saved * share_of_worker;
-}
-
-// How much less a path costs the node than the planner thinks, which can be negative. The planner
-// charges for computing outputs that an index has ready, and knows nothing of reading by pages.
-Cost savings_in(PlannerInfo* root, Path* path) {
-  if (path->pathtype == T_SeqScan) return savings_by_pages(path);
-  const List* ready_made = expressions_from_index(path);
-  if (IsA(path, ProjectionPath) && ready_made == NIL) {
-    return savings_in(root, castNode(ProjectionPath, path)->subpath);
-  }
-  if (!IsA(path, AppendPath)) {
-    // Each row is copied into a batch.
-    constexpr double kBytesWorthOfOperator = 256;
-    const Cost copying = cpu_operator_cost * path->pathtarget->width / kBytesWorthOfOperator;
-    return (cost_for_each_row(root, ready_made) - copying) * path->rows;
-  }
-  Cost saved = 0;
-  Cost charged = 0;
-  foreach_ptr (Path, child, castNode(AppendPath, path)->subpaths) {
-    saved += savings_in(root, child);
-    charged += child->total_cost;
-  }
-  // Workers share an Append's children, so it can cost less than their sum.
-  return charged == 0 ? 0 : saved * std::min(path->total_cost / charged, 1.0);
 }
 
 // The planner has statistics only for columns. A computed value of varying length is taken to be as
@@ -131,6 +54,7 @@ Node* kept_argument(const Aggref* call) {
 
 // Whether one short row can make the state large, by an amount that no statistics tell.
 bool has_state_of_unknown_size(const Aggref* call) {
+  if (known_aggregate(call)->collects) return true;
   Node* value = kept_argument(call);
   if (known_aggregate(call)->is_sketch()) {
     const SketchRecipe recipe = SketchRecipe::of(call);
@@ -150,8 +74,6 @@ double state_growth(PlannerInfo* root, const Aggref* call) {
 }
 
 }  // namespace
-
-bool reads_expression_from_index(const Path* path) { return expressions_from_index(path) != NIL; }
 
 // Calls visit(the set's key mask, its base's key mask, whether it is derived) for each set.
 template <typename Visitor>

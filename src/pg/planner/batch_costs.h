@@ -43,7 +43,4 @@ class BatchCosts {
   const GroupingPlan& plan_;
 };
 
-// Whether the path is an index-only scan that reads one of its outputs ready-made from the index.
-bool reads_expression_from_index(const Path* path);
-
 }  // namespace hll::pg

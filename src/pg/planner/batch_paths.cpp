@@ -4,6 +4,7 @@
 #include "pg/executor/node_plan.h"
 #include "pg/planner/batch_costs.h"
 #include "pg/planner/batch_eligibility.h"
+#include "pg/planner/batch_inputs.h"
 #include "pg/planner/batch_paths.h"
 #include "pg/support/nodes.h"
 #include "pg/support/settings.h"
@@ -86,17 +87,19 @@ class PathBuilder {
         costs_(root, grouping.plan),
         input_rows_(input_rows),
         result_rows_(best_stock_path()->rows),
-        always_rereads_(stock_plan_rereads()) {}
+        always_rereads_(stock_plan_rereads()),
+        keeps_order_(grouping.plan.is_order_sensitive ||
+                     contain_volatile_functions(as_node(root->parse))) {}
 
   void add_serial(Path* input) const {
-    NodePlan plan{Stage::kWhole, always_rereads_, {}};
+    NodePlan plan{Stage::kWhole, always_rereads_, keeps_order_, {}};
     if (!bind(&input, &plan.grouping)) return;
     add_path(grouped_, finishing_path(plan, input, costs_.of_grouping(input, plan.grouping)));
   }
 
   void add_parallel(Path* input) const {
     if (costs_.states_may_outgrow_memory(input_rows_)) return;
-    NodePlan plan{Stage::kPartial, always_rereads_, {}};
+    NodePlan plan{Stage::kPartial, always_rereads_, keeps_order_, {}};
     if (!bind(&input, &plan.grouping)) return;
     // EXPLAIN needs an expression for the column of blocks. It gets the first aggregate's.
     Aggref* block = copy_of(linitial_node(Aggref, grouping_.plan.aggregates));
@@ -184,6 +187,7 @@ class PathBuilder {
   double input_rows_;
   double result_rows_;
   bool always_rereads_;
+  bool keeps_order_;
 };
 
 // The stock plan may push the aggregates to the other server, which beats fetching every row.
@@ -241,7 +245,10 @@ void add_batch_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
     if (path->param_info == nullptr) builder.add_serial(path);
   }
   if (!grouped->consider_parallel || grouping.plan.is_order_sensitive) return;
-  foreach_ptr (Path, path, input->partial_pathlist) builder.add_parallel(path);
+  foreach_ptr (Path, path, input->partial_pathlist) {
+    builder.add_parallel(path);
+    if (Path* unshared = with_private_hash_tables(path)) builder.add_parallel(unshared);
+  }
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ void check_mergeable(const Aggref* call) {
   const KnownAggregate* known = known_aggregate(call);
   if (known != nullptr && known->fits_rollup()) return;
   const char* what = psprintf("the aggregate %s", get_func_name(call->aggfnoid));
-  if (known == nullptr) {
+  if (known == nullptr || (!known->is_sketch() && known->merged_by == nullptr)) {
     refuse(what, "A roll-up does not know how to merge its results.",
            "Use an aggregate that makes a sketch, or PostgreSQL's own count, sum, avg, min, max, "
            "bool_and or bool_or.");

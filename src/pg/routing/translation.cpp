@@ -72,7 +72,7 @@ Node* Translation::key_for(Node* node) {
 // Where a chain is constant, a row's earliest time stands for all of them.
 Node* Translation::of_time(Node* node) {
   if (time == nullptr || depth_ > 0) return nullptr;
-  Node* chain = is_time_chain(node, time) ? node : chain_behind(node, time);
+  Node* chain = chain_for(node, time);
   if (chain == nullptr || has_guarded_subquery(chain) ||
       (is_guarded && !has_safe_arguments(chain))) {
     return nullptr;

@@ -1,5 +1,5 @@
-// Where batches come from. To add a way of reading, such as an index or a join, implement this and
-// choose it in plan_source.cpp.
+// Where batches come from. To add a way of reading, implement this and choose it in
+// plan_source.cpp.
 #pragma once
 
 #include "pg/batch/batch.h"
@@ -12,11 +12,11 @@ class BatchSource {
   // may lie in the current context, which the source may reset at each call.
   virtual bool next(Batch* batch) = 0;
 
-  // The plan is about to be scanned again.
+  // Lets go of its pages and files. The plan must be rescanned before it is read again.
   virtual void restart() = 0;
 
   // For EXPLAIN: whether any of the input is read a page at a time.
-  virtual bool reads_pages() const = 0;
+  virtual bool reads_pages() const { return false; }
 };
 
 }  // namespace hll::pg

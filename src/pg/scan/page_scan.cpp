@@ -1,32 +1,23 @@
 #include "pg/scan/page_scan.h"
 #include "pg/batch/inspection.h"
-#include "pg/batch/projection.h"
+#include "pg/batch/selection.h"
 #include "pg/scan/deformer.h"
 #include "pg/support/scratch.h"
 
 extern "C" {
-#include "access/heapam.h"
-#include "access/tableam.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
-#include "optimizer/tlist.h"
-#include "pgstat.h"
-#include "storage/bufmgr.h"
-#include "utils/snapmgr.h"
+#include "utils/rel.h"
 }
 
 namespace hll::pg {
 namespace {
 
-Node* expressions_of(const Plan* plan) {
-  return as_node(list_concat_copy(plan->qual, plan->targetlist));
-}
-
 // tableoid becomes a constant, and ctid the column that the deformer has after the table's own.
-List* with_system_columns_replaced(List* expressions, Relation table) {
+List* with_system_columns_replaced(const List* expressions, Relation table) {
   return castNode(
-      List, rewrite(as_node(expressions), [=](Node* node) -> Node* {
+      List, rewrite(as_node(const_cast<List*>(expressions)), [=](Node* node) -> Node* {
         if (!IsA(node, Var) || castNode(Var, node)->varattno > 0) return nullptr;
         if (castNode(Var, node)->varattno == TableOidAttributeNumber) {
           return as_node(makeConst(OIDOID, -1, InvalidOid, sizeof(Oid),
@@ -38,126 +29,132 @@ List* with_system_columns_replaced(List* expressions, Relation table) {
       }));
 }
 
-void count_returned_tuples(Relation table, int count) {
-  if (table->pgstat_info == nullptr) return;
-#if PG_VERSION_NUM >= 160000
-  table->pgstat_info->counts.tuples_returned += count;
-#else
-  table->pgstat_info->t_counts.t_tuples_returned += count;
-#endif
-}
-
 class PageScan final : public BatchSource {
  public:
   // The expressions are the node's, after with_system_columns_replaced().
-  PageScan(ScanState* node, const List* conditions, const List* outputs, ExprContext* context)
+  PageScan(ScanState* node, HeapPages* pages, const List* rechecks, const List* conditions,
+           const List* outputs, ExprContext* context)
       : node_(node),
-        deformer_(RelationGetDescr(node->ss_currentRelation),
-                  columns_in(as_node(list_concat_copy(conditions, outputs)))),
+        pages_(pages),
+        deformer_(
+            RelationGetDescr(node->ss_currentRelation),
+            columns_in(as_node(list_concat(list_concat_copy(rechecks, conditions), outputs)))),
+        rechecks_(conditions_of(rechecks, context)),
         // The planner has put those of row-level security first.
-        conditions_(compile_each(conditions, context)),
-        outputs_(outputs, context) {
-    foreach_ptr (Node, condition, conditions) {
-      last_columns_ = lappend_int(last_columns_, last_column_in(condition));
-    }
-  }
+        conditions_(conditions_of(conditions, context)),
+        outputs_(NIL, outputs, context) {}
 
   bool next(Batch* batch) override {
     do {
-      CHECK_FOR_INTERRUPTS();
       MemoryContextReset(CurrentMemoryContext);
-      if (next_tuple_ == tuple_count_ && !move_to_next_page()) return false;
+      while (next_tuple_ == pinned_.count) {
+        refill();
+        if (!has_ended_ || pinned_.count > 0) continue;
+        pinned_.release();
+        return false;
+      }
       *batch = read_tuples();
     } while (batch->count == 0);
     return true;
   }
 
-  void restart() override { next_tuple_ = tuple_count_ = 0; }
+  void restart() override {
+    pinned_.release();
+    has_ended_ = false;
+    pages_->restart();
+    next_tuple_ = 0;
+  }
   bool reads_pages() const override { return true; }
 
  private:
-  HeapScanDesc heap() const { return reinterpret_cast<HeapScanDesc>(node_->ss_currentScanDesc); }
+  struct Condition {
+    Expression* expression;
+    int last_column;
+  };
 
-  // Fetching a page's first tuple makes the heap list all that are visible on it.
-  bool move_to_next_page() {
-    EState* executor = node_->ps.state;
-    bool found = false;
-    in_context(executor->es_query_cxt, [&] {
-      if (node_->ss_currentScanDesc == nullptr) {
-        node_->ss_currentScanDesc =
-            table_beginscan(node_->ss_currentRelation, executor->es_snapshot, 0, nullptr);
-      }
-      found = table_scan_getnextslot(node_->ss_currentScanDesc, ForwardScanDirection,
-                                     node_->ss_ScanTupleSlot);
-    });
-    if (!found) return false;
-    Assert((heap()->rs_base.rs_flags & SO_ALLOW_PAGEMODE) != 0 && heap()->rs_cindex == 0);
+  static List* conditions_of(const List* expressions, ExprContext* context) {
+    List* conditions = NIL;
+    foreach_ptr (Expr, each, expressions) {
+      const Condition condition{compile(each, context), last_column_in(as_node(each))};
+      conditions = lappend(conditions, create<Condition>(condition));
+    }
+    return conditions;
+  }
+
+  void refill() {
+    pinned_.release();
     next_tuple_ = 0;
-    tuple_count_ = static_cast<int>(heap()->rs_ntuples);
-    // The heap now behaves as if it had returned them all.
-    heap()->rs_cindex = tuple_count_ - 1;
-    count_returned_tuples(node_->ss_currentRelation, tuple_count_ - 1);
-    return true;
+    in_context(node_->ps.state->es_query_cxt, [&] {
+      while (!has_ended_ && pinned_.wants_page()) {
+        CHECK_FOR_INTERRUPTS();
+        has_ended_ = !pages_->next(&pinned_);
+      }
+    });
+    if (deformer_.wants_places()) pinned_.find_places();
   }
 
   // A condition's columns are deformed only for the rows that the earlier ones have kept.
-  Batch read_tuples() {
-    const int started = std::min(size_.rows(), tuple_count_ - next_tuple_);
-    Batch tuples = deformer_.start(BufferGetPage(heap()->rs_cbuf), heap()->rs_cblock,
-                                   heap()->rs_vistuples + next_tuple_, started);
-    uint16 kept[kBatchRows];
-    Rows rows = Rows::first(started);
-    for (int i = 0; i < list_length(conditions_); ++i) {
-      rows = deformer_.deform_through(list_nth_int(last_columns_, i), tuples, rows);
-      rows = static_cast<Expression*>(list_nth(conditions_, i))->filter(tuples, rows, kept);
+  Rows filter(const List* conditions, Batch& tuples, Rows rows, uint16* kept) {
+    foreach_ptr (Condition, condition, conditions) {
+      rows = deformer_.deform_through(condition->last_column, tuples, rows);
+      rows = condition->expression->filter(tuples, rows, kept);
     }
+    return rows;
+  }
+
+  Batch read_tuples() {
+    CHECK_FOR_INTERRUPTS();
+    const int started = std::min(size_.rows(), pinned_.count - next_tuple_);
+    Batch tuples =
+        deformer_.start(pinned_.tuples + next_tuple_, pinned_.places + next_tuple_, started);
+    uint16 rechecked[kBatchRows];
+    uint16 kept[kBatchRows];
+    const Rows found =
+        filter(pinned_.need_recheck ? rechecks_ : NIL, tuples, Rows::first(started), rechecked);
+    const Rows rows = filter(conditions_, tuples, found, kept);
     const Batch result = outputs_.apply(tuples, deformer_.deform_rest(tuples, rows));
     size_.learn(started, tuples.count);
     next_tuple_ += tuples.count;
-    InstrCountFiltered1(node_, tuples.count - result.count);
+    InstrCountFiltered2(node_, tuples.count - found.before(tuples.count).count);
+    InstrCountFiltered1(node_, found.before(tuples.count).count - result.count);
     return result;
   }
 
   ScanState* node_;
+  HeapPages* pages_;
   Deformer deformer_;
+  List* rechecks_;
   List* conditions_;
-  List* last_columns_ = NIL;  // The highest column number in each condition.
-  Projection outputs_;
+  Selection outputs_;
   BatchSize size_;
-
-  // Among the current page's visible tuples.
+  PinnedTuples pinned_;
   int next_tuple_ = 0;
-  int tuple_count_ = 0;
+  bool has_ended_ = false;
 };
 
 }  // namespace
 
 bool can_scan_by_pages(PlanState* node) {
-  if (!IsA(node, SeqScanState)) return false;
-  const EState* executor = node->state;
-  // Only with an MVCC snapshot does the heap list a page's visible tuples. While one row is being
-  // checked again after a concurrent update, the scan must return just that row.
-  if (castNode(SeqScanState, node)->ss.ss_currentRelation->rd_tableam !=
-          GetHeapamTableAmRoutine() ||
-      executor->es_snapshot == nullptr || !IsMVCCSnapshot(executor->es_snapshot) ||
-      executor->es_epq_active != nullptr || !suits_batches(expressions_of(node->plan))) {
-    return false;
-  }
-  foreach_int (number, columns_in(expressions_of(node->plan))) {
+  if (!has_heap_pages(node)) return false;
+  Node* expressions = as_node(list_concat(
+      list_concat_copy(node->plan->qual, node->plan->targetlist), index_conditions_of(node->plan)));
+  foreach_int (number, columns_in(expressions)) {
     if (number <= 0 && number != TableOidAttributeNumber &&
         number != SelfItemPointerAttributeNumber) {
       return false;
     }
   }
-  return true;
+  return suits_batches(expressions);
 }
 
-BatchSource* scan_by_pages(PlanState* node, ExprContext* context) {
-  ScanState* scan = &castNode(SeqScanState, node)->ss;
-  List* outputs = get_tlist_exprs(node->plan->targetlist, true);
-  return create<PageScan>(scan,
-                          with_system_columns_replaced(node->plan->qual, scan->ss_currentRelation),
-                          with_system_columns_replaced(outputs, scan->ss_currentRelation), context);
+BatchSource* scan_by_pages(PlanState* node, const List* outputs, HeapPages* pages,
+                           ExprContext* context) {
+  auto* scan = reinterpret_cast<ScanState*>(node);
+  const auto over_tuples = [=](const List* expressions) {
+    return with_system_columns_replaced(expressions, scan->ss_currentRelation);
+  };
+  return create<PageScan>(scan, pages, over_tuples(index_conditions_of(node->plan)),
+                          over_tuples(node->plan->qual), over_tuples(outputs), context);
 }
 
 }  // namespace hll::pg

@@ -1,8 +1,9 @@
-// Rows are pulled from the plan one by one, and collected. But a scan at its top, or under its
-// Append nodes, may have a faster source. Such a scan is "taken over": when the plan reaches it, it
-// returns its own slot once, as a signal, and its source is then read to the end. So PostgreSQL
-// still decides which partitions are read, and by which worker.
+// Rows are pulled from the plan one by one, and collected. But a scan or join at its top, or under
+// its Append nodes, may have a faster source. Such a node is "taken over": when the plan reaches
+// it, it returns its own slot once, as a signal, and its source is then read to the end. So
+// PostgreSQL still decides which partitions are read, and by which worker.
 #include "pg/scan/plan_source.h"
+#include "pg/scan/hash_join.h"
 #include "pg/scan/page_scan.h"
 #include "pg/scan/row_buffer.h"
 #include "pg/support/scratch.h"
@@ -15,20 +16,20 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-TupleTableSlot* signal_of(PlanState* scan) {
-  return reinterpret_cast<ScanState*>(scan)->ss_ScanTupleSlot;
+TupleTableSlot* signal_of(PlanState* node) {
+  return IsA(node, HashJoinState) ? node->ps_ResultTupleSlot
+                                  : reinterpret_cast<ScanState*>(node)->ss_ScanTupleSlot;
 }
 
-TupleTableSlot* give_no_more(PlanState* /*scan*/) { return nullptr; }
+TupleTableSlot* give_no_more(PlanState* /*node*/) { return nullptr; }
+TupleTableSlot* give_signal(PlanState* node) { return ExecStoreAllNullTuple(signal_of(node)); }
 
-TupleTableSlot* give_signal(PlanState* scan) {
-  ExecSetExecProcNode(scan, give_no_more);
-  return ExecStoreAllNullTuple(signal_of(scan));
-}
-
-struct TakenScan {
+struct TakenNode {
   PlanState* node;
   List* appends;  // The Append nodes above it.
+  // A scan through an index signals with its first tuple, which leaves setting it up to PostgreSQL.
+  ExecProcNodeMtd signal;
+  BatchSource* join;  // Null for a scan.
 
   // What EXPLAIN ANALYZE would have measured, had the rows gone through these nodes.
   template <typename Visitor>
@@ -41,11 +42,14 @@ struct TakenScan {
 
 class PlanSource final : public BatchSource {
  public:
-  explicit PlanSource(PlanState* plan) : plan_(plan) { take_over_scans(plan, NIL); }
+  PlanSource(PlanState* plan, const List* columns, bool takes_joins)
+      : plan_(plan), columns_(columns), takes_joins_(takes_joins) {
+    take_over(plan, NIL);
+  }
 
   bool next(Batch* batch) override {
     for (;;) {
-      if (open_scan_ != nullptr && read_open_scan(batch)) return true;
+      if (open_node_ != nullptr && read_open_node(batch)) return true;
       if (has_ended_) return false;
       *batch = collect_rows();
       if (batch->count > 0) return true;
@@ -53,65 +57,99 @@ class PlanSource final : public BatchSource {
   }
 
   void restart() override {
-    foreach_ptr (TakenScan, scan, scans_) ExecSetExecProcNode(scan->node, give_signal);
-    if (source_ != nullptr) source_->restart();
-    open_scan_ = nullptr;
+    foreach_ptr (TakenNode, taken, taken_) {
+      ExecSetExecProcNode(taken->node, taken->signal);
+      if (taken->join != nullptr) taken->join->restart();
+    }
+    if (scan_ != nullptr) {
+      ReScanExprContext(expressions_);
+      scan_->restart();
+    }
+    open_node_ = nullptr;
     has_ended_ = false;
   }
 
-  bool reads_pages() const override { return scans_ != NIL; }
+  bool reads_pages() const override {
+    foreach_ptr (TakenNode, taken, taken_) {
+      if (taken->join == nullptr || taken->join->reads_pages()) return true;
+    }
+    return false;
+  }
 
  private:
+  List* wanted_outputs(const PlanState* node) const {
+    List* outputs = NIL;
+    foreach_ptr (TargetEntry, output, node->plan->targetlist) {
+      outputs = lappend(outputs, list_member_int(columns_, output->resno) ? output->expr : nullptr);
+    }
+    return outputs;
+  }
+
   // An Append hands its children's slots on untouched.
-  void take_over_scans(PlanState* node, List* appends) {
+  void take_over(PlanState* node, List* appends) {
     if (IsA(node, AppendState)) {
       const AppendState* append = castNode(AppendState, node);
       List* above = lappend(list_copy(appends), node);
-      for (int i = 0; i < append->as_nplans; ++i) take_over_scans(append->appendplans[i], above);
-    } else if (can_scan_by_pages(node)) {
-      ExecSetExecProcNode(node, give_signal);
-      scans_ = lappend(scans_, create<TakenScan>(TakenScan{node, appends}));
+      for (int i = 0; i < append->as_nplans; ++i) take_over(append->appendplans[i], above);
+      return;
     }
+    // While one row is checked again after a concurrent update, a scan must return just that row.
+    if (node->state->es_epq_active != nullptr) return;
+    TakenNode taken{node, appends, give_signal, nullptr};
+    if (takes_joins_ && can_join_in_batches(node)) {
+      taken.join = join_in_batches(node, wanted_outputs(node), source_of_plan);
+    } else if (!can_scan_by_pages(node)) {
+      return;
+    } else if (!IsA(node, SeqScanState)) {
+      strip_scan(node);
+      taken.signal = node->ExecProcNodeReal;
+    }
+    ExecSetExecProcNode(node, taken.signal);
+    taken_ = lappend(taken_, create<TakenNode>(taken));
   }
 
-  // Scans mostly come in order, so the search starts at the last one.
-  TakenScan* scan_that_signals(const TupleTableSlot* slot) {
+  // Nodes mostly come in order, so the search starts at the last one.
+  TakenNode* node_that_signals(const TupleTableSlot* slot) {
     if (slot == last_row_slot_) return nullptr;
-    for (int tried = 0; tried < list_length(scans_); ++tried) {
-      auto* scan = static_cast<TakenScan*>(list_nth(scans_, last_scan_));
-      if (slot == signal_of(scan->node)) return scan;
-      last_scan_ = (last_scan_ + 1) % list_length(scans_);
+    for (int tried = 0; tried < list_length(taken_); ++tried) {
+      auto* taken = static_cast<TakenNode*>(list_nth(taken_, last_taken_));
+      if (slot == signal_of(taken->node)) return taken;
+      last_taken_ = (last_taken_ + 1) % list_length(taken_);
     }
     last_row_slot_ = slot;
     return nullptr;
   }
 
   // Only one scan's source exists at a time, however many partitions there are.
-  void open(TakenScan* scan) {
-    open_scan_ = scan;
+  void open(TakenNode* taken) {
+    open_node_ = taken;
+    ExecSetExecProcNode(taken->node, give_no_more);
     // The signal has been counted as a row.
-    scan->for_each_instrument([](Instrumentation* measured) { measured->tuplecount -= 1; });
-    if (scan == scan_of_source_) return;
-    if (source_memory_ == nullptr) {
-      source_memory_ = HLL_NEW_CONTEXT("hll scan");
+    taken->for_each_instrument([](Instrumentation* measured) { measured->tuplecount -= 1; });
+    if (taken->join != nullptr || taken == node_of_scan_) return;
+    if (scan_memory_ == nullptr) {
+      scan_memory_ = HLL_NEW_CONTEXT("hll scan");
       expressions_ = CreateExprContext(plan_->state);
     }
     ReScanExprContext(expressions_);
-    MemoryContextReset(source_memory_);
-    in_context(source_memory_, [&] { source_ = scan_by_pages(scan->node, expressions_); });
-    scan_of_source_ = scan;
+    MemoryContextReset(scan_memory_);
+    in_context(scan_memory_, [&] {
+      scan_ = scan_by_pages(taken->node, wanted_outputs(taken->node),
+                            heap_pages_of(taken->node, taken->signal), expressions_);
+    });
+    node_of_scan_ = taken;
   }
 
-  bool read_open_scan(Batch* batch) {
-    open_scan_->for_each_instrument(InstrStartNode);
-    const bool found = source_->next(batch);
-    open_scan_->for_each_instrument(
+  bool read_open_node(Batch* batch) {
+    open_node_->for_each_instrument(InstrStartNode);
+    const bool found = (open_node_->join != nullptr ? open_node_->join : scan_)->next(batch);
+    open_node_->for_each_instrument(
         [&](Instrumentation* measured) { InstrStopNode(measured, found ? batch->count : 0); });
-    if (!found) open_scan_ = nullptr;
+    if (!found) open_node_ = nullptr;
     return found;
   }
 
-  // Stops early at a signal, and opens that scan.
+  // Stops early at a signal, and opens that node.
   Batch collect_rows() {
     if (rows_ != nullptr) rows_->clear();
     in_context(plan_->state->es_query_cxt, [&] {
@@ -119,9 +157,10 @@ class PlanSource final : public BatchSource {
         TupleTableSlot* slot = ExecProcNode(plan_);
         has_ended_ = TupIsNull(slot);
         if (has_ended_) return;
-        if (TakenScan* scan = scan_that_signals(slot)) return open(scan);
-        if (unlikely(rows_ == nullptr)) rows_ = create<RowBuffer>(ExecGetResultType(plan_));
-        slot_getallattrs(slot);
+        if (TakenNode* taken = node_that_signals(slot)) return open(taken);
+        if (unlikely(rows_ == nullptr))
+          rows_ = create<RowBuffer>(ExecGetResultType(plan_), columns_);
+        slot_getsomeattrs(slot, rows_->last_column());
         has_room = rows_->add(slot->tts_values, slot->tts_isnull);
       }
     });
@@ -129,22 +168,30 @@ class PlanSource final : public BatchSource {
   }
 
   PlanState* plan_;
+  const List* columns_;
+  bool takes_joins_;
   bool has_ended_ = false;
   RowBuffer* rows_ = nullptr;
   const TupleTableSlot* last_row_slot_ = nullptr;
 
-  List* scans_ = NIL;
-  int last_scan_ = 0;
-  TakenScan* open_scan_ = nullptr;
+  List* taken_ = NIL;
+  int last_taken_ = 0;
+  TakenNode* open_node_ = nullptr;
 
-  BatchSource* source_ = nullptr;
-  const TakenScan* scan_of_source_ = nullptr;
-  MemoryContext source_memory_ = nullptr;
+  BatchSource* scan_ = nullptr;
+  const TakenNode* node_of_scan_ = nullptr;
+  MemoryContext scan_memory_ = nullptr;
   ExprContext* expressions_ = nullptr;
 };
 
 }  // namespace
 
-BatchSource* source_of_plan(PlanState* plan) { return create<PlanSource>(plan); }
+BatchSource* source_of_plan(PlanState* plan, const List* columns) {
+  return create<PlanSource>(plan, columns, true);
+}
+
+BatchSource* ordered_source_of_plan(PlanState* plan, const List* columns) {
+  return create<PlanSource>(plan, columns, false);
+}
 
 }  // namespace hll::pg

@@ -1,6 +1,6 @@
 #include "pg/scan/row_buffer.h"
-#include "pg/support/datum.h"
 #include "pg/support/scratch.h"
+#include "pg/support/varlena.h"
 
 namespace hll::pg {
 namespace {
@@ -10,21 +10,22 @@ constexpr size_t kMostCopiedBytes = 2048;
 
 }  // namespace
 
-RowBuffer::RowBuffer(TupleDesc shape)
-    : width_(shape->natts),
+RowBuffer::RowBuffer(TupleDesc shape, const List* wanted)
+    : width_(list_length(wanted)),
       copies_(HLL_NEW_CONTEXT("hll rows")),
-      storage_(allocate_zeroed<Storage>(width_)),
-      buffers_(allocate<VectorBuffer>(current_arena(), width_)),
-      columns_(allocate_zeroed<Vector>(width_)) {
+      kept_(allocate<Kept>(current_arena(), width_)),
+      columns_(allocate_zeroed<Vector>(shape->natts)) {
   for (int i = 0; i < width_; ++i) {
-    storage_[i] = {TupleDescAttr(shape, i)->attlen, TupleDescAttr(shape, i)->attbyval};
+    kept_[i].index = list_nth_int(wanted, i) - 1;
+    kept_[i].storage = Storage::of(TupleDescAttr(shape, kept_[i].index));
+    last_column_ = std::max(last_column_, list_nth_int(wanted, i));
   }
   clear();
 }
 
 void RowBuffer::clear() {
   MemoryContextReset(copies_);
-  for (int i = 0; i < width_; ++i) columns_[i] = buffers_[i].vector(false);
+  for (int i = 0; i < width_; ++i) columns_[kept_[i].index] = kept_[i].buffer.vector(false);
   count_ = 0;
   bytes_ = 0;
 }
@@ -34,11 +35,11 @@ bool RowBuffer::add(const Datum* values, const bool* nulls) {
   const int row = count_++;
   bool is_last = count_ == kBatchRows;
   for (int i = 0; i < width_; ++i) {
-    Datum value = values[i];
-    const Storage storage = storage_[i];
-    buffers_[i].nulls[row] = nulls[i];
-    if (nulls[i]) {
-      columns_[i].nulls = buffers_[i].nulls;
+    auto& [index, storage, buffer] = kept_[i];
+    Datum value = values[index];
+    buffer.nulls[row] = nulls[index];
+    if (nulls[index]) {
+      columns_[index].nulls = buffer.nulls;
     } else if (!storage.by_value) {
       const char* data = DatumGetPointer(value);
       const size_t size = storage.size_of(value);
@@ -48,7 +49,7 @@ bool RowBuffer::add(const Datum* values, const bool* nulls) {
       value = is_last ? MakeExpandedObjectReadOnly(value, false, storage.length)
                       : PointerGetDatum(memcpy(MemoryContextAlloc(copies_, size), data, size));
     }
-    buffers_[i].values[row] = value;
+    buffer.values[row] = value;
   }
   return !is_last;
 }

@@ -9,9 +9,19 @@ extern "C" {
 
 namespace hll::pg {
 
+inline List* numbers_up_to(int last) {
+  List* numbers = NIL;
+  for (int number = 1; number <= last; ++number) numbers = lappend_int(numbers, number);
+  return numbers;
+}
+
 class RowBuffer {
  public:
-  explicit RowBuffer(TupleDesc shape);
+  explicit RowBuffer(TupleDesc shape) : RowBuffer(shape, numbers_up_to(shape->natts)) {}
+  // It keeps only the columns with those numbers.
+  RowBuffer(TupleDesc shape, const List* wanted);
+
+  int last_column() const { return last_column_; }
 
   // Returns whether there is room for another row. If not, the batch may point into this one.
   bool add(const Datum* values, const bool* nulls);
@@ -20,10 +30,16 @@ class RowBuffer {
   void clear();
 
  private:
+  struct Kept {
+    int index;
+    Storage storage;
+    VectorBuffer buffer;
+  };
+
   int width_;
+  int last_column_ = 0;
   MemoryContext copies_;
-  Storage* storage_;
-  VectorBuffer* buffers_;
+  Kept* kept_;
   Vector* columns_;
   int count_ = 0;
   size_t bytes_ = 0;

@@ -7,47 +7,9 @@
 #include "core/format/codec.h"
 
 #include "pg/support/errors.h"
+#include "pg/support/varlena.h"
 
 namespace hll::pg {
-
-inline Bytes bytes_of_chars(const char* chars, size_t size) {
-  return {reinterpret_cast<const uint8_t*>(chars), size};
-}
-
-// The bytes of any varlena, detoasted. They may be unaligned.
-inline Bytes bytes_of(Datum datum) {
-  auto* value = reinterpret_cast<varlena*>(DatumGetPointer(datum));
-  if (likely(VARATT_IS_SHORT(value) && !VARATT_IS_EXTERNAL(value))) {
-    return bytes_of_chars(VARDATA_SHORT(value), VARSIZE_SHORT(value) - VARHDRSZ_SHORT);
-  }
-  if (VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value)) value = pg_detoast_datum(value);
-  return bytes_of_chars(VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
-}
-
-// Up to eight bytes of a value that is passed by reference, as a little-endian number. To save a
-// branch for each length, it loads the eight that end with them: such a value always follows a
-// header, its tuple's or its allocation's.
-inline uint64 word_of_tail(Bytes bytes) {
-  Assert(bytes.size <= sizeof(uint64));
-  const size_t half_of_unused = 32 - 4 * bytes.size;
-  return load_le<uint64>(bytes.data + bytes.size - sizeof(uint64)) >> half_of_unused >>
-         half_of_unused;
-}
-
-// Unlike a pointer to a TOAST table, such a varlena is good only while its object lasts.
-inline bool points_to_memory(Datum varlena) {
-  const char* data = DatumGetPointer(varlena);
-  return VARATT_IS_EXTERNAL(data) && !VARATT_IS_EXTERNAL_ONDISK(data);
-}
-inline Datum flattened(Datum varlena) {
-  return unlikely(points_to_memory(varlena)) ? PointerGetDatum(PG_DETOAST_DATUM(varlena)) : varlena;
-}
-
-// The characters of a char(n) that count.
-inline Bytes without_padding(Bytes text) {
-  while (text.size > 0 && text.data[text.size - 1] == ' ') --text.size;
-  return text;
-}
 
 // A value in a row is usually cold, and too short for the processor to see a pattern in time. A
 // page fills from its end, so what lies just before a value is most likely the scan's next one.

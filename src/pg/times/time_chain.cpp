@@ -116,18 +116,18 @@ Order order_of_times(const Link& link) {
              : Order::kInDoubt;
 }
 
-// Nothing here gives an integer of fewer than 64 bits, which could overflow.
 Order order_of_numbers(const Link& link) {
   const char* name = get_func_name(link.function);
   const bool is_kept =
       link.is_comparison ||
       (list_length(link.arguments) == 1 &&
-       has_name(name, {"floor", "ceil", "ceiling", "round", "trunc", "int8", "float8", "numeric",
-                       "to_timestamp"})) ||
-      has_name(name,
-               {"numeric_mul", "numeric_add", "numeric_sub", "float8mul", "float8pl", "float8mi",
-                "int8mul", "int84mul", "int8pl", "int84pl", "int8mi", "int84mi"}) ||
-      (link.varying == 0 && has_name(name, {"numeric_div", "float8div", "int8div", "int84div"}));
+       has_name(name, {"floor", "ceil", "ceiling", "round", "trunc", "int4", "int8", "float8",
+                       "numeric", "to_timestamp"})) ||
+      has_name(name, {"numeric_mul", "numeric_add", "numeric_sub", "float8mul", "float8pl",
+                      "float8mi", "int8mul", "int84mul", "int8pl", "int84pl", "int8mi", "int84mi",
+                      "int4mul", "int4pl", "int4mi"}) ||
+      (link.varying == 0 &&
+       has_name(name, {"numeric_div", "float8div", "int8div", "int84div", "int4div"}));
   return is_kept ? Order::kKept : Order::kInDoubt;
 }
 
@@ -135,8 +135,9 @@ Order order_of(const Link& link) {
   if (link.varying < 0) return Order::kInDoubt;
   const Oid type = link.type_of(link.varying);
   if (is_time_type(type)) return order_of_times(link);
-  return type == NUMERICOID || type == FLOAT8OID || type == INT8OID ? order_of_numbers(link)
-                                                                    : Order::kInDoubt;
+  return type == NUMERICOID || type == FLOAT8OID || type == INT8OID || type == INT4OID
+             ? order_of_numbers(link)
+             : Order::kInDoubt;
 }
 
 // The shortest unit of the local clock that such a call looks at, or null.
@@ -166,7 +167,7 @@ Node* call_on(Oid function, List* arguments) {
 
 }  // namespace
 
-bool is_time_chain(Node* node, const Var* time) {
+bool is_time_chain(Node* node, const Var* time, Overflow overflow) {
   check_stack_depth();
   node = without_relabeling(node);
   if (IsA(node, Var)) return equal(node, time);
@@ -174,7 +175,9 @@ bool is_time_chain(Node* node, const Var* time) {
     return equal(without_relabeling(as_node(castNode(NullTest, node)->arg)), time);
   }
   const Link link = link_of(node);
-  return order_of(link) != Order::kInDoubt && is_time_chain(link.argument(link.varying), time);
+  return order_of(link) != Order::kInDoubt &&
+         (overflow == Overflow::kCaught || exprType(node) != INT4OID) &&
+         is_time_chain(link.argument(link.varying), time, overflow);
 }
 
 bool has_safe_arguments(Node* chain) {
@@ -193,9 +196,11 @@ bool has_safe_arguments(Node* chain) {
   return is_safe;
 }
 
-Node* chain_behind(Node* node, const Var* time) {
+Node* chain_for(Node* node, const Var* time, Overflow overflow) {
+  if (is_time_chain(node, time, overflow)) return node;
   const Link link = link_of(node);
-  if (link.varying < 0 || !is_time_chain(link.argument(link.varying), time)) return nullptr;
+  if (link.varying < 0 || !is_time_chain(link.argument(link.varying), time, overflow))
+    return nullptr;
   const Oid type = link.type_of(link.varying);
   const char* unit = is_time_type(type) ? unit_behind(link) : nullptr;
   if (unit == nullptr) return nullptr;
@@ -204,6 +209,19 @@ Node* chain_behind(Node* node, const Var* time) {
   if (type == DATEOID) local = call_on(F_TIMESTAMP_DATE, lappend(NIL, local));
   Const* name = makeConst(TEXTOID, -1, InvalidOid, -1, CStringGetTextDatum(unit), false, false);
   return call_on(F_DATE_TRUNC_TEXT_TIMESTAMP, lappend(lappend(NIL, name), local));
+}
+
+bool rounds_to_months(Node* expression) {
+  bool found = false;
+  walk(expression, [&](Node* node) {
+    const Link link = link_of(node);
+    if (link.varying < 0) return true;
+    const char* unit =
+        is_named(link.function, {"date_trunc"}) ? word_in(link.argument(0)) : unit_behind(link);
+    found |= unit != nullptr && has_name(unit, {"month", "quarter", "year"});
+    return true;
+  });
+  return found;
 }
 
 List* bounds_in(Node* condition, const Var* time) {

@@ -8,17 +8,22 @@
 
 namespace hll::pg {
 
-// Within these times, no chain overflows.
+// Within these times no chain overflows, unless it has integers of 32 bits. Those are for a caller
+// that catches the error.
+enum class Overflow : uint8_t { kExcluded, kCaught };
 constexpr TimeSpan kOrdinaryTimes{-100 * 365 * USECS_PER_DAY, 200 * 365 * USECS_PER_DAY};
 
-bool is_time_chain(Node* node, const Var* time);
+bool is_time_chain(Node* node, const Var* time, Overflow overflow = Overflow::kExcluded);
 
 // Whether a chain's other arguments can be evaluated even where the query would not get to them.
 bool has_safe_arguments(Node* chain);
 
-// For a field or the text of a time, as in extract(dow FROM ts): a chain that changes whenever it
-// does. Else null.
-Node* chain_behind(Node* node, const Var* time);
+// A chain that changes whenever the node does: the node itself, or one behind a field or the text
+// of a time, as in extract(dow FROM ts). Else null.
+Node* chain_for(Node* node, const Var* time, Overflow overflow = Overflow::kExcluded);
+
+// Whether any call in it looks only at a time's month, or at a longer unit.
+bool rounds_to_months(Node* expression);
 
 // The chains that all rows must make true to meet a condition, which bound their times.
 List* bounds_in(Node* condition, const Var* time);

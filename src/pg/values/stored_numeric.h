@@ -2,9 +2,7 @@
 // the long form a 16-bit weight, and then base-10,000 digits with no zeros at either end.
 #pragma once
 
-#include "core/base/bytes.h"
-
-#include "pg/support/pg.h"
+#include "pg/support/varlena.h"
 
 namespace hll::pg {
 
@@ -40,6 +38,29 @@ struct StoredNumeric {
   bool is_finite() const { return header < kNaN; }
   int count() const { return static_cast<int>(digits.size / sizeof(int16)); }
   int lowest_power() const { return weight - count() + 1; }
+
+  // A unit is 10 to the minus this.
+  static constexpr int kDecimalsOfUnit = 16;
+  // False if it has over four digits, or they reach beyond 10^20 or below a unit.
+  pg_attribute_always_inline bool find_units(int128* units) const {
+    constexpr int kMostDigits = 4;
+    static constexpr int64 kPowers[] = {1, 10000, 100000000, 1000000000000, 10000000000000000};
+    const unsigned shift = lowest_power() + kMostDigits;
+    if (unlikely(!is_finite() || count() > kMostDigits || shift > kMostDigits + 1)) return false;
+    // The last digit is in the highest bits, and there are zeros before the first.
+    const uint64 all = word_of_tail(digits);
+    int64 whole = 0;
+    for (int i = 0; i < kMostDigits; ++i) {
+      const auto digit = static_cast<uint16>(all >> 16 * i);
+      whole +=
+          kPowers[kMostDigits - 1 - i] * (kLittleEndianHost ? digit : __builtin_bswap16(digit));
+    }
+    whole *= negative ? -1 : 1;
+    *units = likely(shift <= kMostDigits) ? int128{whole} * kPowers[shift]
+                                          : int128{whole} * kPowers[kMostDigits] * kBase;
+    return true;
+  }
+
   int digit_of_power(int power) const {
     const int i = weight - power;
     return i >= 0 && i < count() ? load_native<int16>(digits.data + i * sizeof(int16)) : 0;

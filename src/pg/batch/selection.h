@@ -1,0 +1,70 @@
+// Makes new batches from another: some expressions, over the rows that meet some conditions.
+#pragma once
+
+#include "pg/batch/compiler.h"
+
+namespace hll::pg {
+
+// The rows that meet each of a List of Expressions, written to `kept`.
+inline Rows meeting_all(const List* conditions, Batch& batch, Rows rows, uint16* kept) {
+  foreach_ptr (Expression, condition, conditions) rows = condition->filter(batch, rows, kept);
+  return rows;
+}
+
+class Selection {
+ public:
+  // Where `outputs` has a null element, that column stays unfilled.
+  Selection(const List* conditions, const List* outputs, ExprContext* context)
+      : conditions_(compile_each(conditions, context)),
+        outputs_(compile_each(outputs, context)),
+        columns_(allocate_zeroed<Vector>(list_length(outputs))) {}
+
+  // Has a row for each of `rows` that passes, and is still in `input` afterwards: like any
+  // expression, this can end its input early. The result may lie in the current context.
+  Batch apply(Batch& input, Rows rows) {
+    rows = meeting_all(conditions_, input, rows, kept_);
+    if (rows.count == 0) return {columns_, 0};
+    Vector* column = columns_;
+    foreach_ptr (Expression, output, outputs_) {
+      if (output != nullptr) {
+        *column = output->evaluate(input, rows);
+        rows = rows.before(input.count);
+        if (!rows.is_prefix()) *column = packed(*column, rows, create<VectorBuffer>());
+      }
+      ++column;
+    }
+    return {columns_, rows.count};
+  }
+
+  // To go through a whole batch, in as many parts as its large values call for.
+  void start(const Batch& input) {
+    input_ = input;
+    next_row_ = 0;
+  }
+  bool has_more() const { return next_row_ < input_.count; }
+  // It may be empty. `narrow` sees the part's rows first, as a condition would.
+  template <typename Narrow>
+  Batch next(Narrow narrow) {
+    const int end = std::min(next_row_ + size_.rows(), input_.count);
+    Batch part{input_.columns, end};
+    const Rows rows = narrow(part, Rows::first(end).from(next_row_));
+    const Batch result = apply(part, rows);
+    size_.learn(end - next_row_, part.count - next_row_);
+    next_row_ = part.count;
+    return result;
+  }
+  Batch next() {
+    return next([](Batch& /*part*/, Rows rows) { return rows; });
+  }
+
+ private:
+  List* conditions_;
+  List* outputs_;
+  Vector* columns_;
+  uint16 kept_[kBatchRows];
+  BatchSize size_;
+  Batch input_{};
+  int next_row_ = 0;
+};
+
+}  // namespace hll::pg

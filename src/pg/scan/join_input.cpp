@@ -1,0 +1,63 @@
+#include "pg/scan/join_input.h"
+#include "pg/batch/inspection.h"
+#include "pg/support/scratch.h"
+
+extern "C" {
+#include "executor/executor.h"
+}
+
+namespace hll::pg {
+namespace {
+
+List* tests_for_nulls(const List* keys) {
+  List* tests = NIL;
+  foreach_ptr (Expr, key, keys) {
+    NullTest* test = makeNode(NullTest);
+    test->arg = key;
+    test->nulltesttype = IS_NOT_NULL;
+    tests = lappend(tests, test);
+  }
+  return tests;
+}
+
+}  // namespace
+
+JoinInput::JoinInput(const HashJoin* join, const List* key_expressions, const List* columns,
+                     bool keeps_null_keys, PlanState* plan, SourceMaker source_of,
+                     ExprContext* context)
+    : key_count(list_length(key_expressions)),
+      keys(allocate<Key>(current_arena(), key_count)),
+      shape(ExecTypeFromExprList(list_concat_copy(key_expressions, columns))),
+      source(source_of(plan, columns_in(as_node(list_concat_copy(key_expressions, columns))))),
+      memory_(HLL_NEW_CONTEXT("hll join input")),
+      selected_memory_(HLL_NEW_CONTEXT("hll join keys")),
+      selection_(keeps_null_keys ? NIL : tests_for_nulls(key_expressions),
+                 list_concat_copy(key_expressions, columns), context) {
+  for (int k = 0; k < key_count; ++k) {
+    new (&keys[k]) Key(TupleDescAttr(shape, k)->atttypid, list_nth_oid(join->hashoperators, k),
+                       list_nth_oid(join->hashcollations, k));
+  }
+}
+
+bool JoinInput::next(Batch* batch) {
+  if (spilled_ != nullptr) return spilled_->next(batch);
+  for (bool has_input = true; has_input;) {
+    while (selection_.has_more()) {
+      MemoryContextReset(selected_memory_);
+      in_context(selected_memory_, [&] { *batch = selection_.next(); });
+      if (batch->count > 0) return true;
+    }
+    MemoryContextReset(memory_);
+    in_context(memory_, [&] { has_input = source->next(batch); });
+    if (has_input) selection_.start(*batch);
+  }
+  return false;
+}
+
+void JoinInput::restart() {
+  spilled_ = nullptr;
+  selection_.start({});
+  source->restart();
+}
+
+}  // namespace hll::pg
