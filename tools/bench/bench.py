@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import batch_jobs
+import dashboard_jobs
+import dashboard_queries
 import duckdb_peer
 import jobs
 import psycopg
@@ -213,6 +215,27 @@ def print_duckdb(servers: Servers, directory: str) -> None:
     print_row("DuckDB", f"{theirs * 1000:.1f}", f"{theirs / ours:.0f}")
 
 
+def print_dashboards(servers: Servers, directory: str, only: str) -> None:
+    both = [servers.connections["small"], servers.connections["new"]]
+    for title, queries in [
+        ("Dashboards of a shop", dashboard_queries.SHOP),
+        ("Dashboards of web analytics", dashboard_queries.WEB),
+    ]:
+        if only not in title:
+            continue
+        exact = None
+        if shutil.which("duckdb"):
+            exact = duckdb_peer.measure_exactly(both[0], directory, list(queries.values()), ROUNDS)
+        figures = ["ms", "Times faster than count(x)", "Than DuckDB's exact count"]
+        print_header(title, "Query", *figures, *(f"In shared_buffers: {each}" for each in figures))
+        for row in dashboard_jobs.compare(both, queries, exact, ROUNDS):
+            print_row(*row)
+    if only in "Dashboards with a worker":
+        print_header("Dashboards with a worker", "Job", "Times faster", "Merging", "Target")
+        for row in dashboard_jobs.workers(both[0], ROUNDS):
+            print_row(*row)
+
+
 def main(directory: str, chart: str, only: str = "") -> None:
     servers = Servers(directory)
     servers.value("SELECT hll_empty()")
@@ -243,6 +266,7 @@ def main(directory: str, chart: str, only: str = "") -> None:
             print_row(job.name, milliseconds, result.speedup, result.over_floor, result.verdict())
             if section in (jobs.BUILDS, jobs.UNIONS):
                 charted.append(result)
+    print_dashboards(servers, directory, only)
     if only in "Roll-ups under large loads":
         print_header("Roll-ups under large loads", "Job", "With", "Without", "Ratio", "Target")
         for row in rollup_loads.measure(directory):
