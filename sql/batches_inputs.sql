@@ -47,15 +47,18 @@ SELECT source, c.* FROM unnest(ARRAY[
 
 SELECT name, v.* FROM (VALUES
   ('no outer row, so no inner error', 'SELECT hll_agg(id) FROM sales LEFT JOIN (SELECT * FROM shops WHERE 1 / (shop - 9) < 5) s USING (shop) WHERE nullif(day % 2, 5) + 0 IN (2, 3) IS NOT FALSE GROUP BY town'),
-  ('no inner row, so no late outer error', 'SELECT hll_agg(id) FROM sales JOIN shops USING (shop) WHERE shops.shop + 0 > 99 AND 1 / (id - 9000) < 5'),
+  ('no inner row, so no late outer error', 'SELECT hll_agg(id) FROM sales JOIN shops USING (shop) WHERE shops.shop + 0 > 99 AND 1 / (id - 2) < 5'),
+  ('but the first', 'SELECT hll_agg(id) FROM sales JOIN shops USING (shop) WHERE town = ''none'' AND 1 / (id - 1) < 5'),
+  ('nor one in a key', 'SELECT hll_agg(id) FROM sales JOIN shops s ON s.shop = 1 / (id - 2) WHERE town = ''none'''),
+  ('nor under another join', 'SELECT hll_agg(id) FROM sales JOIN shops s ON s.shop = sales.shop + 0 / (id - 2) LEFT JOIN shops t ON t.shop = s.shop + id JOIN (SELECT 1 FROM shops WHERE lower(town) = ''none'' OFFSET 0) n(k) ON k = coalesce(t.shop, day)'),
   ('a key that only rows with a first key get to', 'SELECT hll_agg(id) FROM sales JOIN shops s ON s.shop = sales.shop AND s.shop / 9 = 1 / (id % 50)'),
   ('a rescan with a new outer side', 'SELECT x.* FROM generate_series(1, 3) p, LATERAL (SELECT town, hll_agg(id) FROM sales JOIN shops USING (shop) WHERE id % 3 < p GROUP BY 1) x'),
   ('and with a new inner side', $$SELECT x.* FROM generate_series(0, 4) p, LATERAL (SELECT hll_agg(id) FROM sales JOIN shops USING (shop) WHERE town = 'town ' || p) x$$)
   ) cases(name, query), versus_stock(query) v;
 
 -- A table that does not fit is joined in several passes, also if all its rows have one key.
-SET work_mem = '64kB';
-SELECT source, v.*, jsonb_path_query_first(plan_of(query, 'ANALYZE'), 'strict $.** ? (@."Node Type" == "Hash")."Peak Memory Usage"')::int <= 256 AS bounded
+SET work_mem = '100kB';
+SELECT source, v.*, jsonb_path_query_first(plan_of(query, 'ANALYZE'), 'strict $.** ? (@."Node Type" == "Hash")."Peak Memory Usage"')::int <= 400 AS bounded
   FROM unnest(ARRAY['JOIN buyers USING (buyer)', 'LEFT JOIN buyers b ON b.buyer / 3 = sales.buyer AND plan < id % 3',
                     'LEFT JOIN buyers b ON b.buyer / 30000 = id - 7']) source,
        format('SELECT count(*), hll_agg((id, name)) FROM sales %s', source) query, work_versus_stock(query) v;

@@ -90,6 +90,15 @@ SELECT is_batched(query), plan_of(query) @? '$.**."Workers Planned"' AS has_work
   FROM format('SELECT hll_count_distinct(costly(body || i)) FROM documents') query;
 SET max_parallel_workers_per_gather = 0;
 
+-- A list is compared with a TOASTed text by its length, as in PostgreSQL.
+CREATE TABLE long_texts (i int, body text);
+ALTER TABLE long_texts ALTER body SET STORAGE external;
+INSERT INTO long_texts SELECT i, repeat('x', 5000) FROM generate_series(1, 500) i;
+ANALYZE long_texts;
+SELECT plan ->> 'Custom Plan Provider' AS node, (plan -> 'Shared Hit Blocks')::int < 20 AS few_pages
+  FROM plan_of($$SELECT hll_agg(i) FROM long_texts WHERE body IN ('a', 'b')$$, 'ANALYZE, BUFFERS') plan;
+DROP TABLE long_texts;
+
 -- Where batches would be slower, there is no path: many groups of TOASTed sketches. A row to a page pays.
 CREATE TABLE bulky (i int, filler text);
 ALTER TABLE bulky ALTER filler SET STORAGE plain;

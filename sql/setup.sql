@@ -82,8 +82,8 @@ CREATE FUNCTION work_of(plan jsonb, OUT temp_bytes float8, OUT rows_read float8,
     FROM jsonb_path_query(plan, 'strict $.** ? (exists (@."Relation Name"))') scan $$;
 
 -- Like versus_stock(), and whether temporary files stay within three times the stock plan's or the
--- tables' size, and no more rows are read. EXPLAIN rounds the rows of each loop, and a join reads a batch
--- where PostgreSQL's reads one row, before it finds its other side empty.
+-- tables' size, and no more rows are read. EXPLAIN rounds the rows of each loop, and a join can read a small
+-- table that PostgreSQL's would not, since the other side is empty.
 CREATE FUNCTION work_versus_stock(query text, OUT batched boolean, OUT same boolean, OUT outcome text,
                                   OUT spilled boolean, OUT little_disk boolean, OUT few_rows boolean) LANGUAGE plpgsql AS $$
 DECLARE
@@ -99,5 +99,5 @@ BEGIN
   outcome := regexp_replace(ours.outcome, ' rows .*', ' rows');
   spilled := ours.temp_bytes > 0;
   little_disk := ours.temp_bytes <= 3 * greatest(stock.temp_bytes, ours.table_bytes);
-  few_rows := ours.rows_read <= stock.rows_read + CASE WHEN ours.plan::text ~ 'Hash Join' THEN 600 ELSE 20 END;
+  few_rows := ours.rows_read <= stock.rows_read + CASE WHEN ours.plan::text ~ 'Hash Join' THEN 2600 ELSE 20 END;
 END $$;

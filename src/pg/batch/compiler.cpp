@@ -112,7 +112,6 @@ Call strict_call_in(Expr* operation) {
 // The operation's Vars number its inputs.
 Expression* Compiler::compile_operation(Expr* operation, const List* inputs) const {
   if (is_tracked(operation)) return interpreted_expression(operation, context_);
-  if (Expression* list = in_list_for(operation)) return list;
   Call call = strict_call_in(operation);
   if (OidIsValid(call.function)) {
     call.compiled = compile_each(call.arguments);
@@ -123,6 +122,7 @@ Expression* Compiler::compile_operation(Expr* operation, const List* inputs) con
     }
   } else {
     call.row_by_row = interpreted_expression(operation, context_);
+    if (Expression* list = in_list_for(operation, call.row_by_row)) return list;
   }
   if (!caches_) return call.row_by_row;
   if (rounds_time(operation)) return with_time_spans(operation, call.row_by_row, context_);

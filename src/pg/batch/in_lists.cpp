@@ -12,8 +12,9 @@ namespace {
 
 class InList final : public Expression {
  public:
-  InList(const ScalarArrayOpExpr* test, Oid equality, ArrayType* list)
-      : tested_(exprType(static_cast<Node*>(linitial(test->args))), equality, test->inputcollid),
+  InList(const ScalarArrayOpExpr* test, Oid equality, ArrayType* list, Expression* row_by_row)
+      : row_by_row_(row_by_row),
+        tested_(exprType(static_cast<Node*>(linitial(test->args))), equality, test->inputcollid),
         listed_(ARR_ELEMTYPE(list), equality, test->inputcollid),
         table_(&listed_, 1, 0, ALLOCSET_DEFAULT_MAXSIZE),
         if_found_(test->useOr) {
@@ -36,6 +37,11 @@ class InList final : public Expression {
     const Vector column = batch.columns[0];
     VectorBuffer buffer;
     const Vector keys = packed(column, rows, &buffer);
+    // PostgreSQL can mostly decide on a TOASTed text by its length, without fetching it.
+    for (int i = 0; tested_.storage().length == -1 && i < rows.count; ++i) {
+      if (!keys.is_null(i) && unlikely(is_toasted(keys.values[i])))
+        return row_by_row_->evaluate(batch, rows);
+    }
     bool found[kBatchRows];
     if (is_short_) {
       compare_each(keys, rows.count, found);
@@ -70,6 +76,7 @@ class InList final : public Expression {
     }
   }
 
+  Expression* row_by_row_;
   Key tested_;
   Key listed_;
   KeyTable table_;
@@ -85,7 +92,7 @@ class InList final : public Expression {
 
 }  // namespace
 
-Expression* in_list_for(Expr* operation) {
+Expression* in_list_for(Expr* operation, Expression* row_by_row) {
   if (!IsA(operation, ScalarArrayOpExpr) || calls_users_function(as_node(operation)))
     return nullptr;
   const ScalarArrayOpExpr* test = castNode(ScalarArrayOpExpr, operation);
@@ -97,7 +104,7 @@ Expression* in_list_for(Expr* operation) {
   const bool fits = ARR_NDIM(list) > 0 && OidIsValid(equality) &&
                     Key::can_match(equality, exprType(static_cast<Node*>(linitial(test->args))),
                                    ARR_ELEMTYPE(list));
-  return fits ? create<InList>(test, equality, list) : nullptr;
+  return fits ? create<InList>(test, equality, list, row_by_row) : nullptr;
 }
 
 }  // namespace hll::pg

@@ -70,6 +70,9 @@ inline bool compares_bytes(Oid collation) {
   return OidIsValid(collation) && get_collation_isdeterministic(collation);
 }
 
+// Whether some value of its columns could make it raise an error. Leakproof functions never do.
+inline bool can_fail(Node* expression) { return contain_leaked_vars(expression); }
+
 // Whether it is the same for every row.
 inline bool is_scalar(Expr* expression) { return !contain_var_clause(as_node(expression)); }
 

@@ -44,8 +44,8 @@ class Selection {
   bool has_more() const { return next_row_ < input_.count; }
   // It may be empty. `narrow` sees the part's rows first, as a condition would.
   template <typename Narrow>
-  Batch next(Narrow narrow) {
-    const int end = std::min(next_row_ + size_.rows(), input_.count);
+  Batch next(int most, Narrow narrow) {
+    const int end = std::min(next_row_ + std::min(size_.rows(), most), input_.count);
     Batch part{input_.columns, end};
     const Rows rows = narrow(part, Rows::first(end).from(next_row_));
     const Batch result = apply(part, rows);
@@ -53,8 +53,8 @@ class Selection {
     next_row_ = part.count;
     return result;
   }
-  Batch next() {
-    return next([](Batch& /*part*/, Rows rows) { return rows; });
+  Batch next(int most = kBatchRows) {
+    return next(most, [](Batch& /*part*/, Rows rows) { return rows; });
   }
 
  private:

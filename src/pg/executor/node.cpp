@@ -52,7 +52,8 @@ void read_blocks(NodeState& node) {
 
 void read_batches(NodeState& node) {
   in_context(node.batch_memory, [&] {
-    for (Batch batch{}; node.source->next(&batch); MemoryContextReset(node.batch_memory)) {
+    for (Batch batch{}; node.source->next(&batch, kBatchRows);
+         MemoryContextReset(node.batch_memory)) {
       Assert(batch.count > 0);
       node.aggregation->add(batch);
       node.input_rows += batch.count;

@@ -47,10 +47,10 @@ bool suits_batch_join(const HashPath* path) {
 }
 
 Cost savings_in_join(PlannerInfo* root, const JoinPath& join) {
-  const Cost of_rows = cpu_tuple_cost * (join.path.rows + join.innerjoinpath->rows) +
-                       cpu_operator_cost * join.outerjoinpath->rows;
-  return savings_in(root, join.outerjoinpath) + savings_in(root, join.innerjoinpath) +
-         (1 - kBatchShare) * of_rows;
+  // Building the table costs as much as ever.
+  const Cost of_rows =
+      cpu_tuple_cost * join.path.rows + cpu_operator_cost * join.outerjoinpath->rows;
+  return savings_in(root, join.outerjoinpath) + (1 - kBatchShare) * of_rows;
 }
 
 Cost savings_in_append(PlannerInfo* root, const AppendPath* append) {
@@ -118,6 +118,9 @@ Path* with_private_hash_tables(Path* path) {
   if (path->parallel_aware) inner = get_cheapest_parallel_safe_total_inner(inner->parent->pathlist);
   if (inner == nullptr || (outer == nullptr && !path->parallel_aware)) return nullptr;
   if (outer == nullptr) outer = join->jpath.outerjoinpath;
+  // Building the whole table must be a small part of each worker's job.
+  constexpr double kLeastOuterRowsForEach = 4;
+  if (path->parallel_aware && inner->rows * kLeastOuterRowsForEach > outer->rows) return nullptr;
   HashPath* copy = copy_over(copy_over(join, join->jpath.outerjoinpath, outer),
                              join->jpath.innerjoinpath, inner);
   copy->jpath.path.total_cost += cpu_tuple_cost * (inner->rows - join->jpath.innerjoinpath->rows);

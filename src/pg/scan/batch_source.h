@@ -10,7 +10,10 @@ class BatchSource {
  public:
   // Gives at least one row, or returns false at the end. The batch lasts until the next call. It
   // may lie in the current context, which the source may reset at each call.
-  virtual bool next(Batch* batch) = 0;
+  //
+  // With `most` at 1, it evaluates nothing that could fail for the rows after the first that it
+  // gives.
+  virtual bool next(Batch* batch, int most) = 0;
 
   // Lets go of its pages and files. The plan must be rescanned before it is read again.
   virtual void restart() = 0;

@@ -12,6 +12,7 @@ extern "C" {
 #include "executor/executor.h"
 #include "executor/nodeHash.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/tlist.h"
 }
 
 namespace hll::pg {
@@ -32,6 +33,20 @@ List* vars_of_side(const List* expressions, int side) {
 
 List* expressions_beside(const List* outputs, const Join& join) {
   return list_concat(list_concat_copy(outputs, join.joinqual), join.plan.qual);
+}
+
+// Whether it only scans tables, by conditions that raise no error.
+bool is_harmless(const Plan* plan) {
+  if (IsA(plan, Append)) {
+    foreach_ptr (Plan, part, reinterpret_cast<const Append*>(plan)->appendplans) {
+      if (!is_harmless(part)) return false;
+    }
+    return true;
+  }
+  const bool is_scan = IsA(plan, SeqScan) || IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
+                       IsA(plan, BitmapHeapScan);
+  return is_scan && !can_fail(as_node(plan->qual)) &&
+         !can_fail(as_node(get_tlist_exprs(plan->targetlist, true)));
 }
 
 class BatchJoin final : public BatchSource {
@@ -57,20 +72,20 @@ class BatchJoin final : public BatchSource {
         buffers_(allocate<VectorBuffer>(current_arena(), pair_shape_->natts)),
         columns_(allocate_zeroed<Vector>(pair_shape_->natts)) {}
 
-  bool next(Batch* batch) override {
+  bool next(Batch* batch, int most) override {
     if (stage_ == Stage::kNew) start();
     for (;;) {
       CHECK_FOR_INTERRUPTS();
       MemoryContextReset(CurrentMemoryContext);
       if (outputs_.has_more()) {
-        *batch = next_outputs();
+        *batch = next_outputs(most);
         if (batch->count > 0) return true;
       } else if (stage_ == Stage::kMatches) {
         pair_matches();
       } else if (stage_ == Stage::kLeftovers) {
         pair_leftovers();
       } else if (stage_ == Stage::kOuterRows) {
-        read_outer_rows();
+        read_outer_rows(most);
       } else {
         return false;
       }
@@ -105,22 +120,26 @@ class BatchJoin final : public BatchSource {
                                              list_concat_copy(outer_vars_, inner_vars_)));
   }
 
-  // Like PostgreSQL, it leaves one side unread if the other has no rows, and starts with the
-  // cheaper.
+  // PostgreSQL leaves one side unread if the other has no rows, and mostly looks for an outer row
+  // first. That decides which errors a query raises. The look goes row by row, so it is put off
+  // where reading the inner side does no harm.
   void start() {
     stage_ = Stage::kEnded;
     passes_ = 1;
-    const bool starts_outside =
-        keeps_unmatched() || outerPlan(node_->plan)->startup_cost < hash_->ps.plan->total_cost;
-    if (starts_outside && !outer_.next(&outer_rows_)) return;
+    const Plan* outer = outerPlan(node_->plan);
+    const Plan* inner = hash_->ps.plan;
+    const bool looks = keeps_unmatched() || outer->startup_cost < inner->total_cost;
+    const bool looks_later = inner->total_cost < outer->total_cost &&
+                             is_harmless(outerPlan(inner)) &&
+                             !can_fail(as_node(hash_plan_of(node_)->hashkeys));
+    if (looks && !looks_later && !outer_.has_row()) return;
     if (!has_all_inner_rows_ || hash_->ps.chgParam != nullptr) read_inner_plan();
-    if (table_.is_empty() && !keeps_unmatched()) {
-      outer_.restart();
-    } else if (starts_outside) {
-      look_up_outer_rows();
-    } else {
+    if (!table_.is_empty() || keeps_unmatched()) {
       stage_ = Stage::kOuterRows;
+      return;
     }
+    if (looks && looks_later) outer_.has_row();
+    outer_.restart();
   }
 
   void read_inner_plan() {
@@ -136,7 +155,7 @@ class BatchJoin final : public BatchSource {
   double fill_table() {
     table_.clear();
     double rows = 0;
-    for (Batch batch{}; inner_.next(&batch); rows += batch.count) {
+    for (Batch batch{}; inner_.next(&batch, kBatchRows); rows += batch.count) {
       uint16 refused[kBatchRows];
       for (const int row : table_.add(batch, refused)) {
         spill_.add_inner(batch, row, table_.hash_of_row(row));
@@ -157,8 +176,8 @@ class BatchJoin final : public BatchSource {
     noted->space_peak = std::max(noted->space_peak, table_.memory());
   }
 
-  void read_outer_rows() {
-    if (outer_.next(&outer_rows_)) return look_up_outer_rows();
+  void read_outer_rows(int most) {
+    if (outer_.next(&outer_rows_, most)) return look_up_outer_rows();
     if (!spill_.next_pass()) {
       stage_ = Stage::kEnded;
       return;
@@ -227,10 +246,10 @@ class BatchJoin final : public BatchSource {
     outputs_.start({columns_, count});
   }
 
-  Batch next_outputs() {
+  Batch next_outputs(int most) {
     uint16 kept[kBatchRows];
     int joined = 0;
-    const Batch result = outputs_.next([&](Batch& pairs, Rows rows) {
+    const Batch result = outputs_.next(most, [&](Batch& pairs, Rows rows) {
       // One value can be in many pairs.
       if (table_.has_duplicates() || table_.has_large_values()) {
         for (int at = 0; at < pair_shape_->natts; ++at) {
@@ -292,6 +311,13 @@ bool can_join_in_batches(PlanState* node) {
                         exprType(static_cast<Node*>(list_nth(inner_keys, k))))) {
       return false;
     }
+  }
+  // PostgreSQL splits a table that is far too large in one go, and so more cheaply.
+  constexpr double kBytesBesideRow = 24;
+  const Plan& inner = hash_plan_of(node)->plan;
+  if (inner.plan_rows * (kBytesBesideRow + inner.plan_width) >
+      JoinSpill::most_bytes_in_one_split(get_hash_memory_limit())) {
+    return false;
   }
   // These stop at the first pair that meets the condition, so it must not see later ones.
   const bool stops_early = plan->join.jointype == JOIN_SEMI || plan->join.jointype == JOIN_ANTI;

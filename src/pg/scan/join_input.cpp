@@ -39,17 +39,21 @@ JoinInput::JoinInput(const HashJoin* join, const List* key_expressions, const Li
   }
 }
 
-bool JoinInput::next(Batch* batch) {
-  if (spilled_ != nullptr) return spilled_->next(batch);
-  for (bool has_input = true; has_input;) {
-    while (selection_.has_more()) {
-      MemoryContextReset(selected_memory_);
-      in_context(selected_memory_, [&] { *batch = selection_.next(); });
-      if (batch->count > 0) return true;
-    }
-    MemoryContextReset(memory_);
-    in_context(memory_, [&] { has_input = source->next(batch); });
-    if (has_input) selection_.start(*batch);
+bool JoinInput::read_source(int most) {
+  Batch batch{};
+  bool found = false;
+  MemoryContextReset(memory_);
+  in_context(memory_, [&] { found = source->next(&batch, most); });
+  selection_.start(found ? batch : Batch{});
+  return found;
+}
+
+bool JoinInput::next(Batch* batch, int most) {
+  if (spilled_ != nullptr) return spilled_->next(batch, most);
+  while (selection_.has_more() || read_source(most)) {
+    MemoryContextReset(selected_memory_);
+    in_context(selected_memory_, [&] { *batch = selection_.next(most); });
+    if (batch->count > 0) return true;
   }
   return false;
 }

@@ -21,7 +21,9 @@ class JoinInput {
             bool keeps_null_keys, PlanState* plan, SourceMaker source_of, ExprContext* context);
 
   // The batch lasts until the next call.
-  bool next(Batch* batch);
+  bool next(Batch* batch, int most);
+  // Before the first of those: whether there is a row. It looks no further, and computes no key.
+  bool has_row() { return read_source(1); }
   // From now until restart(), it gives the batches of that source.
   void read_from(BatchSource* spilled) { spilled_ = spilled; }
   void restart();
@@ -32,6 +34,8 @@ class JoinInput {
   BatchSource* const source;
 
  private:
+  bool read_source(int most);
+
   MemoryContext memory_;
   MemoryContext selected_memory_;
   Selection selection_;

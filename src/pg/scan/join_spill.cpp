@@ -6,11 +6,20 @@ extern "C" {
 }
 
 namespace hll::pg {
+namespace {
+
+int split_bits_for(size_t memory_limit) {
+  constexpr size_t kBytesOfPair = 64 * 1024;
+  return std::clamp(pg_leftmost_one_pos64(memory_limit / 4 / kBytesOfPair | 1U), 3, 6);
+}
+
+}  // namespace
 
 JoinSpill::JoinSpill(TupleDesc inner_shape, TupleDesc outer_shape, size_t memory_limit)
-    : inner_(inner_shape), outer_(outer_shape) {
-  constexpr size_t kBytesOfPair = 64 * 1024;
-  bits_ = std::clamp(pg_leftmost_one_pos64(memory_limit / 4 / kBytesOfPair | 1U), 3, 6);
+    : inner_(inner_shape), outer_(outer_shape), bits_(split_bits_for(memory_limit)) {}
+
+double JoinSpill::most_bytes_in_one_split(size_t memory_limit) {
+  return static_cast<double>(memory_limit << split_bits_for(memory_limit));
 }
 
 void JoinSpill::add_inner(const Batch& batch, int row, uint32 hash) {

@@ -10,6 +10,9 @@ class JoinSpill {
  public:
   JoinSpill(TupleDesc inner_shape, TupleDesc outer_shape, size_t memory_limit);
 
+  // How large an inner side it can split into parts that all fit.
+  static double most_bytes_in_one_split(size_t memory_limit);
+
   void add_inner(const Batch& batch, int row, uint32 hash);
   // Whether inner rows are waiting that an outer row with that hash could match.
   bool awaits(uint32 hash) const { return writing_ != nullptr && pair_for(hash).inner != nullptr; }

@@ -42,9 +42,10 @@ class PageScan final : public BatchSource {
         rechecks_(conditions_of(rechecks, context)),
         // The planner has put those of row-level security first.
         conditions_(conditions_of(conditions, context)),
-        outputs_(NIL, outputs, context) {}
+        outputs_(NIL, outputs, context),
+        can_fail_(can_fail(as_node(list_concat_copy(conditions, outputs)))) {}
 
-  bool next(Batch* batch) override {
+  bool next(Batch* batch, int most) override {
     do {
       MemoryContextReset(CurrentMemoryContext);
       while (next_tuple_ == pinned_.count) {
@@ -53,7 +54,7 @@ class PageScan final : public BatchSource {
         pinned_.release();
         return false;
       }
-      *batch = read_tuples();
+      *batch = read_tuples(can_fail_ ? most : kBatchRows);
     } while (batch->count == 0);
     return true;
   }
@@ -102,9 +103,9 @@ class PageScan final : public BatchSource {
     return rows;
   }
 
-  Batch read_tuples() {
+  Batch read_tuples(int most) {
     CHECK_FOR_INTERRUPTS();
-    const int started = std::min(size_.rows(), pinned_.count - next_tuple_);
+    const int started = std::min({most, size_.rows(), pinned_.count - next_tuple_});
     Batch tuples =
         deformer_.start(pinned_.tuples + next_tuple_, pinned_.places + next_tuple_, started);
     uint16 rechecked[kBatchRows];
@@ -126,6 +127,7 @@ class PageScan final : public BatchSource {
   List* rechecks_;
   List* conditions_;
   Selection outputs_;
+  bool can_fail_;
   BatchSize size_;
   PinnedTuples pinned_;
   int next_tuple_ = 0;

@@ -47,11 +47,11 @@ class PlanSource final : public BatchSource {
     take_over(plan, NIL);
   }
 
-  bool next(Batch* batch) override {
+  bool next(Batch* batch, int most) override {
     for (;;) {
-      if (open_node_ != nullptr && read_open_node(batch)) return true;
+      if (open_node_ != nullptr && read_open_node(batch, most)) return true;
       if (has_ended_) return false;
-      *batch = collect_rows();
+      *batch = collect_rows(most);
       if (batch->count > 0) return true;
     }
   }
@@ -140,9 +140,9 @@ class PlanSource final : public BatchSource {
     node_of_scan_ = taken;
   }
 
-  bool read_open_node(Batch* batch) {
+  bool read_open_node(Batch* batch, int most) {
     open_node_->for_each_instrument(InstrStartNode);
-    const bool found = (open_node_->join != nullptr ? open_node_->join : scan_)->next(batch);
+    const bool found = (open_node_->join != nullptr ? open_node_->join : scan_)->next(batch, most);
     open_node_->for_each_instrument(
         [&](Instrumentation* measured) { InstrStopNode(measured, found ? batch->count : 0); });
     if (!found) open_node_ = nullptr;
@@ -150,7 +150,7 @@ class PlanSource final : public BatchSource {
   }
 
   // Stops early at a signal, and opens that node.
-  Batch collect_rows() {
+  Batch collect_rows(int most) {
     if (rows_ != nullptr) rows_->clear();
     in_context(plan_->state->es_query_cxt, [&] {
       for (bool has_room = true; has_room;) {
@@ -161,7 +161,7 @@ class PlanSource final : public BatchSource {
         if (unlikely(rows_ == nullptr))
           rows_ = create<RowBuffer>(ExecGetResultType(plan_), columns_);
         slot_getsomeattrs(slot, rows_->last_column());
-        has_room = rows_->add(slot->tts_values, slot->tts_isnull);
+        has_room = rows_->add(slot->tts_values, slot->tts_isnull) && rows_->batch().count < most;
       }
     });
     return rows_ == nullptr ? Batch{} : rows_->batch();

@@ -25,7 +25,7 @@ void RowStore::write(Tuplestorestate** file) {
                        written_->tts_isnull);
 }
 
-bool RowStore::next(Batch* batch) {
+bool RowStore::next(Batch* batch, int /*most*/) {
   CHECK_FOR_INTERRUPTS();
   rows_.clear();
   in_context(context_, [&] {

@@ -23,7 +23,7 @@ class RowStore final : public BatchSource {
 
   // The file may be null. It is removed at its end, or by restart().
   void open(Tuplestorestate* file) { file_ = file; }
-  bool next(Batch* batch) override;
+  bool next(Batch* batch, int most) override;
   void restart() override;
 
  private:
