@@ -2,6 +2,7 @@
 // max of booleans.
 #include "pg/grouping/measure.h"
 #include "pg/grouping/wide_sum.h"
+#include "pg/support/nodes.h"
 
 extern "C" {
 #include "common/int128.h"
@@ -99,7 +100,7 @@ class IntegerMeasure final : public Measure {
 
 Measure* integer_measure(const Aggref* call, Method method) {
   if (method == Method::kCount) return create<IntegerMeasure<Count>>(int{sizeof(Datum)});
-  const int length = get_typlen(linitial_oid(call->aggargtypes));
+  const int length = get_typlen(exprType(as_node(linitial_node(TargetEntry, call->args)->expr)));
   if (method == Method::kIntegerSum) return create<IntegerMeasure<Sum>>(length);
   if (method == Method::kIntegerMin) return create<IntegerMeasure<Extreme<false>>>(length);
   Assert(method == Method::kIntegerMax);

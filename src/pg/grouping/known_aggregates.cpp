@@ -21,8 +21,12 @@ enum Argument : uint8_t {
   kAny = 31
 };
 
+// Not by the call's own list of types, which Citus fills in wrongly.
 Argument argument_of(const Aggref* call) {
-  switch (call->aggargtypes == NIL ? InvalidOid : linitial_oid(call->aggargtypes)) {
+  Oid* types = nullptr;
+  int count = 0;
+  get_func_signature(call->aggfnoid, &types, &count);
+  switch (count == 0 ? InvalidOid : types[0]) {
     case INT2OID:
     case INT4OID:
     case INT8OID: return kInteger;

@@ -17,6 +17,8 @@ namespace hll::pg {
 namespace {
 
 ParamListInfo as_parameters(std::initializer_list<Argument> arguments) {
+  // Citus crashes on an empty list.
+  if (arguments.size() == 0) return nullptr;
   ParamListInfo list = makeParamList(static_cast<int>(arguments.size()));
   ParamExternData* next = list->params;
   for (const Argument& argument : arguments) {
