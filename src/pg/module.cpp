@@ -1,6 +1,7 @@
 // Loading the library.
 #include "pg/planner/approximation.h"
 #include "pg/planner/batch_paths.h"
+#include "pg/planner/citus.h"
 #include "pg/planner/first_statement.h"
 #include "pg/planner/routing.h"
 #include "pg/rollup/open_captures.h"
@@ -16,6 +17,7 @@ void _PG_init(void) {
   hll::pg::init_batching();
   // The approximation comes first in planning, so its hook is installed later.
   hll::pg::init_routing();
+  hll::pg::init_citus();
   hll::pg::init_approximation();
   hll::pg::init_first_statement();
   hll::pg::init_captures();

@@ -141,8 +141,10 @@ CREATE TABLE pg_catalog.pg_dist_partition (logicalrelid regclass);
 CREATE UNIQUE INDEX pg_dist_partition_logical_relid_index ON pg_dist_partition (logicalrelid);
 INSERT INTO pg_dist_partition VALUES ('distributed');
 SQL
-	is($count_in->('distributed'), $exact, 'a distributed table is counted exactly');
-	is($count_in->('events_102008'), $exact, 'so is a shard');
+	is($count_in->('distributed'), $estimate, 'a distributed table is estimated');
+	like(query($node, "$load_and_set EXPLAIN VERBOSE " . $count =~ s/events/distributed/r, 'citus'),
+		qr/hll_union_agg\(hll_of/, 'by an aggregate that Citus sends to its workers');
+	is($count_in->('events_102008'), $exact, 'a shard is counted exactly');
 	is($count_in->('events'), $estimate, 'a local table is not');
 	local $ENV{PGAPPNAME} = 'citus_internal gpid=10000000001';
 	is($count_in->('events'), $exact, 'except for another node');

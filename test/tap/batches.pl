@@ -35,7 +35,7 @@ for my $order ('read first', 'write first')
 query($node, 'CREATE TABLE indexed AS SELECT i AS id, i AS who FROM generate_series(1, 100000) i; CREATE INDEX ON indexed (id)');
 query($node, 'VACUUM ANALYZE indexed');
 my $range = 'SELECT hll_count_distinct(who) FROM indexed WHERE id BETWEEN';
-like(query($node, "EXPLAIN $range 1 AND 99"), qr/Reads: pages.*Index Scan/sx, 'an index scan is read by pages');
+like(query($node, "EXPLAIN $range 1 AND 99"), qr/Reads: pages.*Index Scan/s, 'an index scan is read by pages');
 $other->query_safe("BEGIN ISOLATION LEVEL SERIALIZABLE; $range 1 AND 2");
 query($node, "BEGIN ISOLATION LEVEL SERIALIZABLE; $range 90001 AND 90002; DELETE FROM indexed WHERE id = 2; COMMIT");
 $other->query('DELETE FROM indexed WHERE id = 90002; COMMIT;');
@@ -65,17 +65,17 @@ query($node, <<'SQL');
 CREATE FUNCTION cancel(int) RETURNS boolean LANGUAGE internal IMMUTABLE STRICT AS 'pg_cancel_backend';
 CREATE FUNCTION tick(regclass) RETURNS bigint LANGUAGE internal IMMUTABLE STRICT AS 'nextval_oid';
 CREATE SEQUENCE ticks;
-CREATE TABLE page (pid int, counter regclass);
+CREATE TABLE page (pid int, counter regclass, line int);
 SQL
 for my $case (
 	[ 'a function call', 'cancel(pid) AND tick(counter) > 0', 0 ],
-	[ 'an interpreted expression', 'CASE WHEN tick(counter) = 50 THEN cancel(pid) END', 50 ])
+	[ 'an interpreted expression', '(ARRAY[CASE WHEN tick(counter) = 50 THEN cancel(pid) END, line > 0])[1]', 50 ])
 {
 	my ($what, $condition, $ticks) = @$case;
 	my $cancelled = "SELECT hll_count_distinct(pid) FROM page WHERE $condition";
 	my (undef, $plan, $error) = $node->psql('postgres', <<"SQL");
 TRUNCATE page; ALTER SEQUENCE ticks RESTART;
-INSERT INTO page SELECT pg_backend_pid(), 'ticks' FROM generate_series(1, 100);
+INSERT INTO page SELECT pg_backend_pid(), 'ticks', generate_series(1, 100);
 EXPLAIN $cancelled;
 $cancelled;
 SQL

@@ -42,7 +42,7 @@ SQL
 	my $last = $database->run('SELECT last_value FROM ids');
 	ok(eventually(sub { $database->run('SELECT last_value FROM ids') > $last }), 'writers and refreshes are under way');
 	my (undef, $messages) = run_command([ 'pg_repack', '--table=daily_stored', '--host', $node->host, '--port', $node->port, $database->{name} ]);
-	is($messages, 'INFO: repacking table "public.daily_stored"', 'pg_repack takes the table');
+	is($messages =~ s/\nNOTICE: Waiting for .*//gr, 'INFO: repacking table "public.daily_stored"', 'pg_repack takes the table');
 	my ($new_file, $size) = split /\|/, $database->run($file);
 	$database->run('INSERT INTO finished DEFAULT VALUES');
 	is(join(' ', $finish->() =~ /(?:ERROR|WARNING): +(.*)/g), 'finished finished', 'no client fails or meets a wrong group');

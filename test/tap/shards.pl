@@ -1,25 +1,27 @@
-# The recipe of docs/scaling.md, on a coordinator and two shards.
+# The recipes of docs/scaling.md, on a coordinator and two shards.
 
 use strict;
 use warnings;
 
-use HllTest qw(hll_node query sql_blocks);
+use HllTest qw(hll_node query error_of sql_blocks);
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 my %sql = map { $_->{label} => $_->{sql} } sql_blocks('docs/scaling.md');
-my $coordinator = hll_node('coordinator');
-my %shards = map { $_ => hll_node("shard$_") } 1, 2;
+my $coordinator = hll_node('coordinator', conf => [ 'hll.auto_refresh = off', "TimeZone = 'UTC'" ]);
+my %shards = map { $_ => hll_node("shard$_", conf => ['log_statement = all']) } 1, 2;
+my $today = "timestamptz '@{[ query($coordinator, q{SELECT date_trunc('day', now())}) ]}'";
 
 # Users appear on both shards.
-my $events = <<'SQL';
-SELECT date '2026-01-01' + i % 3 AS day, (i % 20011)::bigint AS user_id, i FROM generate_series(1, 90000) i
+my $events = <<"SQL";
+SELECT $today - i / 9001 * interval '1 day' AS ts, 'os' || i % 3 AS os, (i % 20011)::bigint AS user_id, i FROM generate_series(1, 90000) i
 SQL
 my $setup = $sql{'on the coordinator'};
 for my $number (sort keys %shards)
 {
 	my $shard = $shards{$number};
 	query($shard, $sql{'on each shard'} =~ s/SELECT 1 AS shard/SELECT $number AS shard/r);
-	query($shard, "INSERT INTO events SELECT day, user_id FROM ($events) e WHERE i % 2 + 1 = $number");
+	query($shard, "INSERT INTO events SELECT ts, os, user_id FROM ($events) e WHERE i % 2 + 1 = $number");
 	my ($host, $port) = ($shard->host, $shard->port);
 	$setup =~ s/host 'shard$number', dbname 'analytics'/host '$host', port '$port', dbname 'postgres'/
 	  or die "no server for shard $number";
@@ -33,20 +35,125 @@ for my $format (sort keys %builders)
 	my $builder = $builders{$format};
 	my $distributed = $format2 =~ s/\Qhll_agg(user_id)/$builder/r;
 	my $plan = query($coordinator, "$setting EXPLAIN (ANALYZE, VERBOSE, COSTS OFF, TIMING OFF) $distributed");
-	my @sent = $plan =~ /Remote SQL: SELECT shard, day, public\.hll_\w*agg\(.* GROUP BY/g;
+	my @sent = $plan =~ /Remote SQL: SELECT shard, os, public\.hll_\w*agg\(.* GROUP BY/g;
 	is(scalar @sent, 2, "format $format: each shard builds its own sketches") or diag $plan;
-	is_deeply([ $plan =~ /Foreign Scan.*actual rows=(\d+)/g ], [ 3, 3 ], "format $format: and sends one for each day");
+	is_deeply([ $plan =~ /Foreign Scan.*actual rows=(\d+)/g ], [ 3, 3 ], "format $format: and sends one for each group");
 	is(query($coordinator, "$setting $distributed"),
-		query($coordinator, "SELECT day, $builder FROM ($events) e GROUP BY day ORDER BY day"),
+		query($coordinator, "SELECT os, $builder FROM ($events) e GROUP BY os ORDER BY os"),
 		"format $format: the bytes are those of one server");
 }
 
+# The roll-up belongs to a database owner who is no superuser.
+query($coordinator, 'CREATE ROLE owner LOGIN; ALTER DATABASE postgres OWNER TO owner; ALTER TABLE events OWNER TO owner');
+for my $number (keys %shards)
+{
+	my $user = query($shards{$number}, 'SELECT current_user');
+	query($coordinator, <<"SQL");
+ALTER TABLE events$number OWNER TO owner;
+GRANT USAGE ON FOREIGN SERVER shard$number TO owner;
+CREATE USER MAPPING FOR owner SERVER shard$number OPTIONS (user '$user', password_required 'false');
+SQL
+}
+sub run { return query($coordinator, "SET ROLE owner; $_[0]"); }
+sub said { return error_of($coordinator, "SET ROLE owner; $_[0]"); }
+sub refresh { return run("SELECT hll_refresh_rollup('daily')"); }
+sub plays { return run("SELECT sum(plays) FROM daily WHERE @{[ $_[0] // 'true' ]}"); }
+sub days_ago { return "($today - interval '$_[0] days')"; }
+
+my $creation = $sql{'a polled roll-up'};
+my ($definition) = $creation =~ /\$\$(.*)\$\$/s;
+sub differences
+{
+	my ($rollup) = @_;
+	return run("WITH q AS ($definition) SELECT count(*) FROM ((TABLE q EXCEPT TABLE $rollup) UNION ALL (TABLE $rollup EXCEPT TABLE q)) d");
+}
+
+# The queries that a shard runs for the coordinator during a step.
+sub sent_during
+{
+	my ($step) = @_;
+	my $start = -s $shards{1}->logfile;
+	$step->();
+	return substr(slurp_file($shards{1}->logfile), $start) =~ /CURSOR FOR\s+(SELECT .*)/g;
+}
+
+like(said($creation =~ s/, follow => '3 days'//r), qr/a roll-up of "events" needs follow/, 'follow is required');
+my $told;
+my @sent = sent_during(sub { $told = said($creation) });
+like($told, qr/NOTICE: .* is polled, and so as fresh as its last refresh.*later than that needs hll_rebuild_rollup/s, 'creation explains polling');
+unlike($told, qr/WARNING|ERROR/, 'and has no complaint');
+push @sent, sent_during(\&refresh);
+ok(@sent >= 2 && !grep({ !/hll_agg\(user_id\).* GROUP BY/ } @sent), 'the shards do the counting') or diag explain \@sent;
+like($sent[-1], qr/WHERE .*ts >=/, 'a refresh asks only for recent times');
+is(differences('daily'), 0, 'it equals its query');
+is(run('SELECT status FROM hll_rollups()'), 'polled', 'its status');
+is_deeply([ sent_during(\&plays) ], [], 'a read touches no shard');
+
+query($shards{1}, "INSERT INTO events VALUES (now(), 'new', 1), (NULL, 'new', 2)");
+query($shards{2}, "DELETE FROM events WHERE ts = @{[ days_ago(1) ]} AND os = 'os1'; UPDATE events SET os = 'moved' WHERE ts = $today AND os = 'os2'");
+is(plays(), 90000, 'it is as fresh as its last refresh');
+is(run("SELECT count(*) FROM ($definition) q WHERE os = 'new'"), 2, 'so queries are not routed to it');
+refresh();
+is(differences('daily'), 0, 'a refresh finds inserts, updates and deletes within follow');
+
+my $before = plays();
+query($_, "DELETE FROM events WHERE ts <= @{[ days_ago(8) ]}") for values %shards;
+query($shards{1}, "INSERT INTO events VALUES (@{[ days_ago(6) ]}, 'late', 1)");
+refresh();
+is(plays(), $before, 'older groups stay as they are');
+run("SELECT hll_rebuild_rollup('daily', \$\$day = @{[ days_ago(6) ]}::date\$\$)");
+is(plays(), $before + 1, 'a rebuild finds a late event');
+like(said("SELECT hll_rebuild_rollup('daily')"), qr/ERROR.*allow_fewer/s, 'and drops no history unasked');
+
+# The last refresh was three days ago. Since then one day has gained an event, and one has lost its own.
+run("UPDATE daily_state SET earliest = earliest - 3 * 86400 * 1000000::bigint WHERE kind = 'head'");
+query($shards{1}, "INSERT INTO events VALUES (@{[ days_ago(4) ]}, 'missed', 1)");
+query($_, "DELETE FROM events WHERE ts = @{[ days_ago(5) ]}") for values %shards;
+refresh();
+is(plays("os = 'missed'"), 1, 'a missed refresh skips nothing');
+is(plays(), $before + 2, 'and lowers no period that has grown old');
+
+my $contents = "SELECT md5(string_agg(d::text, '' ORDER BY d::text)) FROM daily d";
+my $stored = run($contents);
+query($shards{1}, "INSERT INTO events VALUES (now(), 'during', 1)");
 $shards{2}->stop;
 my ($status, $output, $error) = $coordinator->psql('postgres', "$setting $format2");
-like($error, qr/could not connect to server "shard2"/, 'a stopped shard gives an error');
-is($output, '', 'and no low count');
+like($error, qr/could not connect to server "shard2"/, 'a stopped shard fails a query');
+is($output, '', 'which gives no low count');
+like(said("SELECT hll_refresh_rollup('daily')"), qr/could not connect to server "shard2"/, 'it fails a refresh');
+is(run($contents), $stored, 'which changes nothing');
+$shards{2}->start;
 
-is(query($shards{1}, "SELECT count(*) FROM (@{[ $sql{'with Citus'} =~ s/;\s*$//r ]}) days"), 3,
-	'the spelling for Citus is valid SQL');
+run("UPDATE daily_state SET written_at = now() - interval '2 minutes' WHERE kind = 'head'");
+run('SET hll.auto_refresh = on; SELECT count(*) FROM daily');
+ok($coordinator->poll_query_until('postgres', "SELECT count(*) = 1 FROM daily WHERE os = 'during'"), 'a read starts an overdue refresh');
+
+run('ALTER TABLE events DETACH PARTITION events2; ALTER TABLE events ATTACH PARTITION events2 FOR VALUES IN (2)');
+refresh();
+is(plays(), $before + 3, 'a shard that is attached again counts once');
+
+my $of_one = $creation =~ s/'daily'/'of_one'/r =~ s/FROM events/FROM events1/r;
+run($of_one);
+is(run('SELECT sum(plays) FROM of_one'), query($shards{1}, 'SELECT count(*) FROM events'), 'a foreign table can be the source');
+query($coordinator, 'ALTER SERVER shard1 OPTIONS (DROP extensions)');
+like(said($of_one =~ s/of_one/slow/r), qr/WARNING:  each refresh will fetch the rows of "events1"/, 'creation warns of a shard that cannot count');
+
+# A foreign partition under a roll-up without follow.
+run(<<"SQL");
+SELECT hll_drop_rollup('daily');
+CREATE TABLE mixed (LIKE events) PARTITION BY LIST (shard);
+CREATE TABLE here PARTITION OF mixed FOR VALUES IN (0);
+INSERT INTO mixed VALUES (0, now(), 'local', 1);
+SELECT hll_create_rollup('daily', \$\$@{[ $definition =~ s/events/mixed/r ]}\$\$);
+CREATE FOREIGN TABLE there PARTITION OF mixed FOR VALUES IN (2) SERVER shard2 OPTIONS (table_name 'shard_events');
+SQL
+like(said('TABLE daily'), qr/WARNING:  each read of roll-up "daily" counts "there" again/, 'reads warn of a foreign partition');
+is(plays(), run('SELECT count(user_id + 0) FROM mixed'), 'and count it');
+run("SELECT hll_alter_rollup('daily', follow => '3 days')");
+refresh();
+run("INSERT INTO mixed VALUES (0, now(), 'local', 2)");
+refresh();
+is(said('TABLE daily') . run("SELECT status FROM hll_rollups() WHERE rollup = 'daily'::regclass"), 'polled', 'with follow it is polled');
+is(plays(), run('SELECT count(user_id + 0) FROM mixed'), 'local rows count once');
 
 done_testing();

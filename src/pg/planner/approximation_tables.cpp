@@ -1,18 +1,14 @@
 #include "pg/planner/approximation_tables.h"
+#include "pg/support/neighbours.h"
 #include "pg/support/nodes.h"
 
 extern "C" {
-#include "access/genam.h"
 #include "access/htup_details.h"
-#include "access/stratnum.h"
-#include "access/table.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_namespace.h"
 #include "catalog/pg_statistic.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 }
@@ -23,41 +19,12 @@ namespace {
 // Distinct values per row of a table, from which on a column makes tiny groups.
 constexpr double kTinyGroupsShare = 0.3;
 
-// Citus lists its tables in the first column of this catalog.
-bool is_listed_by_citus(Oid citus_catalog, Oid table) {
-  const Oid index =
-      get_relname_relid("pg_dist_partition_logical_relid_index", PG_CATALOG_NAMESPACE);
-  ScanKeyData key;
-  ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(table));
-  Relation catalog = table_open(citus_catalog, AccessShareLock);
-  SysScanDesc scan = systable_beginscan(catalog, index, OidIsValid(index), nullptr, 1, &key);
-  const bool is_listed = systable_getnext(scan) != nullptr;
-  systable_endscan(scan);
-  table_close(catalog, AccessShareLock);
-  return is_listed;
-}
-
 // A shard has its number at the end of its name, as in events_102008. Citus's own list of shards
 // would not do, since a worker need not have a copy of it.
 bool is_named_like_shard(Oid table) {
   const char* suffix = strrchr(get_rel_name(table), '_');
   return suffix != nullptr && suffix[1] != '\0' &&
          suffix[1 + strspn(suffix + 1, "0123456789")] == '\0';
-}
-
-bool find_other_server(Node* node, void* citus_catalog) {
-  if (node == nullptr) return false;
-  if (IsA(node, RangeTblEntry)) {
-    const RangeTblEntry* table = castNode(RangeTblEntry, node);
-    const Oid catalog = *static_cast<Oid*>(citus_catalog);
-    if (table->rtekind != RTE_RELATION) return false;
-    return table->relkind == RELKIND_FOREIGN_TABLE ||
-           (OidIsValid(catalog) &&
-            (is_named_like_shard(table->relid) || is_listed_by_citus(catalog, table->relid)));
-  }
-  const auto self = as_callback<Walker>(find_other_server);
-  if (!IsA(node, Query)) return expression_tree_walker(node, self, citus_catalog);
-  return query_tree_walker(castNode(Query, node), self, citus_catalog, QTW_EXAMINE_RTES_BEFORE);
 }
 
 bool is_nearly_unique_column(const RangeTblEntry* table, AttrNumber column) {
@@ -97,8 +64,14 @@ bool is_nearly_unique(const Query* query, const Node* key) {
 }  // namespace
 
 bool involves_other_servers(Query* query) {
-  Oid citus_catalog = get_relname_relid("pg_dist_partition", PG_CATALOG_NAMESPACE);
-  return find_other_server(as_node(query), &citus_catalog);
+  bool found = false;
+  walk_query(query, [&](Node* node) {
+    if (!IsA(node, RangeTblEntry) || castNode(RangeTblEntry, node)->rtekind != RTE_RELATION) return;
+    const RangeTblEntry* table = castNode(RangeTblEntry, node);
+    found |= table->relkind == RELKIND_FOREIGN_TABLE ||
+             (has_citus() && is_named_like_shard(table->relid) && !is_distributed(table->relid));
+  });
+  return found;
 }
 
 bool has_tiny_groups(const Query* query) {

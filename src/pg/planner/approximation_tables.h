@@ -9,7 +9,7 @@ extern "C" {
 
 namespace hll::pg {
 
-// Whether the query names a foreign table, a table that Citus manages, or one of its shards. Other
+// Whether the query names a foreign table, or a shard of Citus. Other
 // servers can compute an exact count where the rows are, but would have to send them for a sketch.
 // And a shard is read for a coordinator, which may store the result.
 bool involves_other_servers(Query* query);

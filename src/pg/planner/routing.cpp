@@ -5,6 +5,7 @@
 
 #include "pg/planner/first_statement.h"
 #include "pg/planner/routing.h"
+#include "pg/rollup/polling.h"
 #include "pg/rollup/triggers.h"
 #include "pg/routing/coverage.h"
 #include "pg/routing/estimate.h"
@@ -138,7 +139,8 @@ class Router {
         if (rollup == nullptr || rollup->source != entry->relid) continue;
         const char* reason = rollup->fault != nullptr || rollup->why_detached() != nullptr
                                  ? "it is detached"
-                                 : obstacle;
+                             : is_polled(*rollup) ? "it is polled"
+                                                  : obstacle;
         Match* match = reason == nullptr ? create<Match>(level, *table, *rollup) : nullptr;
         if (reason == nullptr) reason = weigh(match, original_level == routed_);
         if (reason == nullptr && best != nullptr && match->route.cost < best->route.cost) {

@@ -20,6 +20,7 @@ namespace {
 
 // Merging so many pending rows costs a read about as much as the rest of a short one.
 constexpr int64 kEnoughPendingRows = 200;
+constexpr int64 kPollInterval = USECS_PER_MINUTE;
 
 bool auto_refresh = true;
 bool is_asked = false;
@@ -78,8 +79,10 @@ TimestampTz when_to_refresh(const Rollup& rollup, const Survey& survey) {
   if (rollup.why_detached() != nullptr || is_half_restored) return DT_NOEND;
   const bool is_needed = survey.pending_rows >= kEnoughPendingRows || survey.has_passing_doubt() ||
                          advanced_horizon(rollup, survey.state.horizon) != nullptr;
-  if (!is_needed || is_subscribed(rollup.description.stored)) return DT_NOEND;
-  return std::max(survey.state.pace.rest_until, survey.state.failures.retry_at);
+  if ((!is_needed && !survey.is_polled) || is_subscribed(rollup.description.stored))
+    return DT_NOEND;
+  return std::max({is_needed ? 0 : survey.state.refreshed_at + kPollInterval,
+                   survey.state.pace.rest_until, survey.state.failures.retry_at});
 }
 
 // While a snapshot keeps the rows that refreshes replace, the pauses grow with its age. A day then

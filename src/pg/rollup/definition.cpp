@@ -2,14 +2,16 @@
 #include "pg/grouping/known_aggregates.h"
 #include "pg/grouping/sketch_recipe.h"
 #include "pg/rollup/refusals.h"
-#include "pg/rollup/time_key.h"
 #include "pg/support/catalog.h"
+#include "pg/support/neighbours.h"
 #include "pg/support/nodes.h"
 #include "pg/support/settings.h"
 #include "pg/support/spi.h"
+#include "pg/times/time_chain.h"
 
 extern "C" {
 #include "access/relation.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
@@ -101,6 +103,7 @@ Definition* of_query(Query* query, int columns) {
   ChangeVarNodes(query->jointree->quals, source, 1, 0);
   auto* definition = create<Definition>(Definition{});
   definition->source = list_nth_node(RangeTblEntry, query->rtable, source - 1)->relid;
+  definition->has_children = list_nth_node(RangeTblEntry, query->rtable, source - 1)->inh;
   definition->condition = reinterpret_cast<Expr*>(query->jointree->quals);
   DefinitionBuilder builder(definition);
   for (int i = 0; i < columns; ++i) {
@@ -220,10 +223,13 @@ const char* Definition::view_sql(Oid link, Oid replaced_view) const {
 }
 
 const char* Definition::users_sql(Oid view) const {
-  return psprintf("SELECT %s FROM %s source%s GROUP BY %s", outputs_sql(shape.events_index(), view),
-                  sql_name(source),
+  return psprintf("SELECT %s %s%s GROUP BY %s", outputs_sql(shape.events_index(), view), from_sql(),
                   condition == nullptr ? "" : psprintf(" WHERE %s", sql_of(condition)),
                   key_positions_sql());
+}
+
+List* Definition::tables() const {
+  return has_children ? find_all_inheritors(source, NoLock, nullptr) : lappend_oid(NIL, source);
 }
 
 Node* Definition::expressions() const {
@@ -234,6 +240,15 @@ Node* Definition::expressions() const {
 
 Oid Definition::time_type() const { return time == nullptr ? DATEOID : getBaseType(time->vartype); }
 
+AttrNumber Definition::time_column_in(Oid child) const {
+  return time == nullptr ? InvalidAttrNumber
+                         : get_attnum(child, get_attname(source, time->varattno, false));
+}
+
+const char* Definition::from_sql() const {
+  return psprintf("FROM %s%s source", has_children ? "" : "ONLY ", sql_name(source));
+}
+
 const char* Definition::sql_of(void* expression) const {
   return deparse_expression(static_cast<Node*>(expression), deparse_context_for("source", source),
                             true, true);
@@ -242,9 +257,26 @@ const char* Definition::sql_of(void* expression) const {
 const char* Definition::rows_sql(bool gets_range) const {
   const char* filter = condition == nullptr ? "true" : sql_of(condition);
   if (gets_range && misleads_pruning(condition, time)) filter = psprintf("(%s) IS TRUE", filter);
-  return psprintf("FROM %s%s source WHERE %s",
-                  get_rel_relkind(source) == RELKIND_PARTITIONED_TABLE ? "" : "ONLY ",
-                  sql_name(source), filter);
+  return psprintf("%s WHERE %s", from_sql(), filter);
+}
+
+const char* Definition::count_sql(Oid table, const char* rows, bool by_leaf) const {
+  const char* outputs = shape.list([&](const ShapeColumn& each, int position) {
+    return each.role == ColumnRole::kAverage ? "NULL" : sql_of(column(position - 1).expression);
+  });
+  const char* from =
+      !OidIsValid(table)
+          ? rows_sql(true)
+          : psprintf("FROM %s%s source WHERE %s",
+                     has_subclass(table) && !is_distributed(table) ? "ONLY " : "", sql_name(table),
+                     condition == nullptr ? "true" : sql_of(condition));
+  const bool is_grouped = by_leaf && !OidIsValid(table);
+  const char* leaf =
+      is_grouped ? "source.tableoid" : psprintf("'%u'", by_leaf ? table : InvalidOid);
+  const char* moment = time == nullptr ? "NULL::date" : sql_of(time);
+  return psprintf("SELECT %s, min(%s), max(%s), %s::oid %s AND %s GROUP BY %s%s", outputs, moment,
+                  moment, leaf, from, rows, key_positions_sql(),
+                  is_grouped ? ", source.tableoid" : "");
 }
 
 const char* Definition::period_at_sql(Time at) const {

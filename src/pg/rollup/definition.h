@@ -27,7 +27,8 @@ struct QueryColumn {
 // Its Vars are the source's columns, with varno 1.
 struct Definition {
   Oid source;
-  Expr* condition;  // May be null.
+  bool has_children;  // Those that it has or gets count too. Not so after FROM ONLY.
+  Expr* condition;    // May be null.
   Shape shape;
   List* columns;  // A QueryColumn for each of the shape's.
   Var* time;      // The column that the time key rounds, or null.
@@ -50,18 +51,27 @@ struct Definition {
     return *static_cast<QueryColumn*>(list_nth(columns, index));
   }
   Expr* time_key() const { return column(shape.time_key_index()).expression; }
+  // The source, and the partitions or children that count, as the catalog has them now.
+  List* tables() const;
   Node* expressions() const;
   Oid time_type() const;
+
+  // Its number in a child, or InvalidAttrNumber.
+  AttrNumber time_column_in(Oid child) const;
 
   // The SQL of an expression, and of FROM and WHERE. The source is called "source" in both.
   const char* sql_of(void* expression) const;
   const char* rows_sql(bool gets_range) const;  // "FROM ... WHERE ...", to go on with AND.
+  // A query of the shape's columns, the earliest and latest time, and if `by_leaf` the leaf, for
+  // the rows that meet a condition. It reads one leaf, or with InvalidOid the whole source.
+  const char* count_sql(Oid table, const char* rows, bool by_leaf) const;
   // The time key's value for an event at that time.
   const char* period_at_sql(Time at) const;
   // "1, 2, 4"
   const char* key_positions_sql() const;
 
  private:
+  const char* from_sql() const;
   const char* outputs_sql(int count, Oid names_from) const;
 };
 

@@ -75,11 +75,14 @@ bool RollupOptions::follows_deletes() const {
 }
 
 // The sum is made in UTC, so that no writer's time zone decides how long a day is.
+Time time_before(Time time, const ::Interval* age) {
+  const Datum earlier =
+      DirectFunctionCall2(timestamp_mi_interval, TimestampGetDatum(time), IntervalPGetDatum(age));
+  return time_of({earlier, false}, TIMESTAMPOID);
+}
+
 Time time_ago(const ::Interval* age) {
-  const Datum horizon = DirectFunctionCall2(
-      timestamp_mi_interval, TimestampGetDatum(GetCurrentTransactionStartTimestamp()),
-      IntervalPGetDatum(age));
-  return time_of({horizon, false}, TIMESTAMPOID);
+  return time_before(GetCurrentTransactionStartTimestamp(), age);
 }
 
 bool Description::read(Oid view, Description* description) {

@@ -18,6 +18,7 @@ struct RollupOptions {
   bool follows_deletes() const;
 };
 
+Time time_before(Time time, const ::Interval* age);
 // That long before the start of the transaction.
 Time time_ago(const ::Interval* age);
 

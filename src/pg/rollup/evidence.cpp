@@ -1,7 +1,9 @@
 #include "pg/rollup/evidence.h"
+#include "pg/rollup/polling.h"
 
 extern "C" {
 #include "access/table.h"
+#include "catalog/namespace.h"
 #include "utils/queryenvironment.h"
 #include "utils/rel.h"
 }
@@ -131,32 +133,35 @@ void Evidence::widen_region(bool by_periods) {
   }
 }
 
+// Only in a query of its own does a foreign table get the aggregates. Null if no leaf has such
+// times.
+const char* Evidence::leaf_by_leaf_sql(const char* condition, bool by_leaf) const {
+  StringInfo query = makeStringInfo();
+  foreach_ptr (SurveyedLeaf, each, survey.leaves) {
+    const Oid schema = get_rel_namespace(each->leaf.id);
+    if (!region.overlaps(each->bounds) || !OidIsValid(schema) || isOtherTempNamespace(schema))
+      continue;
+    appendStringInfo(query, "%s(%s)", query->len == 0 ? "" : " UNION ALL ",
+                     rollup.definition->count_sql(each->leaf.id, condition, by_leaf));
+  }
+  return query->len == 0 ? nullptr : query->data;
+}
+
 void Evidence::count_rows(const char* condition) {
   const Definition& definition = *rollup.definition;
   const Shape& shape = rollup.shape;
   // Reading tableoid costs the scan its batches, so it is asked for only where it tells something.
   bool by_leaf = false;
   foreach_ptr (SurveyedLeaf, leaf, survey.leaves) by_leaf |= leaf->is_known_newcomer;
-  const char* outputs = shape.list([&](const ShapeColumn& column, int position) {
-    return column.role == ColumnRole::kAverage
-               ? "NULL"
-               : definition.sql_of(definition.column(position - 1).expression);
-  });
-  const char* time = definition.time == nullptr ? "NULL::date" : definition.sql_of(definition.time);
   if (shape.has_time_key()) {
     condition = psprintf(
         "%s AND %s", condition,
         survey.state.horizon.is_unexpired_sql(shape, definition.sql_of(definition.time_key())));
   }
-  const char* query =
-      psprintf("SELECT %s, min(%s), max(%s), %s %s AND %s GROUP BY %s%s", outputs, time, time,
-               by_leaf ? "source.tableoid" : "0::oid", definition.rows_sql(true), condition,
-               definition.key_positions_sql(), by_leaf ? ", source.tableoid" : "");
-
   GroupRow row(shape, rollup.origin);
   row.set_kind(RowKind::kRecounted);
   auto* counts = allocate_zeroed<int64>(list_length(survey.leaves));
-  for_each_row(query, {}, [&](const TupleTableSlot& result) {
+  const auto take = [&](const TupleTableSlot& result) {
     for (int i = 0; i < shape.width(); ++i) row.set_column(i, field_in(result, i));
     const auto time_in = [&](int column) {
       return time_of(field_in(result, shape.width() + column), definition.time_type());
@@ -168,7 +173,14 @@ void Evidence::count_rows(const char* condition) {
     if (const SurveyedLeaf* leaf = survey.find_leaf(DatumGetObjectId(id))) {
       counts[leaf->index] += row.events();
     }
-  });
+  };
+  if (survey.is_polled || OidIsValid(survey.unpolled_table)) {
+    const char* query = leaf_by_leaf_sql(condition, by_leaf);
+    RowReceiver receiver(&take);
+    if (query != nullptr) run_plan(plan_for_shards(query), query, &receiver.methods);
+  } else {
+    for_each_row(definition.count_sql(InvalidOid, condition, by_leaf), {}, take);
+  }
   foreach_ptr (SurveyedLeaf, leaf, survey.leaves) {
     const int64 brought = counts[leaf->index] - leaf->captured_events;
     if (!leaf->is_known_newcomer || brought <= 0) continue;
@@ -203,7 +215,7 @@ void Evidence::count_new_times(const TimeSet& before) {
   const char* time = definition.time == nullptr ? nullptr : definition.sql_of(definition.time);
   const char* condition = region.contains_sql(time, definition.time_type());
   if (!before.is_empty()) {
-    condition = psprintf("%s AND %s IS NOT TRUE", condition,
+    condition = psprintf("%s AND %s IS DISTINCT FROM true", condition,
                          before.contains_sql(time, definition.time_type()));
   }
   count_rows(condition);

@@ -104,6 +104,7 @@ class Evidence {
  private:
   void widen_region(bool by_periods);
   void count_new_times(const TimeSet& before);
+  const char* leaf_by_leaf_sql(const char* condition, bool by_leaf) const;
   void count_rows(const char* condition);
 
   Periods periods_;

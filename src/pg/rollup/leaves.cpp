@@ -4,19 +4,19 @@
 #include "pg/rollup/triggers.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
+#include "pg/support/neighbours.h"
 #include "pg/support/nodes.h"
 #include "pg/support/sorted_lists.h"
 
 extern "C" {
 #include "access/xact.h"
 #include "catalog/indexing.h"
-#include "catalog/partition.h"
+#include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_partitioned_table.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
+#include "utils/acl.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 }
 
 namespace hll::pg {
@@ -29,7 +29,6 @@ struct OwnTriggers {
   bool are_always = true;
   bool are_enabled = true;
   bool have_changed_here = false;  // In this transaction.
-  // A catalog row that is changed gets a new place and a new xmin, even if it is changed back.
   uint64 versions = 0;
 
   bool are_complete() const {
@@ -37,6 +36,41 @@ struct OwnTriggers {
            events == (TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE);
   }
 };
+
+// A catalog row that is changed gets a new place and a new xmin, even if it is changed back.
+uint64 version_of(HeapTuple tuple) {
+  const uint64 place = uint64{ItemPointerGetBlockNumber(&tuple->t_self)} << 16U |
+                       ItemPointerGetOffsetNumber(&tuple->t_self);
+  return hash_pair(ValueClass::kRow, HeapTupleHeaderGetRawXmin(tuple->t_data), place);
+}
+
+// The versions of the links that lead from a table up to another, or 0 if none do.
+uint64 lineage_of(Oid table, Oid ancestor, Snapshot snapshot) {
+  check_stack_depth();
+  uint64 versions = 0;
+  CatalogIndex parents(InheritsRelationId, InheritsRelidSeqnoIndexId, snapshot);
+  parents.for_each({table}, [&](HeapTuple link) {
+    const Oid parent = form_of<FormData_pg_inherits>(link).inhparent;
+    const uint64 above = parent == ancestor ? 1 : lineage_of(parent, ancestor, snapshot);
+    if (above != 0) versions = (versions + above + version_of(link)) | 1U;
+  });
+  parents.close();
+  return versions;
+}
+
+// Unlike a partition, an inheritance child keeps its triggers while it is away, and can change the
+// constraints that bound its times.
+uint64 versions_of_child(Oid child, const Definition& definition, Snapshot snapshot) {
+  uint64 versions = lineage_of(child, definition.source, snapshot);
+  CatalogIndex constraints(ConstraintRelationId, ConstraintRelidTypidNameIndexId, snapshot);
+  constraints.for_each({child}, [&](HeapTuple tuple) {
+    if (form_of<FormData_pg_constraint>(tuple).contype == CONSTRAINT_CHECK)
+      versions += version_of(tuple);
+  });
+  constraints.close();
+  const AttrNumber time = definition.time_column_in(child);
+  return versions + uint64{time != InvalidAttrNumber && has_no_nulls(child, time)};
+}
 
 bool is_from_this_transaction(HeapTuple tuple) {
   return TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(tuple->t_data));
@@ -58,15 +92,13 @@ OwnTriggers own_triggers(const CatalogIndex& triggers, Oid table, Oid descriptio
     own.are_enabled &=
         form.tgenabled == TRIGGER_FIRES_ALWAYS || form.tgenabled == TRIGGER_FIRES_ON_ORIGIN;
     own.have_changed_here |= is_from_this_transaction(tuple);
-    const uint64 place = uint64{ItemPointerGetBlockNumber(&tuple->t_self)} << 16U |
-                         ItemPointerGetOffsetNumber(&tuple->t_self);
-    own.versions += hash_pair(ValueClass::kRow, HeapTupleHeaderGetRawXmin(tuple->t_data), place);
+    own.versions += version_of(tuple);
   });
   return own;
 }
 
-int64 leaf_stamp(int64 meaning, Oid file, uint64 trigger_versions) {
-  return Stamp().add(meaning).add(file).add(trigger_versions).value();
+int64 leaf_stamp(int64 meaning, Oid file, uint64 versions) {
+  return Stamp().add(meaning).add(file).add(versions).value();
 }
 
 // TRUNCATE empties such a file in place.
@@ -82,9 +114,8 @@ bool has_new_file(HeapTuple entry) {
 
 Leaf::Blindness blindness_of(HeapTuple entry, const OwnTriggers& triggers) {
   const auto& form = form_of<FormData_pg_class>(entry);
-  if (form.relkind != RELKIND_RELATION || form.relpersistence != RELPERSISTENCE_PERMANENT) {
-    return Leaf::kNotLogged;
-  }
+  if (form.relkind == RELKIND_FOREIGN_TABLE) return Leaf::kRemote;
+  if (form.relpersistence != RELPERSISTENCE_PERMANENT) return Leaf::kNotLogged;
   if (!triggers.are_complete() || !triggers.are_enabled) return Leaf::kNoTriggers;
   if (!triggers.are_always) return Leaf::kNotAlways;
   // Changing a trigger waits for writers, but an older snapshot does not see what they wrote.
@@ -96,6 +127,7 @@ class LeafSearch {
  public:
   LeafSearch(const Rollup& rollup, Snapshot snapshot)
       : rollup_(rollup),
+        snapshot_(snapshot),
         tables_(RelationRelationId, ClassOidIndexId, snapshot),
         children_(InheritsRelationId, InheritsParentIndexId, snapshot),
         triggers_(TriggerRelationId, TriggerRelidNameIndexId, snapshot) {}
@@ -111,64 +143,54 @@ class LeafSearch {
     check_stack_depth();
     CHECK_FOR_INTERRUPTS();
     const OwnTriggers triggers = own_triggers(triggers_, table, rollup_.description.id, of_parent);
-    auto* leaf = create<Leaf>(Leaf{table, parent, InvalidOid, triggers.versions, 0, Leaf::kNone});
+    const bool is_child = table != rollup_.source && parent == nullptr;
+    const bool is_in_shards = has_citus_ && is_distributed(table);
+    if (table == rollup_.source) source_has_triggers_ = triggers.are_complete();
+    auto* leaf =
+        create<Leaf>(Leaf{table, parent, is_child, InvalidOid, triggers.versions, 0, Leaf::kNone});
     bool is_partitioned = false;
+    bool has_children = false;
     tables_.for_each({table}, [&](HeapTuple entry) {
-      is_partitioned = form_of<FormData_pg_class>(entry).relkind == RELKIND_PARTITIONED_TABLE;
+      const auto& form = form_of<FormData_pg_class>(entry);
+      is_partitioned = form.relkind == RELKIND_PARTITIONED_TABLE && !is_in_shards;
+      has_children = form.relhassubclass && !is_in_shards && rollup_.definition->has_children;
       if (is_partitioned) return;
-      leaf->file = form_of<FormData_pg_class>(entry).relfilenode;
+      leaf->file = is_in_shards ? InvalidOid : form.relfilenode;
+      if (is_child) leaf->versions += versions_of_child(table, *rollup_.definition, snapshot_);
       leaf->stamp = leaf->stamp_under(rollup_.meaning);
-      leaf->blindness = blindness_of(entry, triggers);
+      leaf->blindness = is_in_shards ? Leaf::kRemote : blindness_of(entry, triggers);
+      if (is_child && leaf->blindness == Leaf::kNoTriggers && triggers.ids == NIL &&
+          source_has_triggers_ && has_privs_of_role(rollup_.description.owner, form.relowner)) {
+        leaf->blindness = Leaf::kAwaitsTriggers;
+      }
       leaves_ = lappend(leaves_, leaf);
     });
-    if (!is_partitioned) return;
+    if (!is_partitioned && !has_children) return;
     children_.for_each({table}, [&](HeapTuple tuple) {
       const auto& child = form_of<FormData_pg_inherits>(tuple);
-      if (!child.inhdetachpending) visit(child.inhrelid, leaf, &triggers);
+      if (is_partitioned) {
+        if (!child.inhdetachpending) visit(child.inhrelid, leaf, &triggers);
+      } else if (!list_member_oid(heirs_, child.inhrelid)) {
+        heirs_ = lappend_oid(heirs_, child.inhrelid);
+        visit(child.inhrelid, nullptr, nullptr);
+      }
     });
   }
 
   const Rollup& rollup_;
+  Snapshot snapshot_;
+  bool has_citus_ = has_citus();
+  bool source_has_triggers_ = false;
   CatalogIndex tables_;
   CatalogIndex children_;
   CatalogIndex triggers_;
   List* leaves_ = NIL;
+  List* heirs_ = NIL;  // A table can inherit from several.
 };
-
-bool is_divided_by_time(Oid table, const Definition& definition) {
-  HeapTuple entry = SearchSysCache1(PARTRELID, ObjectIdGetDatum(table));
-  if (entry == nullptr) return false;
-  const AttrNumber first_key = form_of<FormData_pg_partitioned_table>(entry).partattrs.values[0];
-  ReleaseSysCache(entry);
-  const char* key = first_key == 0 ? nullptr : get_attname(table, first_key, true);
-  return key != nullptr && definition.time != nullptr &&
-         strcmp(key, get_attname(definition.source, definition.time->varattno, false)) == 0;
-}
-
-TimeSpan times_in(const PartitionBoundSpec* bound, Oid type) {
-  const auto time = [=](Node* value) {
-    return time_of({castNode(Const, value)->constvalue, castNode(Const, value)->constisnull}, type);
-  };
-  if (bound->strategy == PARTITION_STRATEGY_LIST) {
-    TimeSpan span = kNoTimes;
-    foreach_ptr (Node, value, bound->listdatums) span.extend({time(value), time(value)});
-    return span;
-  }
-  if (bound->strategy != PARTITION_STRATEGY_RANGE) return kAllTimes;
-  const auto* lower = linitial_node(PartitionRangeDatum, bound->lowerdatums);
-  const auto* upper = linitial_node(PartitionRangeDatum, bound->upperdatums);
-  TimeSpan span{kInfinitePast, kInfiniteFuture};
-  if (lower->kind == PARTITION_RANGE_DATUM_VALUE) span.earliest = time(lower->value);
-  if (upper->kind == PARTITION_RANGE_DATUM_VALUE) span.latest = time(upper->value);
-  // With more keys after the time, the upper bound's own time can still be in it.
-  const bool is_exclusive = list_length(bound->upperdatums) == 1 && span.latest < kInfiniteFuture;
-  span.latest -= int64{is_exclusive};
-  return span;
-}
 
 }  // namespace
 
-int64 Leaf::stamp_under(int64 meaning) const { return leaf_stamp(meaning, file, trigger_versions); }
+int64 Leaf::stamp_under(int64 meaning) const { return leaf_stamp(meaning, file, versions); }
 
 List* leaves_of(const Rollup& rollup, Snapshot snapshot) {
   List* leaves = LeafSearch(rollup, snapshot).run();
@@ -176,13 +198,7 @@ List* leaves_of(const Rollup& rollup, Snapshot snapshot) {
   return leaves;
 }
 
-bool is_below(Oid partition, Oid table) {
-  while (get_rel_relispartition(partition)) {
-    partition = get_partition_parent(partition, true);
-    if (partition == table) return true;
-  }
-  return false;
-}
+bool is_below(Oid descendant, Oid table) { return lineage_of(descendant, table, nullptr) != 0; }
 
 int64 stamp_of_leaf(const Rollup& rollup, Relation leaf) {
   struct Entry {
@@ -201,36 +217,21 @@ int64 stamp_of_leaf(const Rollup& rollup, Relation leaf) {
   if (const void* known = hash_search(rollup.leaf_stamps, &id, HASH_FIND, nullptr)) {
     return static_cast<const Entry*>(known)->stamp;
   }
-  const bool is_in_source =
-      id == rollup.source || (leaf->rd_rel->relispartition && is_below(id, rollup.source));
-  if (!is_in_source) return 0;
+  if (id != rollup.source && !(rollup.definition->has_children && is_below(id, rollup.source)))
+    return 0;
+  const bool is_child = id != rollup.source && !leaf->rd_rel->relispartition;
   CatalogIndex triggers(TriggerRelationId, TriggerRelidNameIndexId);
   const OwnTriggers own = own_triggers(triggers, id, rollup.description.id, nullptr);
   triggers.close();
-  const int64 stamp = leaf_stamp(rollup.meaning, leaf->rd_rel->relfilenode, own.versions);
+  const int64 stamp = leaf_stamp(
+      rollup.meaning, leaf->rd_rel->relfilenode,
+      own.versions + (is_child ? versions_of_child(id, *rollup.definition, nullptr) : 0));
   // This is the first write here since the catalog changed, which may have put the leaf in doubt.
   if (hash_get_num_entries(rollup.leaf_stamps) == 0) {
     ask_for_refresh_unless_vouched(rollup, id, stamp);
   }
   static_cast<Entry*>(hash_search(rollup.leaf_stamps, &id, HASH_ENTER, nullptr))->stamp = stamp;
   return stamp;
-}
-
-LeafBounds bounds_of(const Leaf& leaf, const Definition& definition, Snapshot snapshot) {
-  LeafBounds bounds{kAllTimes, false};
-  CatalogIndex tables(RelationRelationId, ClassOidIndexId, snapshot);
-  for (const Leaf* level = &leaf; level->parent != nullptr; level = level->parent) {
-    tables.for_each({level->id}, [&](HeapTuple entry) {
-      const char* text = tables.text_in(entry, Anum_pg_class_relpartbound);
-      if (text == nullptr) return;
-      const auto* bound = castNode(PartitionBoundSpec, stringToNode(text));
-      bounds.is_default |= bound->is_default;
-      if (bound->is_default || !is_divided_by_time(level->parent->id, definition)) return;
-      bounds.times = bounds.times.intersection(times_in(bound, definition.time_type()));
-    });
-  }
-  tables.close();
-  return bounds;
 }
 
 }  // namespace hll::pg

@@ -1,4 +1,5 @@
-// The tables that hold a source's rows: itself, or its partitions at the lowest level.
+// The tables that hold a source's rows: its partitions at the lowest level, or else itself and its
+// inheritance children. A hypertable's chunks are such children.
 #pragma once
 
 #include "pg/rollup/rollup.h"
@@ -17,33 +18,31 @@ struct Leaf {
     kNone,
     kOwnTransaction,  // This transaction can still empty its file, or sees too old a snapshot.
     kNotAlways,       // Its triggers do not fire for replication.
+    kAwaitsTriggers,  // It is a new inheritance child, which a refresh gives triggers.
     kNoTriggers,      // They are disabled or gone.
-    kNotLogged,       // It is foreign or unlogged.
+    kNotLogged,
+    kRemote,
+    kPolled,  // A survey of a polled roll-up puts this in the place of the last three.
   };
 
   Oid id;
   const Leaf* parent;  // A partitioned table, of which only `id` and `parent` are set.
+  bool is_child;       // By inheritance.
   Oid file;
-  uint64 trigger_versions;
-  int64 stamp;  // Under the roll-up's present meaning.
+  uint64 versions;  // Of the catalog rows that a change behind our back would touch.
+  int64 stamp;      // Under the roll-up's present meaning.
   Blindness blindness;
 
-  // It changes with the meaning, the leaf's file, and any change to its triggers.
+  // It changes with the meaning, the leaf's file, and its `versions`.
   int64 stamp_under(int64 meaning) const;
 };
 
 // As the snapshot sees them, in the order of their OIDs. It takes no lock on them.
 List* leaves_of(const Rollup& rollup, Snapshot snapshot);
-// Whether it is a partition of the table, at any depth, and even while it is being detached.
-bool is_below(Oid partition, Oid table);
+// Whether it is a partition or child of the table, at any depth, and even while it is being
+// detached.
+bool is_below(Oid descendant, Oid table);
 // For a writer: the stamp that leaves_of() would give it now, or 0 if it is no part of the source.
 int64 stamp_of_leaf(const Rollup& rollup, Relation leaf);
-
-struct LeafBounds {
-  TimeSpan times;  // All of them, unless it is partitioned by ranges of the time column.
-  bool is_default;
-};
-
-LeafBounds bounds_of(const Leaf& leaf, const Definition& definition, Snapshot snapshot);
 
 }  // namespace hll::pg

@@ -2,6 +2,10 @@
 // the rest is history, and if they only grew, rows are new. Anything else is ambiguous.
 //
 // The rows that a new leaf came with are set apart first, or they would hide the loss of others.
+//
+// Polling sees only such changes, so there a mixed period is not ambiguous. One within `follow` is
+// just what the table has. An older one is too, unless its total has fallen: then what its groups
+// have lost is history.
 #include "pg/rollup/missed_changes.h"
 #include "pg/rollup/weighted_sql.h"
 
@@ -12,7 +16,9 @@ namespace {
 enum JudgedColumn : uint8_t {
   kPeriodColumn,
   kStartsPeriod,
-  kIsRegrouped,
+  kIsSettled,  // The recount stands, and nothing is concluded from it.
+  kHasNoLosses,
+  kHasNoArrivals,
   kIsAmbiguous,
   kIsMoved,      // What new leaves have brought is just what was deleted from others.
   kIsReclaimed,  // What has come back is what left.
@@ -29,6 +35,19 @@ const char* in_filled_leaf_sql(const Evidence& evidence, bool has_returned) {
     if (leaf->has_returned() == has_returned) ids = lappend_oid(ids, leaf->leaf.id);
   }
   return in_leaves_sql(ids);
+}
+
+// TimescaleDB moves rows into new chunks without deleting them, and a shard's table can be declared
+// anew. If a period's groups are then just as they were, its rows are taken to be the same.
+List* leaves_that_may_have_moved_rows(const Survey& survey) {
+  List* ids = NIL;
+  foreach_ptr (SurveyedLeaf, each, survey.leaves) {
+    if (each->is_known_newcomer && !each->has_returned() &&
+        (each->leaf.is_child || survey.is_polled)) {
+      ids = lappend_oid(ids, each->leaf.id);
+    }
+  }
+  return ids;
 }
 
 // One end of the span of the lost events. They are those from before the first change if these are
@@ -64,12 +83,14 @@ const char* has_lost_reload_sql(const Evidence& evidence) {
 // lost: what was counted, less what the table has. It is negative where the table has more.
 // brought: what the new leaves have, less what was captured in them.
 // back: the same for the leaves that have returned.
-// retired: what was deleted from the other leaves since the last refresh.
+// before, after: what was counted outside the leaves that may have moved rows, and what the table
+// has. retired: what was deleted from the other leaves since the last refresh.
 const char* weighed_rows_sql(const Evidence& evidence) {
   const char* counted = psprintf(
       "CASE WHEN kind = 'recounted' THEN -1 WHEN NOT %s OR %s THEN NULL "
       "WHEN kind IN ('live', 'returned') THEN 1 WHEN kind IN ('corrected', 'retired') THEN -1 END",
       evidence.is_recounted_sql(), evidence.is_echo_sql());
+  const List* takers = leaves_that_may_have_moved_rows(evidence.survey);
   // Rows from an earlier query can be compared only by the columns that they have.
   const Shape& shape = evidence.rollup.shape;
   const char* known = shape.list([&](const ShapeColumn& column, int position) {
@@ -81,11 +102,14 @@ const char* weighed_rows_sql(const Evidence& evidence) {
   return psprintf(
       "SELECT *, CASE WHEN NOT (is_new OR is_back) THEN counted END AS lost, "
       "CASE WHEN is_new THEN -counted END AS brought, CASE WHEN is_back THEN -counted END AS back, "
-      "CASE WHEN NOT is_new AND kind = 'retired' THEN 1 END AS retired "
+      "CASE WHEN NOT is_new AND kind = 'retired' THEN 1 END AS retired, "
+      "CASE WHEN kind <> 'recounted' AND %s THEN counted END AS before, "
+      "CASE WHEN kind = 'recounted' AND %s THEN 1 END AS after "
       "FROM (SELECT %s, earliest, latest, stamp, leaf, kind, "
       "%s AS counted, %s AS is_new, %s AS is_back FROM %s) placed",
-      known, counted, in_filled_leaf_sql(evidence, false), in_filled_leaf_sql(evidence, true),
-      evidence.from_sql());
+      takers == NIL ? "false" : psprintf("NOT %s", in_leaves_sql(takers)),
+      takers == NIL ? "false" : "true", known, counted, in_filled_leaf_sql(evidence, false),
+      in_filled_leaf_sql(evidence, true), evidence.from_sql());
 }
 
 const char* judgement_sql(const Evidence& evidence) {
@@ -94,28 +118,41 @@ const char* judgement_sql(const Evidence& evidence) {
   const WeightedSum brought(shape, "brought");
   const WeightedSum back(shape, "back");
   const WeightedSum retired(shape, "retired");
+  const WeightedSum before(shape, "before");
+  const WeightedSum after(shape, "after");
   const char* groups = psprintf(
-      "SELECT %s, %s, %s, %s, %s, bool_or(%s) AS has_grown, "
+      "SELECT %s, %s, %s, %s, %s, %s, %s, bool_or(%s) AS has_grown, "
       "coalesce(sum(%s) FILTER (WHERE kind = 'history'), 0) AS history, "
       "%s AS old_earliest, %s AS old_latest, %s AS lost_reload, "
       "min(earliest) FILTER (WHERE lost = -1) AS new_earliest, "
       "max(latest) FILTER (WHERE lost = -1) AS new_latest "
       "FROM (%s) weighed GROUP BY %s",
       shape.keys_sql(), lost.aggregates_sql(), brought.aggregates_sql(), back.aggregates_sql(),
-      retired.aggregates_sql(), in_leaves_sql(evidence.grown_leaves), shape.events_sql(),
+      retired.aggregates_sql(), before.aggregates_sql(), after.aggregates_sql(),
+      in_leaves_sql(evidence.grown_leaves), shape.events_sql(),
       old_end_sql(evidence, "min(earliest)"), old_end_sql(evidence, "max(latest)"),
       has_lost_reload_sql(evidence), weighed_rows_sql(evidence), shape.keys_sql());
   const char* gone = lost.events_sql();
   // A leaf that is back with more than it had, or than the history has, was changed while away.
   const char* has_grown =
       psprintf("bool_or(has_grown OR %s > history) OVER period", back.events_sql());
+  const bool is_polled = evidence.survey.is_polled;
+  const char* total = psprintf("sum(%s) OVER period", gone);
+  const char* is_mixed =
+      psprintf("max(%s) OVER period > 0 AND min(%s) OVER period < 0", gone, gone);
+  const char* is_settled =
+      psprintf("%s OR %s", is_polled ? evidence.rollup.is_young_sql(shape.period_sql()) : "false",
+               leaves_that_may_have_moved_rows(evidence.survey) != NIL
+                   ? psprintf("bool_and(%s) OVER period", before.equals_sql(after))
+                   : "false");
+  const char* verdicts =
+      is_polled ? psprintf("%s <= 0, %s >= 0 OR %s, false", total, total, is_mixed)
+                : psprintf("%s = 0, %s = 0, %s <> 0 AND %s", total, total, total, is_mixed);
   return psprintf(
-      "SELECT %s, row_number() OVER period = 1, sum(%s) OVER period = 0, "
-      "sum(%s) OVER period <> 0 AND max(%s) OVER period > 0 AND min(%s) OVER period < 0 OR %s "
-      "OR bool_or(lost_reload) OVER period, "
+      "SELECT %s, row_number() OVER period = 1, %s, %s OR %s OR bool_or(lost_reload) OVER period, "
       "%s, NOT %s, old_earliest, old_latest, new_earliest, new_latest, %s, %s, %s "
       "FROM (%s) groups WHERE %s <> 0 OR %s > 0 OR %s > 0 WINDOW period AS (PARTITION BY %s)",
-      shape.period_sql(), gone, gone, gone, gone, has_grown, brought.equals_sql(retired), has_grown,
+      shape.period_sql(), is_settled, verdicts, has_grown, brought.equals_sql(retired), has_grown,
       lost.results_sql(), brought.results_sql(), back.results_sql(), groups, gone,
       brought.events_sql(), back.events_sql(), shape.period_sql());
 }
@@ -165,15 +202,16 @@ void judge_missed_changes(Evidence* evidence, Periods* ambiguous) {
       evidence->has_history = true;
       evidence->lost_events += row.events();
     };
+    if (is(kIsSettled)) return;
     if (is(kStartsPeriod) && is(kIsAmbiguous)) ambiguous->add(field_in(judged, kPeriodColumn));
 
     row.load(judged, kFirstSumColumn);
-    if (row.events() > 0 && !is(kIsRegrouped)) {
+    if (row.events() > 0 && !is(kHasNoLosses)) {
       const TimeSpan counted = span_in(judged, kOldEarliest, row.span());
       const TimeSpan narrowed = survey.possible_losses.hull_within(counted);
       row.set_span(narrowed.is_empty() ? counted : narrowed);
       add_finding(RowKind::kHistory);
-    } else if (row.events() < 0 && !is(kIsRegrouped)) {
+    } else if (row.events() < 0 && !is(kHasNoArrivals)) {
       row.set_column(shape.events_index(), {Int64GetDatum(-row.events()), false});
       row.set_span(span_in(judged, kNewEarliest, kNoTimes));
       add_finding(RowKind::kUncaptured);

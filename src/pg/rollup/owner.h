@@ -1,6 +1,7 @@
 // Running a roll-up's query and upkeep as its owner, untouched by the caller's settings.
 #pragma once
 
+#include "pg/support/neighbours.h"
 #include "pg/support/roles.h"
 
 namespace hll::pg {
@@ -16,6 +17,8 @@ inline void fix_settings() {
   set_for_now("extra_float_digits", "1");
   set_for_now("bytea_output", "hex");
   set_for_now("TimeZone", "UTC");
+  // A roll-up's parts are this server's alone.
+  if (has_citus()) set_for_now("citus.enable_ddl_propagation", "off");
 }
 
 template <typename Step>

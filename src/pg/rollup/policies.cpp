@@ -107,7 +107,8 @@ bool has_row_security(Oid table) {
 
 bool is_restricted(const Rollup& rollup) {
   if (!rollup.options().row_security || is_read_for_policies(rollup.description.id)) return false;
-  if (OidIsValid(rollup.source)) {
+  // Without the query, what seems to be the source may be a child that it has left behind.
+  if (rollup.definition != nullptr || has_row_security(rollup.source)) {
     return check_enable_rls(rollup.source, InvalidOid, false) == RLS_ENABLED;
   }
   return !has_privs_of_role(GetUserId(), rollup.description.owner) &&

@@ -9,6 +9,7 @@
 #include "pg/rollup/auto_refresh.h"
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/policies.h"
+#include "pg/rollup/polling.h"
 #include "pg/rollup/settlement.h"
 #include "pg/support/catalog.h"
 #include "pg/support/nodes.h"
@@ -78,6 +79,7 @@ class Reading {
       in_context(query_, [&] { replaced_ = settlement.replaced().copy(); });
       is_settled_ = true;
       warn(settlement);
+      if (OidIsValid(survey.unpolled_table)) warn_of_remote_table(rollup_, survey.unpolled_table);
       if (when_to_refresh(rollup_, survey) <= GetCurrentTimestamp()) ask_for_refresh();
     });
   }
@@ -209,10 +211,10 @@ Node* simplify_is_open(const SupportRequestSimplify& request) {
   if (OidIsValid(rollup.source)) {
     plan->relationOids = lappend_oid(plan->relationOids, rollup.source);
   }
-  plan->dependsOnRole |= !OidIsValid(rollup.source) || has_row_security(rollup.source);
+  const bool may_be_protected = rollup.definition == nullptr || has_row_security(rollup.source);
+  plan->dependsOnRole |= may_be_protected;
   if (is_restricted(rollup)) return makeBoolConst(false, false);
-  return OidIsValid(rollup.source) && !has_row_security(rollup.source) ? makeBoolConst(true, false)
-                                                                       : nullptr;
+  return may_be_protected ? nullptr : makeBoolConst(true, false);
 }
 
 }  // namespace

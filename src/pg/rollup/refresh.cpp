@@ -3,16 +3,15 @@
 #include "pg/rollup/refresh.h"
 #include "pg/rollup/auto_refresh.h"
 #include "pg/rollup/expiry.h"
+#include "pg/rollup/mending.h"
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/outline.h"
+#include "pg/rollup/polling.h"
 #include "pg/rollup/settlement.h"
 #include "pg/rollup/stamps.h"
-#include "pg/rollup/triggers.h"
 
 extern "C" {
 #include "access/xact.h"
-#include "catalog/pg_inherits.h"
-#include "commands/trigger.h"
 #include "storage/lmgr.h"
 #include "utils/datum.h"
 #include "utils/snapmgr.h"
@@ -43,10 +42,11 @@ void require_refreshable(const Rollup& rollup) {
   }
 }
 
-TimeSet times_of_groups(const Rollup& rollup, const GroupChoice* groups) {
+TimeSet times_to_recount(const Rollup& rollup, const Survey& survey, const GroupChoice* groups) {
+  if (groups == nullptr) return survey.is_polled ? times_to_poll(rollup, survey.state) : TimeSet{};
   TimeSet times;
-  if (groups == nullptr) return times;
-  if (groups->is_all()) {
+  // Nothing here tells when the events were that polling has missed.
+  if (groups->is_all() || survey.is_polled) {
     times.add(kAllTimes);
     return times;
   }
@@ -120,24 +120,6 @@ void refuse_unattended_loss(const Rollup& rollup, const Survey& survey, int64 lo
       errhint("If they are not coming back, call hll_refresh_rollup, which makes them history."));
 }
 
-// ENABLE TRIGGER ALL, as after a data-only restore, leaves triggers that replication would bypass.
-// Mending them blocks writers until the commit, so it comes last, and only if it need not wait.
-void mend_triggers(const Rollup& rollup, const Survey& survey) {
-  bool needs_mending = false;
-  foreach_ptr (SurveyedLeaf, each, survey.leaves) {
-    if (each->leaf.blindness == Leaf::kNoTriggers) return;
-    needs_mending |= each->leaf.blindness == Leaf::kNotAlways;
-  }
-  if (!needs_mending) return;
-  foreach_oid (table, find_all_inheritors(rollup.source, AccessShareLock, nullptr)) {
-    if (AfterTriggerPendingOnRel(table) ||
-        !ConditionalLockRelationOid(table, ShareRowExclusiveLock)) {
-      return;
-    }
-  }
-  enable_triggers_always(rollup.description.id, rollup.source);
-}
-
 struct Refresh {
   const GroupChoice* recounted;
   bool is_unattended;
@@ -148,7 +130,7 @@ struct Refresh {
     const TimestampTz start = GetCurrentTimestamp();
     const Survey survey(rollup);
     require_groups_in_snapshot(rollup);
-    Settlement settlement(rollup, survey, times_of_groups(rollup, recounted));
+    Settlement settlement(rollup, survey, times_to_recount(rollup, survey, recounted));
     RowSet new_rows(rollup, "hll_new_rows");
     Stamp unique = Stamp().add(rollup.origin).add(start);
     const auto take = [&](const GroupRow& row) {
@@ -166,7 +148,7 @@ struct Refresh {
       state.pace = pace_after_refresh(rollup, state.pace,
                                       is_unattended && settlement.has_read_source() ? start : 0);
       store_state(rollup, survey, state);
-      mend_triggers(rollup, survey);
+      mend_triggers(rollup, survey, is_unattended);
     }
     new_rows.close();
     added_events = survey.pending_events;

@@ -11,7 +11,6 @@
 
 extern "C" {
 #include "access/relation.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "optimizer/optimizer.h"
 #include "utils/acl.h"
@@ -89,7 +88,8 @@ int check_clauses(const Query* query) {
   const RangeTblEntry* table =
       position == 0 ? nullptr : list_nth_node(RangeTblEntry, query->rtable, position - 1);
   if (table == nullptr || table->rtekind != RTE_RELATION || table->tablesample != nullptr ||
-      (table->relkind != RELKIND_RELATION && table->relkind != RELKIND_PARTITIONED_TABLE) ||
+      (table->relkind != RELKIND_RELATION && table->relkind != RELKIND_PARTITIONED_TABLE &&
+       table->relkind != RELKIND_FOREIGN_TABLE) ||
       (table->relkind == RELKIND_PARTITIONED_TABLE && !table->inh)) {
     refuse("any source but one whole table", kOnlyNewRows,
            "Group the events' table by its own columns, and join other tables when you read the "
@@ -211,11 +211,6 @@ void check_source(const Definition& definition) {
   if (source->rd_rel->relpersistence == RELPERSISTENCE_TEMP) {
     refuse("a temporary table as its source", "It outlives the connection.",
            "Use an ordinary table.");
-  }
-  if (source->rd_rel->relkind == RELKIND_RELATION &&
-      find_inheritance_children(definition.source, NoLock) != NIL) {
-    refuse("a source with inheritance children", "Its trigger would not see their rows.",
-           "Use a partitioned table.");
   }
   foreach_int (number, columns_in(definition.expressions())) {
     if (is_virtual(TupleDescAttr(RelationGetDescr(source), number - 1))) {

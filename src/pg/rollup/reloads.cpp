@@ -92,13 +92,6 @@ struct PeriodTally {
   }
 };
 
-// SQL: whether a period lies wholly after the horizon, that is after the horizon's own period.
-const char* is_young_sql(const Rollup& rollup) {
-  if (!rollup.options().follows_deletes() || rollup.definition == nullptr) return "false";
-  return psprintf("period > %s",
-                  rollup.definition->period_at_sql(time_ago(rollup.options().follow)));
-}
-
 const char* steps_sql(const Evidence& evidence) {
   const Rollup& rollup = evidence.rollup;
   const Shape& shape = rollup.shape;
@@ -137,8 +130,8 @@ const char* steps_sql(const Evidence& evidence) {
       "earliest, latest, %s, place, is_of_change, %s "
       "FROM (TABLE changes UNION ALL SELECT * FROM earlier WHERE kind IN ('history', 'late')) "
       "steps",
-      changes, stored, shape.period_sql(), stored, shape.time_key_index() + 1, is_young_sql(rollup),
-      shape.keys_sql());
+      changes, stored, shape.period_sql(), stored, shape.time_key_index() + 1,
+      rollup.is_young_sql("period"), shape.keys_sql());
 }
 
 // Those of the periods with later rows, or with a stored count of them.

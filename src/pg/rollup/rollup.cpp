@@ -110,10 +110,14 @@ void find_dependents(Rollup* rollup) {
     }
   }
   foreach_oid (trigger, dependents.triggers) {
-    if (OidIsValid(rollup->source)) break;
+    if (rollup->definition != nullptr) break;
     // Anyone can put a trigger on a table of their own.
     const Oid table = table_of_own_trigger(trigger);
-    if (OidIsValid(table) && owner_of(table) == rollup->description.owner) rollup->source = table;
+    if (OidIsValid(table) && owner_of(table) == rollup->description.owner &&
+        (!OidIsValid(rollup->source) ||
+         (has_superclass(rollup->source) && !has_superclass(table)))) {
+      rollup->source = table;
+    }
   }
 }
 
@@ -247,6 +251,11 @@ bool warn_if_detached(const Rollup& rollup) {
 const char* Rollup::stored_sql() const { return aliased_sql(sql_name(description.stored), shape); }
 const char* Rollup::pending_sql() const {
   return aliased_sql(sql_name(description.pending), shape);
+}
+
+const char* Rollup::is_young_sql(const char* period) const {
+  if (!options().follows_deletes() || definition == nullptr) return "false";
+  return psprintf("%s > %s", period, definition->period_at_sql(time_ago(options().follow)));
 }
 
 Query* Rollup::owners_query(const char* text) const {

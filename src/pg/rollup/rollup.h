@@ -1,6 +1,8 @@
 // A roll-up as the catalog has it now. README.md in this folder explains the whole.
 #pragma once
 
+#include <optional>
+
 #include "pg/rollup/definition.h"
 #include "pg/rollup/description.h"
 #include "pg/rollup/group_row.h"
@@ -41,6 +43,8 @@ struct Rollup {
   mutable HTAB* leaf_stamps;
   // Likewise an empty Capture, which takes longer to set up than to group a few rows.
   mutable Capture* spare_capture;
+  // And what is_polled() has found.
+  mutable std::optional<bool> has_remote_table;
 
   // It is locked in that mode, and lasts as long as the current memory context. Null if the
   // relation is no description.
@@ -57,6 +61,9 @@ struct Rollup {
   // For FROM clauses; see aliased_sql().
   const char* stored_sql() const;
   const char* pending_sql() const;
+
+  // SQL: whether a period lies wholly within `follow`. It can be NULL instead of false.
+  const char* is_young_sql(const char* period) const;
 
   // Analyzes a query of one table, which is then read with the owner's rights.
   Query* owners_query(const char* text) const;

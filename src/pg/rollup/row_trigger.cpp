@@ -161,7 +161,7 @@ class LeafWriter {
       const int number = columns_->attnums[i];
       if (number == 0) continue;
       const FormData_pg_attribute* column = TupleDescAttr(slot_->tts_tupleDescriptor, number - 1);
-      const Storage storage{column->attlen, column->attbyval};
+      const Storage storage = Storage::of(column);
       const Datum value = slot_->tts_values[number - 1];
       uint64 part = 0;
       if (slot_->tts_isnull[number - 1]) {
@@ -221,12 +221,8 @@ LeafWriter* writer_for(Oid description, Oid table) {
   Relation leaf = RelationIdGetRelation(table);
   RelationClose(leaf);
   const int64 stamp = stamp_of_leaf(rollup, leaf);
-  if (stamp == 0) {
-    ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
-            errmsg("\"%s\" is not the source of roll-up \"%s\"", RelationGetRelationName(leaf),
-                   rollup.name));
-  }
-  return create<LeafWriter>(rollup, leaf, stamp);
+  // A child that has left the source keeps its triggers.
+  return stamp == 0 ? nullptr : create<LeafWriter>(rollup, leaf, stamp);
 }
 
 struct CallSite {

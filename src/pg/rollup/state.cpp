@@ -132,6 +132,7 @@ void take_own_facts(const Entry& entry, int kind, RollupState* state) {
       state->meaning = entry.number(kStateStamp);
       state->pending_file = entry.oid(kStateFile);
       state->had_groups = entry.flag(kStateHadGroups);
+      state->polled_at = entry.number(kStateEarliest);
       state->refreshed_at = entry.number(kStateTime);
       break;
     case kPaceEntry:
@@ -160,7 +161,8 @@ void append(const Rollup& rollup, const NewEntry& entry) {
 
 const char* Horizon::is_unexpired_sql(const Shape& shape, const char* period) const {
   if (first_period == nullptr) return "true";
-  return psprintf("((%s) < %s::%s) IS NOT TRUE", period, quote_literal_cstr(first_period),
+  // postgres_fdw can send this form of IS NOT TRUE.
+  return psprintf("((%s) < %s::%s) IS DISTINCT FROM true", period, quote_literal_cstr(first_period),
                   format_type_be(shape.period_type()));
 }
 
@@ -196,6 +198,7 @@ void RollupState::write(const Rollup& rollup, bool is_whole) const {
       .set(kStateSecret, secrets != NIL ? PointerGetDatum(linitial(secrets))
                                         : OidFunctionCall0(F_GEN_RANDOM_UUID))
       .number(kStateStamp, meaning)
+      .number(kStateEarliest, polled_at)
       .set(kStateFile, ObjectIdGetDatum(current_file_of(rollup.description.pending)))
       .set(kStateProtected, BoolGetDatum(is_protected))
       .set(kStateHadGroups, BoolGetDatum(had_groups))

@@ -1,5 +1,6 @@
 #include "pg/rollup/survey.h"
 #include "pg/rollup/group_row.h"
+#include "pg/rollup/leaf_bounds.h"
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/policies.h"
 #include "pg/rollup/table_rows.h"
@@ -170,7 +171,14 @@ void Survey::probe_stored_rows() {
 }
 
 void Survey::find_leaves() {
-  foreach_ptr (Leaf, leaf, leaves_of(rollup_, GetActiveSnapshot())) {
+  const List* all = leaves_of(rollup_, GetActiveSnapshot());
+  foreach_ptr (Leaf, leaf, all) {
+    if (leaf->blindness != Leaf::kRemote) continue;
+    is_polled = rollup_.options().follows_deletes();
+    if (!is_polled) unpolled_table = leaf->id;
+  }
+  foreach_ptr (Leaf, leaf, all) {
+    if (is_polled && leaf->blindness >= Leaf::kNoTriggers) leaf->blindness = Leaf::kPolled;
     auto* found = create<SurveyedLeaf>(SurveyedLeaf{
         *leaf, list_length(leaves), state.voucher_of(leaf->id), kNoTimes, 0, false, kNever});
     leaves = lappend(leaves, found);
@@ -322,6 +330,8 @@ RollupState Survey::settled_state(int64 lost_events) const {
   RollupState settled = state;
   settled.is_protected = has_row_security(rollup_.source);
   settled.meaning = rollup_.meaning;
+  // No other server has given this transaction an older snapshot.
+  settled.polled_at = GetCurrentTransactionStartTimestamp();
   settled.vouchers = NIL;
   const auto add = [&](Voucher voucher) {
     settled.vouchers = lappend(settled.vouchers, create<Voucher>(voucher));

@@ -19,10 +19,11 @@ struct SurveyedLeaf {
   bool is_known_newcomer;  // Also after a restore, where all leaves lack a voucher.
   int64 first_moment;      // Of its pending rows that have its present stamp.
 
-  // Whether the stored and pending rows account for all that has happened to it.
+  // Whether the stored and pending rows account for all that has happened to it. For a polled leaf,
+  // that is as of the last refresh.
   bool is_vouched_for() const {
-    return voucher != nullptr && voucher->trust == Voucher::kTrusted &&
-           voucher->stamp == leaf.stamp;
+    return !is_newcomer() && voucher->stamp == leaf.stamp &&
+           (voucher->trust == Voucher::kTrusted || leaf.blindness == Leaf::kPolled);
   }
   // Whether it was not part of the source at the last refresh, as far as the vouchers say.
   bool is_newcomer() const { return voucher == nullptr || voucher->trust == Voucher::kDeparted; }
@@ -57,6 +58,10 @@ class Survey {
 
   RollupState state;
   List* leaves = NIL;  // Empty if the roll-up is detached.
+
+  bool is_polled = false;
+  // A remote leaf of a roll-up that is not.
+  Oid unpolled_table = InvalidOid;
 
   // Where the table must be read. It is empty if the roll-up is detached.
   TimeSet doubt;

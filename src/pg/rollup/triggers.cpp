@@ -2,6 +2,8 @@
 #include "pg/rollup/capture.h"
 #include "pg/rollup/description.h"
 #include "pg/support/catalog.h"
+#include "pg/support/catalog_scan.h"
+#include "pg/support/neighbours.h"
 #include "pg/support/nodes.h"
 #include "pg/support/spi.h"
 
@@ -9,10 +11,13 @@ extern "C" {
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
+#include "catalog/indexing.h"
 #include "catalog/pg_statistic_ext.h"
 #include "catalog/pg_trigger.h"
 #include "commands/defrem.h"
+#include "commands/tablecmds.h"
 #include "commands/trigger.h"
+#include "utils/acl.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -38,6 +43,19 @@ const char* own_trigger_name(Oid source, Oid description, int event) {
       "<> 0",
       {oid_argument(description), oid_argument(source), {INT4OID, Int32GetDatum(event)}});
   return count == 0 ? nullptr : TextDatumGetCString(result_field(0, 0));
+}
+
+// Not so where all are on other servers. Triggers would only slow the writes to those.
+bool has_local_rows(const Definition& definition) {
+  bool has_remote_rows = false;
+  foreach_oid (table, definition.tables()) {
+    if (is_remote(table)) {
+      has_remote_rows = true;
+    } else if (get_rel_relkind(table) == RELKIND_RELATION) {
+      return !is_remote(definition.source);
+    }
+  }
+  return !has_remote_rows;
 }
 
 }  // namespace
@@ -73,7 +91,7 @@ List* descriptions_on(Oid table) {
 // support function. It must have a column, or it would be evaluated, which takes a right.
 void install_beacon(const char* name, const Definition& definition, Oid description) {
   const List* columns = columns_read_by(definition);
-  if (columns == NIL) return;
+  if (columns == NIL || !has_local_rows(definition)) return;
   const Oid schema = get_rel_namespace(description);
   const char* chosen = makeObjectName(name, nullptr, "rollup");
   for (int twin = 2;
@@ -89,7 +107,7 @@ void install_beacon(const char* name, const Definition& definition, Oid descript
 }
 
 // They name the view only so that it cannot be dropped alone.
-void install_triggers(const char* name, Oid source, Oid description, Oid view) {
+void install_triggers_on(Oid table, const char* name, Oid description, Oid view) {
   constexpr const char* kOld = "OLD.tableoid, OLD.ctid";
   constexpr const char* kNew = "NEW.tableoid, NEW.ctid";
   constexpr const char* kNeither = "NULL, NULL";
@@ -103,31 +121,55 @@ void install_triggers(const char* name, Oid source, Oid description, Oid view) {
                    {"update", TRIGGER_TYPE_UPDATE, "UPDATE", kOld, kNew},
                    {"delete", TRIGGER_TYPE_DELETE, "DELETE", kOld, kNeither}};
   for (const auto& [label, type, event, old_row, new_row] : kTriggers) {
-    const char* present = own_trigger_name(source, description, type);
+    const char* present = own_trigger_name(table, description, type);
     execute(psprintf(
         "CREATE %s TRIGGER %s AFTER %s ON %s FOR EACH ROW WHEN (%s(%s, %s, %s, %s)) "
         "EXECUTE FUNCTION %s()",
         present != nullptr ? "OR REPLACE" : "",
-        quote_identifier(present != nullptr ? present : free_trigger_name(source, name, label)),
-        event, sql_name(source), own_name("hll_rollup_capture"), regclass_sql(description),
+        quote_identifier(present != nullptr ? present : free_trigger_name(table, name, label)),
+        event, sql_name(table), own_name("hll_rollup_capture"), regclass_sql(description),
         regclass_sql(view), old_row, new_row, own_name("hll_rollup_flush")));
   }
-  enable_triggers_always(description, source);
 }
 
-// ALWAYS, so that they also fire for rows that come by logical replication. Each partition is
-// named, since only some minor versions pass this on from the parent.
-void enable_triggers_always(Oid description, Oid source) {
-  execute_each(
-      "WITH RECURSIVE own AS (SELECT t.oid, tgrelid, tgname, tgenabled FROM pg_trigger t "
-      "JOIN pg_depend ON (classid, objid) = (t.tableoid, t.oid) "
-      "WHERE refclassid = 'pg_class'::regclass AND refobjid = $1 AND tgrelid = $2 UNION "
-      "SELECT t.oid, t.tgrelid, t.tgname, t.tgenabled FROM pg_trigger t JOIN own ON tgparentid = "
-      "own.oid) "
-      "SELECT format('ALTER TABLE ONLY %s %s', tgrelid::regclass, "
-      "string_agg(format('ENABLE ALWAYS TRIGGER %I', tgname), ', ')) "
-      "FROM own WHERE tgenabled = 'O' GROUP BY tgrelid",
-      {oid_argument(description), oid_argument(source)});
+void install_triggers(const char* name, const Definition& definition, Oid description, Oid view) {
+  const Oid source = definition.source;
+  if (!has_local_rows(definition) &&
+      own_trigger_name(source, description, TRIGGER_TYPE_INSERT) == nullptr)
+    return;
+  install_triggers_on(source, name, description, view);
+  // Partitions get copies by themselves, and so do a hypertable's chunks.
+  foreach_oid (table, definition.tables()) {
+    if (get_rel_relkind(table) == RELKIND_RELATION && !get_rel_relispartition(table) &&
+        has_privs_of_role(GetUserId(), owner_of(table)) &&
+        own_trigger_name(table, description, TRIGGER_TYPE_INSERT) == nullptr) {
+      install_triggers_on(table, name, description, view);
+    }
+    enable_triggers_always(description, table);
+  }
+}
+
+// ALWAYS, so that they also fire for rows that come by logical replication. This goes below SQL,
+// where TimescaleDB refuses it.
+void enable_triggers_always(Oid description, Oid table) {
+  List* commands = NIL;
+  CatalogIndex triggers(TriggerRelationId, TriggerRelidNameIndexId);
+  triggers.for_each({table}, [&](HeapTuple tuple) {
+    const auto& form = form_of<FormData_pg_trigger>(tuple);
+    if (form.tgenabled != TRIGGER_FIRES_ON_ORIGIN ||
+        description_in_when_clause(triggers.text_in(tuple, Anum_pg_trigger_tgqual)) !=
+            description) {
+      return;
+    }
+    AlterTableCmd* command = makeNode(AlterTableCmd);
+    command->subtype = AT_EnableAlwaysTrig;
+    command->name = pstrdup(NameStr(form.tgname));
+    commands = lappend(commands, command);
+  });
+  triggers.close();
+  if (commands == NIL || !has_privs_of_role(GetUserId(), owner_of(table))) return;
+  AlterTableInternal(table, commands, false);
+  CommandCounterIncrement();
 }
 
 void drop_triggers(Oid description, Oid except_on) {

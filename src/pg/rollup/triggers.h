@@ -1,4 +1,4 @@
-// A roll-up's three triggers on its source.
+// A roll-up's three triggers on its source, and on each of its inheritance children.
 #pragma once
 
 #include "pg/rollup/definition.h"
@@ -13,10 +13,11 @@ List* descriptions_on(Oid table);
 // The rest needs SPI, and fix_settings().
 
 // Replaces those that are there, which blocks only writers. Others are named after `name`.
-void install_triggers(const char* name, Oid source, Oid description, Oid view);
+void install_triggers(const char* name, const Definition& definition, Oid description, Oid view);
+void install_triggers_on(Oid table, const char* name, Oid description, Oid view);
 // Makes the planner load this library for any query of the source.
 void install_beacon(const char* name, const Definition& definition, Oid description);
-void enable_triggers_always(Oid description, Oid source);
+void enable_triggers_always(Oid description, Oid table);
 // Wherever they are, and whoever owns that table, but not on `except_on`. The beacon goes too.
 void drop_triggers(Oid description, Oid except_on = InvalidOid);
 

@@ -4,6 +4,7 @@
 // writers wait only from the swap until the commit.
 #include "pg/rollup/auto_refresh.h"
 #include "pg/rollup/policies.h"
+#include "pg/rollup/polling.h"
 #include "pg/rollup/triggers.h"
 #include "pg/rollup_commands/arguments.h"
 #include "pg/rollup_commands/carry_over.h"
@@ -127,8 +128,7 @@ void change_query(const Rollup& old, bool is_refreshed, const Definition& defini
   replace_view(description.id, description.sql());
   maker.create_view("query", definition.view_sql(description.id, InvalidOid));
   const Oid view = change_view(old, maker, definition.shape, description);
-  install_triggers(makeObjectName(old.name, nullptr, "rollup"), definition.source, description.id,
-                   view);
+  install_triggers(makeObjectName(old.name, nullptr, "rollup"), definition, description.id, view);
   install_beacon(old.name, definition, description.id);
   if (view != old.view) execute(psprintf("DROP VIEW %s", sql_name(old.view)));
   take_place_of(old.description.stored, description.stored);
@@ -177,6 +177,11 @@ HLL_FUNCTION(hll_alter_rollup) {
   read_option_arguments(fcinfo, kFirstOption, &changed.options);
   if (!PG_ARGISNULL(kResetArgument)) reset_options(fcinfo, &changed.options);
   check_options(changed.options, definition != nullptr ? definition->shape : rollup.shape);
+  const bool was_polled = is_polled(rollup);
+  if (definition != nullptr || was_polled) {
+    require_follow_if_remote(definition != nullptr ? *definition : *rollup.definition,
+                             changed.options);
+  }
 
   // What has happened so far is settled by the query and options under which it happened.
   const bool changes_rules = !PG_ARGISNULL(kFirstOption) || !PG_ARGISNULL(kFirstOption + 1) ||
@@ -198,6 +203,7 @@ HLL_FUNCTION(hll_alter_rollup) {
     }
   });
   if (definition != nullptr) rehearse_capture(Rollup::open(id));
+  if (definition != nullptr || !was_polled) explain_polling(Rollup::open(id));
   ask_for_refresh();
   fcinfo->isnull = false;
   PG_RETURN_VOID();

@@ -1,8 +1,8 @@
 #include "pg/rollup_commands/carry_over.h"
 #include "pg/batch/inspection.h"
 #include "pg/rollup/expiry.h"
-#include "pg/rollup/time_key.h"
 #include "pg/support/parameters.h"
+#include "pg/times/time_chain.h"
 
 extern "C" {
 #include "nodes/makefuncs.h"

@@ -1,4 +1,5 @@
 // hll_create_rollup.
+#include "pg/rollup/polling.h"
 #include "pg/rollup/refresh.h"
 #include "pg/rollup/triggers.h"
 #include "pg/rollup_commands/arguments.h"
@@ -57,8 +58,8 @@ Oid create_parts(const RangeVar* name, Oid schema, const Definition& definition,
         [&] { history->copy_pending_rows(description->pending, origin_of(description->state)); });
     history->report_expired_groups();
   }
-  install_triggers(makeObjectName(name->relname, nullptr, "rollup"), definition.source,
-                   description->id, view);
+  install_triggers(makeObjectName(name->relname, nullptr, "rollup"), definition, description->id,
+                   view);
   install_beacon(name->relname, definition, description->id);
   start_state(description->id);
   return view;
@@ -85,6 +86,7 @@ HLL_FUNCTION(hll_create_rollup) {
   description.options.expire = nullptr;
   read_option_arguments(fcinfo, 3, &description.options);
   check_options(description.options, definition->shape);
+  require_follow_if_remote(*definition, description.options);
 
   const Rollup* with_history = description.options.keeps_history ? finer : nullptr;
   if (with_history != nullptr) refresh(with_history->description.id);
@@ -96,6 +98,7 @@ HLL_FUNCTION(hll_create_rollup) {
   });
   const Rollup& rollup = Rollup::open(description.id);
   rehearse_capture(rollup);
+  explain_polling(rollup);
   // A tier's rows are newer than the transaction's snapshot, so a later refresh must fill it.
   if (PG_GETARG_BOOL(2) && (with_history == nullptr || !IsolationUsesXactSnapshot())) {
     refresh(description.id);

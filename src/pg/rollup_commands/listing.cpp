@@ -40,21 +40,24 @@ struct Report {
 
 const char* remedy_for_doubt(const Survey& survey) {
   foreach_ptr (SurveyedLeaf, each, survey.leaves) {
-    const char* table =
-        each->leaf.blindness > Leaf::kOwnTransaction && get_rel_name(each->leaf.id) != nullptr
-            ? sql_name(each->leaf.id)
-            : nullptr;
-    if (table == nullptr) continue;
-    if (each->leaf.blindness == Leaf::kNotLogged) {
-      return psprintf(
-          "%s is foreign or unlogged, so each read counts its rows again. Make it an ordinary "
-          "table.",
-          table);
+    if (get_rel_name(each->leaf.id) == nullptr) continue;
+    const auto about_table = [=](const char* before, const char* after) {
+      return psprintf("%s%s %s", before, sql_name(each->leaf.id), after);
+    };
+    switch (each->leaf.blindness) {
+      case Leaf::kNoTriggers:
+        return about_table("Its triggers on ",
+                           "are disabled or gone, so each read counts those rows again. Enable "
+                           "them, or pass its query to hll_alter_rollup, and refresh it.");
+      case Leaf::kNotLogged:
+        return about_table(
+            "", "is unlogged, so each read counts its rows again. Make it an ordinary table.");
+      case Leaf::kRemote:
+        return about_table("",
+                           "is on other servers, so each read counts its rows again. Give the "
+                           "roll-up a follow, and it is polled.");
+      default: break;
     }
-    return psprintf(
-        "Its triggers on %s are not all ENABLE ALWAYS, so each read counts those rows again. "
-        "Enable them, and refresh it.",
-        table);
   }
   return "Some periods are read from the table. Refresh it.";
 }
@@ -82,6 +85,9 @@ Report report_on(const Rollup& rollup) {
     report = {"ambiguous", ambiguity};
   } else if (!survey.doubt.is_empty()) {
     report = {"recounting", remedy_for_doubt(survey)};
+  } else if (survey.is_polled) {
+    report = {"polled",
+              "It is as fresh as its last refresh. An event later than follow needs a rebuild."};
   } else {
     report.status = "current";
   }

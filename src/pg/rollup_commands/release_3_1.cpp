@@ -179,6 +179,8 @@ void convert(const OldParts& parts) {
     query = view;
   }
   const Oid source = definition == nullptr ? InvalidOid : definition->source;
+  // It wrote ONLY in every query of a plain table.
+  if (definition != nullptr) definition->has_children = true;
   if (OidIsValid(source)) LockRelationOid(source, AccessExclusiveLock);
   const Shape shape = definition != nullptr ? definition->shape : shape_from_view(parts);
   PartMaker maker(get_rel_namespace(parts.view), get_rel_name(parts.view), shape);
@@ -208,7 +210,7 @@ void convert(const OldParts& parts) {
   replace_view(parts.view, maker.reading_sql(description, parts.view));
   if (definition != nullptr) replace_view(query, definition->view_sql(description.id, query));
   if (Rollup::open(description.id).why_detached() == nullptr) {
-    install_triggers(trigger, source, description.id, parts.view);
+    install_triggers(trigger, *definition, description.id, parts.view);
     install_beacon(get_rel_name(parts.view), *definition, description.id);
   }
   start_state(description.id);

@@ -48,7 +48,7 @@ class Composition {
   void apply(Query* query, RangeTblEntry* entry) const {
     entry->relid = definition_.source;
     entry->relkind = get_rel_relkind(definition_.source);
-    entry->inh = true;
+    entry->inh = definition_.has_children;
     check_clauses(query);
     expand_grouped_outputs(query);
     foreach_ptr (TargetEntry, output, query->targetList) output->expr = output_for(output->expr);

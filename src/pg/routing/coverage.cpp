@@ -63,8 +63,8 @@ bool add_doubt(const Rollup& rollup, TimeSpan range, TimeSet* gaps) {
   LockRelationOid(rollup.description.stored, AccessShareLock);
   with_upkeep(rollup, [&] {
     const Survey survey(rollup);
-    // The query would see the table as it is now in some respects.
-    if (has_newer_groups(rollup) ||
+    // Polled rows are stale. Or the query would see the table as it is now in some respects.
+    if (survey.is_polled || has_newer_groups(rollup) ||
         (IsolationUsesXactSnapshot() && !survey.is_source_unchanged())) {
       gaps->add(range);
     }
@@ -193,7 +193,8 @@ PlannedStmt* plan_of_gaps(const Route& route, const TimeSet& gaps) {
             : quote_identifier(get_attname(route.source, route.time->varattno, false));
     // A group without keys must not come from no events.
     query = analyze_select(psprintf(
-        "SELECT FROM %s WHERE %s HAVING count(*) > 0", sql_name(route.source),
+        "SELECT FROM %s%s WHERE %s HAVING count(*) > 0", route.has_children ? "" : "ONLY ",
+        sql_name(route.source),
         time == nullptr ? "true" : gaps.contains_sql(time, getBaseType(route.time->vartype))));
   });
   check_rights_as(query, owner_of(route.source));

@@ -75,10 +75,10 @@ Match::Match(const Query* level, const PreservedTable& table, const Rollup& roll
 }
 
 const char* Match::find_misfit(const PreservedTable& table) {
-  const bool is_whole =
-      entry_->relkind == RELKIND_PARTITIONED_TABLE
-          ? entry_->inh
-          : !entry_->inh || find_inheritance_children(entry_->relid, NoLock) == NIL;
+  // A plan is made again when a table gets a child.
+  const bool is_whole = entry_->inh == rollup().definition->has_children ||
+                        (entry_->relkind == RELKIND_RELATION &&
+                         find_inheritance_children(entry_->relid, NoLock) == NIL);
   if (!is_whole || entry_->tablesample != nullptr) {
     return "the query reads other rows than the whole table's";
   }
@@ -207,6 +207,7 @@ void Match::make_route(const List* conditions) {
   route.description = rollup.description.id;
   route.meaning = rollup.meaning;
   route.source = rollup.source;
+  route.has_children = entry_->inh;
   route.time = rollup.definition->time;
   route.columns = translation_.columns;
   route.is_restricted = entry_->securityQuals != NIL;

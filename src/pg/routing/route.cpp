@@ -20,8 +20,9 @@ int64 rounded(double value) { return static_cast<int64>(value < 1e18 ? value : 1
 
 List* Route::packed() const {
   List* list = NIL;
-  for (const int64 each : {int64{description}, meaning, int64{source}, int64{is_restricted},
-                           rounded(rows), rounded(cost), rounded(cost_without)}) {
+  for (const int64 each :
+       {int64{description}, meaning, int64{source}, int64{has_children}, int64{is_restricted},
+        rounded(rows), rounded(cost), rounded(cost_without)}) {
     list = lappend(list, number(each));
   }
   for (List* each :
@@ -40,6 +41,7 @@ Route Route::unpacked(const List* list) {
   route.description = take_number();
   route.meaning = take_number();
   route.source = take_number();
+  route.has_children = take_number() != 0;
   route.is_restricted = take_number() != 0;
   for (double* each : {&route.rows, &route.cost, &route.cost_without}) {
     *each = static_cast<double>(take_number());

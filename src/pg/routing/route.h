@@ -14,6 +14,7 @@ struct Route {
   Oid description;
   int64 meaning;  // The roll-up's, when this was planned.
   Oid source;
+  bool has_children;
   Var* time;  // Null without a time key.
 
   // For each of the scan's columns: its index in the roll-up's shape, and what gives it from

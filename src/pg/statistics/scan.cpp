@@ -77,7 +77,12 @@ TupleTableSlot* AggregateScan::run() {
     RestrictSearchPath();
 #endif
     PushCopiedSnapshot(GetLatestSnapshot());
-    row = first_row(pg_plan_query(query_, kSource, CURSOR_OPT_PARALLEL_OK, nullptr));
+    PlannedStmt* plan = pg_plan_query(query_, kSource, CURSOR_OPT_PARALLEL_OK, nullptr);
+    foreach_ptr (RangeTblEntry, entry, plan->rtable) {
+      has_read_other_tables_ |=
+          OidIsValid(entry->relid) && entry->relid != RelationGetRelid(table_);
+    }
+    row = first_row(plan);
     PopActiveSnapshot();
   });
   return row;

@@ -24,9 +24,12 @@ class AggregateScan {
   // The aggregates' results, over all rows committed by now. Workers may take part.
   TupleTableSlot* run();
 
+  bool has_read_other_tables() const { return has_read_other_tables_; }
+
  private:
   Relation table_;
   Query* query_;
+  bool has_read_other_tables_ = false;
 };
 
 }  // namespace hll::pg

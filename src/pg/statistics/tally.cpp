@@ -23,6 +23,7 @@ namespace {
 struct TableSketches {
   int64 rows;
   Datum* sketches;
+  bool are_of_heap = true;  // All its rows are in its own pages, where a change would show.
 };
 
 struct Parent {
@@ -35,13 +36,16 @@ TableSketches scan(Relation table, const Columns& columns) {
   TableSketches result{0, allocate_zeroed<Datum>(columns.count)};
   if (!RelationIsScannable(table)) return result;
   const Oid hll_agg = own_function("hll_agg", {ANYOID});
-  AggregateScan scan(table, false, table->rd_rel->relowner);
+  // ONLY would leave out the compressed rows of a hypertable's chunk.
+  const bool has_children = find_inheritance_children(RelationGetRelid(table), NoLock) != NIL;
+  AggregateScan scan(table, !has_children, table->rd_rel->relowner);
   scan.add_aggregate(F_COUNT_, NIL);
   for (const Column& column : columns) {
     if (column.countable) scan.add_aggregate(hll_agg, lappend(NIL, scan.column(column)));
   }
   const TupleTableSlot* row = scan.run();
   result.rows = DatumGetInt64(row->tts_values[0]);
+  result.are_of_heap = !scan.has_read_other_tables();
   for (int i = 0, field = 0; i < columns.count; ++i) {
     if (columns.items[i].countable && !row->tts_isnull[++field]) {
       result.sketches[i] = row->tts_values[field];
@@ -88,7 +92,7 @@ TableSketches scan_and_keep(const KeptSketches& kept, Relation table, const Colu
   const TableSketches result = scan(table, columns);
   for_each_counted(table, columns, [&](int i, AttrNumber number) {
     kept.forget(RelationGetRelid(table), number);
-    if (identities[i] == nullptr || mark == InvalidXLogRecPtr) return;
+    if (identities[i] == nullptr || mark == InvalidXLogRecPtr || !result.are_of_heap) return;
     const Datum sketch = result.sketches[i] == 0 ? CStringGetTextDatum("") : result.sketches[i];
     kept.store(RelationGetRelid(table), number, {identities[i], mark, result.rows, sketch});
   });

@@ -59,6 +59,22 @@ void walk(Node* tree, Visitor visit) {
   walk_step<Visitor>(tree, &visit);
 }
 
+template <typename Visitor>
+bool walk_query_step(Node* node, void* visit) {
+  if (node == nullptr) return false;
+  (*static_cast<Visitor*>(visit))(node);
+  const auto self = as_callback<Walker>(walk_query_step<Visitor>);
+  if (IsA(node, Query))
+    return query_tree_walker(castNode(Query, node), self, visit, QTW_EXAMINE_RTES_BEFORE);
+  return !IsA(node, RangeTblEntry) && expression_tree_walker(node, self, visit);
+}
+
+// Visits every node of a query and its subqueries, with their range table entries.
+template <typename Visitor>
+void walk_query(Query* query, Visitor visit) {
+  walk_query_step<Visitor>(as_node(query), &visit);
+}
+
 template <typename Replacer>
 Node* rewrite_step(Node* node, void* replace) {
   if (node == nullptr) return nullptr;

@@ -62,7 +62,7 @@ TimeSpan SpanFinder::find(Time time) {
   return search(time);
 }
 
-// A chain calls only PostgreSQL's arithmetic, which holds nothing but memory. So an overflow can be
+// A chain calls only arithmetic, which holds nothing but memory. So an overflow can be
 // caught without a subtransaction, which a parallel query could not start.
 TimeSpan SpanFinder::span_around(Time time) {
   TimeSpan span = kNoTimes;

@@ -1,5 +1,6 @@
 #include "pg/times/time_chain.h"
 #include "pg/support/catalog.h"
+#include "pg/times/link.h"
 #include "pg/times/zones.h"
 
 extern "C" {
@@ -8,7 +9,6 @@ extern "C" {
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/scansup.h"
 #include "utils/date.h"
 #include "utils/datetime.h"
 #include "utils/datum.h"
@@ -19,146 +19,7 @@ extern "C" {
 
 namespace hll::pg {
 
-// What a call does to the order of its varying argument.
-enum class Order : uint8_t {
-  kInDoubt,
-  kKept,            // Or reversed.
-  kKeptBetween,     // Between any two changes of the zone's offset.
-  kKeptAwayFrom,    // Only far from them, since a local time can be skipped or come twice.
-  kDependsOnShift,  // It adds an interval.
-};
-
 namespace {
-
-// A call of one of PostgreSQL's functions, of which one argument has columns.
-struct Link {
-  Oid function = InvalidOid;
-  Oid collation = InvalidOid;
-  List* arguments = NIL;
-  int varying = -1;
-  bool is_comparison = false;
-
-  Node* argument(int index) const { return static_cast<Node*>(list_nth(arguments, index)); }
-  Oid type_of(int index) const { return getBaseType(exprType(argument(index))); }
-};
-
-bool is_time_type(Oid type) {
-  return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
-}
-
-bool has_name(const char* name, std::initializer_list<const char*> names) {
-  return std::any_of(names.begin(), names.end(),
-                     [=](const char* each) { return strcmp(name, each) == 0; });
-}
-
-Node* without_relabeling(Node* node) {
-  while (IsA(node, RelabelType)) node = as_node(castNode(RelabelType, node)->arg);
-  return node;
-}
-
-Link link_of(Node* node) {
-  Link link;
-  if (IsA(node, FuncExpr)) {
-    const FuncExpr* call = castNode(FuncExpr, node);
-    link = Link{call->funcid, call->inputcollid, call->args};
-  } else if (IsA(node, OpExpr)) {
-    const OpExpr* call = castNode(OpExpr, node);
-    link = {get_opcode(call->opno), call->inputcollid, call->args};
-    link.is_comparison = has_name(get_opname(call->opno), {"<", "<=", ">", ">="});
-  }
-  for (int i = 0; i < list_length(link.arguments); ++i) {
-    if (IsA(link.argument(i), NamedArgExpr)) return {};
-    if (!contain_vars_of_level(link.argument(i), 0)) continue;
-    if (link.varying >= 0) return {};
-    link.varying = i;
-  }
-  return link.function < FirstGenbkiObjectId && link.varying >= 0 ? link : Link{};
-}
-
-// Of a constant text, in lower case. Else "".
-const char* word_in(Node* node) {
-  if (!IsA(node, Const) || castNode(Const, node)->constisnull || exprType(node) != TEXTOID) {
-    return "";
-  }
-  const char* word = TextDatumGetCString(castNode(Const, node)->constvalue);
-  return downcase_identifier(word, static_cast<int>(strlen(word)), false, false);
-}
-
-Order order_of_times(const Link& link) {
-  const Oid type = link.type_of(link.varying);
-  const bool has_zone = type == TIMESTAMPTZOID;
-  if (link.is_comparison) {
-    return type == TIMESTAMPOID && link.type_of(1 - link.varying) == TIMESTAMPTZOID
-               ? Order::kKeptAwayFrom
-               : Order::kKept;
-  }
-  const char* name = get_func_name(link.function);
-  if (link.varying == 1) {
-    if (has_name(name, {"date_trunc"})) return has_zone ? Order::kKeptBetween : Order::kKept;
-    if (has_name(name, {"timezone"}) && link.type_of(0) == TEXTOID) {
-      return has_zone ? Order::kKeptBetween : Order::kKeptAwayFrom;
-    }
-    const bool is_epoch =
-        has_name(name, {"extract", "date_part"}) && has_name(word_in(link.argument(0)), {"epoch"});
-    return is_epoch || has_name(name, {"date_bin", "timezone"}) ? Order::kKept : Order::kInDoubt;
-  }
-  if (link.varying != 0) return Order::kInDoubt;
-  if (list_length(link.arguments) == 1 && has_name(name, {"date", "timestamp", "timestamptz"})) {
-    if (has_zone) return Order::kKeptBetween;
-    return link.function == F_TIMESTAMPTZ_TIMESTAMP ? Order::kKeptAwayFrom : Order::kKept;
-  }
-  if (has_name(name, {"timestamp_pl_interval", "timestamp_mi_interval", "timestamptz_pl_interval",
-                      "timestamptz_mi_interval"})) {
-    return Order::kDependsOnShift;
-  }
-  return has_name(name, {"date_pl_interval", "date_mi_interval", "date_pli", "date_mii"})
-             ? Order::kKept
-             : Order::kInDoubt;
-}
-
-Order order_of_numbers(const Link& link) {
-  const char* name = get_func_name(link.function);
-  const bool is_kept =
-      link.is_comparison ||
-      (list_length(link.arguments) == 1 &&
-       has_name(name, {"floor", "ceil", "ceiling", "round", "trunc", "int4", "int8", "float8",
-                       "numeric", "to_timestamp"})) ||
-      has_name(name, {"numeric_mul", "numeric_add", "numeric_sub", "float8mul", "float8pl",
-                      "float8mi", "int8mul", "int84mul", "int8pl", "int84pl", "int8mi", "int84mi",
-                      "int4mul", "int4pl", "int4mi"}) ||
-      (link.varying == 0 &&
-       has_name(name, {"numeric_div", "float8div", "int8div", "int84div", "int4div"}));
-  return is_kept ? Order::kKept : Order::kInDoubt;
-}
-
-Order order_of(const Link& link) {
-  if (link.varying < 0) return Order::kInDoubt;
-  const Oid type = link.type_of(link.varying);
-  if (is_time_type(type)) return order_of_times(link);
-  return type == NUMERICOID || type == FLOAT8OID || type == INT8OID || type == INT4OID
-             ? order_of_numbers(link)
-             : Order::kInDoubt;
-}
-
-// The shortest unit of the local clock that such a call looks at, or null.
-const char* unit_behind(const Link& link) {
-  if (link.varying == 1 && is_named(link.function, {"extract", "date_part"})) {
-    const char* field = word_in(link.argument(0));
-    if (has_name(field, {"minute", "hour", "month", "quarter", "year"})) return field;
-    const bool is_of_day = has_name(field, {"day", "dow", "isodow", "doy", "week", "isoyear"});
-    return is_of_day ? "day" : nullptr;
-  }
-  const char* format =
-      link.varying == 0 && is_named(link.function, {"to_char"}) ? word_in(link.argument(1)) : "";
-  const auto has_any = [=](std::initializer_list<const char*> patterns) {
-    return std::any_of(patterns.begin(), patterns.end(),
-                       [=](const char* each) { return strstr(format, each) != nullptr; });
-  };
-  if (format[0] == '\0' || has_any({"ss", "ms", "us", "ff", "tz", "of"})) return nullptr;
-  if (has_any({"mi"})) return "minute";
-  if (has_any({"hh", "am", "pm", "a.m", "p.m"})) return "hour";
-  return has_any({"d", "w", "j", "i"}) ? "day" : "month";
-}
 
 Node* call_on(Oid function, List* arguments) {
   return as_node(makeFuncExpr(function, get_func_rettype(function), arguments, InvalidOid,
@@ -209,6 +70,22 @@ Node* chain_for(Node* node, const Var* time, Overflow overflow) {
   if (type == DATEOID) local = call_on(F_TIMESTAMP_DATE, lappend(NIL, local));
   Const* name = makeConst(TEXTOID, -1, InvalidOid, -1, CStringGetTextDatum(unit), false, false);
   return call_on(F_DATE_TRUNC_TEXT_TIMESTAMP, lappend(lappend(NIL, name), local));
+}
+
+Var* column_rounded_by(Expr* key) {
+  check_stack_depth();
+  Node* node = without_relabeling(as_node(key));
+  if (IsA(node, Var))
+    return is_time_type(getBaseType(exprType(node))) ? castNode(Var, node) : nullptr;
+  if (IsA(node, CoerceToDomain)) return column_rounded_by(castNode(CoerceToDomain, node)->arg);
+  const Link link = link_of(node);
+  if (link.varying < 0 || link.is_comparison) return nullptr;
+  const bool is_year = link.varying == 1 && is_named(link.function, {"extract", "date_part"}) &&
+                       has_name(word_in(link.argument(0)), {"year"});
+  const bool keeps_order = order_of(link) != Order::kInDoubt || is_year ||
+                           (link.varying == 0 && link.function == F_DATE_MI);
+  return keeps_order ? column_rounded_by(reinterpret_cast<Expr*>(link.argument(link.varying)))
+                     : nullptr;
 }
 
 bool rounds_to_months(Node* expression) {
@@ -340,14 +217,13 @@ void TimeChain::add_steps(Node* chain) {
     }
     step->call->args[i] = {castNode(Const, argument)->constvalue,
                            castNode(Const, argument)->constisnull};
-    step->has_null_argument |= castNode(Const, argument)->constisnull;
+    step->has_null_argument |= castNode(Const, argument)->constisnull && step->function.fn_strict;
   }
   if (step->has_null_argument) return;
 
-  const int zone = link.function == F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT ? 2 : 0;
-  if (zone > 0 || link.function == F_TIMEZONE_TEXT_TIMESTAMPTZ ||
-      link.function == F_TIMEZONE_TEXT_TIMESTAMP) {
-    step->zone = pg_tzset(TextDatumGetCString(step->call->args[zone].value));
+  if (const int zone = zone_argument_of(link); zone >= 0) {
+    const NullableDatum name = step->call->args[zone];
+    step->zone = name.isnull ? nullptr : pg_tzset(TextDatumGetCString(name.value));
     if (step->zone == nullptr) step->order = Order::kInDoubt;
   }
   if (step->order == Order::kDependsOnShift) {

@@ -22,6 +22,10 @@ bool has_safe_arguments(Node* chain);
 // of a time, as in extract(dow FROM ts). Else null.
 Node* chain_for(Node* node, const Var* time, Overflow overflow = Overflow::kExcluded);
 
+// The date or timestamp column that a key rounds, so that later times never get an earlier value.
+// Else null.
+Var* column_rounded_by(Expr* key);
+
 // Whether any call in it looks only at a time's month, or at a longer unit.
 bool rounds_to_months(Node* expression);
 

@@ -1,0 +1,49 @@
+#include "pg/rollup/mending.h"
+#include "pg/rollup/triggers.h"
+#include "pg/support/guarded.h"
+
+extern "C" {
+#include "commands/defrem.h"
+#include "commands/trigger.h"
+#include "storage/lmgr.h"
+#include "utils/lsyscache.h"
+}
+
+namespace hll::pg {
+namespace {
+
+// Only the worker may wait, and its lock_timeout is short.
+bool try_locking(Oid table, bool may_wait) {
+  if (AfterTriggerPendingOnRel(table)) return false;
+  const bool has_lock =
+      ConditionalLockRelationOid(table, ShareRowExclusiveLock) ||
+      (may_wait && error_of([=] { LockRelationOid(table, ShareRowExclusiveLock); }) == nullptr);
+  return has_lock && get_rel_name(table) != nullptr;
+}
+
+}  // namespace
+
+void mend_triggers(const Rollup& rollup, const Survey& survey, bool may_wait) {
+  // A load may be under way.
+  if (survey.has_disabled_triggers()) return;
+  for (int i = 0, busy = 0; i < list_length(survey.leaves); ++i) {
+    const Leaf& leaf = static_cast<const SurveyedLeaf*>(list_nth(survey.leaves, i))->leaf;
+    // A restore makes its own triggers, last of all.
+    const bool gets_triggers = leaf.blindness == Leaf::kAwaitsTriggers && survey.knows_leaves;
+    if (!gets_triggers && leaf.blindness != Leaf::kNotAlways) continue;
+    // A new partition's triggers are as its parent's are.
+    for (const Leaf* level = &leaf; level != nullptr; level = level->parent) {
+      if (!try_locking(level->id, may_wait && busy == 0)) {
+        ++busy;
+        break;
+      }
+      if (gets_triggers) {
+        install_triggers_on(level->id, makeObjectName(rollup.name, nullptr, "rollup"),
+                            rollup.description.id, rollup.view);
+      }
+      enable_triggers_always(rollup.description.id, level->id);
+    }
+  }
+}
+
+}  // namespace hll::pg

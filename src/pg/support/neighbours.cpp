@@ -1,0 +1,45 @@
+#include "pg/support/neighbours.h"
+#include "pg/support/catalog.h"
+#include "pg/support/catalog_scan.h"
+
+extern "C" {
+#include "access/transam.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_proc.h"
+#include "commands/extension.h"
+#include "utils/lsyscache.h"
+}
+
+namespace hll::pg {
+namespace {
+
+// Citus lists its tables in the first column of this catalog.
+Oid citus_catalog() { return get_relname_relid("pg_dist_partition", PG_CATALOG_NAMESPACE); }
+
+}  // namespace
+
+bool has_citus() { return OidIsValid(citus_catalog()); }
+
+bool is_distributed(Oid table) {
+  const Oid index =
+      get_relname_relid("pg_dist_partition_logical_relid_index", PG_CATALOG_NAMESPACE);
+  bool is_listed = false;
+  if (OidIsValid(index)) {
+    for_each_catalog_row(citus_catalog(), index, {table},
+                         [&](HeapTuple /*row*/) { is_listed = true; });
+  }
+  return is_listed;
+}
+
+bool is_remote(Oid table) {
+  return get_rel_relkind(table) == RELKIND_FOREIGN_TABLE || is_distributed(table);
+}
+
+bool is_time_bucket(Oid function) {
+  if (function < FirstNormalObjectId || !is_named(function, {"time_bucket"})) return false;
+  const Oid extension = getExtensionOfObject(ProcedureRelationId, function);
+  return OidIsValid(extension) && extension == get_extension_oid("timescaledb", true);
+}
+
+}  // namespace hll::pg
