@@ -21,6 +21,7 @@ import psycopg
 import rollup_jobs
 import rollup_loads
 import routing_jobs
+import shard_jobs
 from jobs import Job, Query, Side
 from matplotlib.figure import Figure
 
@@ -271,6 +272,10 @@ def main(directory: str, chart: str, only: str = "") -> None:
         print_header("Roll-ups under large loads", "Job", "With", "Without", "Ratio", "Target")
         for row in rollup_loads.measure(directory):
             print_row(*row)
+    if only in "A polled roll-up of two shards":
+        print_header("A polled roll-up of two shards", "Job", "Events", "Rows sent", "MB", "ms")
+        for cells in shard_jobs.measure(directory, ROUNDS):
+            print_row(*cells)
     if only in "DuckDB" and shutil.which("duckdb"):
         print_duckdb(servers, directory)
     if not only:

@@ -14,8 +14,8 @@ Row = tuple[str, str, str, str, str]
 BUSY_READ = "SELECT os, n, hll_count(users) FROM busy_daily"
 
 
-def connect(directory: str, side: str, user: str = "owner") -> Connection:
-    return psycopg.connect(host=f"{directory}/{side}", user=user, dbname="bench", autocommit=True)
+def connect(directory: str, side: str, user: str = "owner", database: str = "bench") -> Connection:
+    return psycopg.connect(host=f"{directory}/{side}", user=user, dbname=database, autocommit=True)
 
 
 def value(connection: Connection, sql: str) -> Any:
