@@ -1,6 +1,7 @@
 #include "pg/rollup/polling.h"
 #include "pg/support/catalog.h"
 #include "pg/support/neighbours.h"
+#include "pg/support/nodes.h"
 
 extern "C" {
 #include "tcop/tcopprot.h"
