@@ -129,8 +129,9 @@ void Sketch::add_many(const uint64_t* digests, size_t count) {
   for (; i < count && kind_ != Kind::kRegisters; ++i) add(digests[i]);
   with_item_type(params_, [=, registers = data_, params = params_](auto item) {
 #pragma GCC unroll 4
-    for (size_t k = i; k < count; ++k)
+    for (size_t k = i; k < count; ++k) {
       raise_register(registers, decltype(item)::place(digests[k], params));
+    }
   });
 }
 

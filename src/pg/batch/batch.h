@@ -94,8 +94,9 @@ struct Rows {
       uint64 passed = 0;
 #pragma GCC unroll 4
       for (int i = 0; i < size; ++i) passed |= uint64{passes(all[first + i])} << i;
-      for (; passed != 0; passed &= passed - 1)
+      for (; passed != 0; passed &= passed - 1) {
         kept[found++] = all[first + __builtin_ctzll(passed)];
+      }
     }
     return {kept, found};
   }

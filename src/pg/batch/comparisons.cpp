@@ -111,8 +111,9 @@ class NumericComparison final : public Comparison {
     };
     const NullableDatum scalar = scalar_.expression->evaluate_once();
     int128 bound = 0;
-    if (scalar.isnull || !find_units(scalar.value, &bound))
+    if (scalar.isnull || !find_units(scalar.value, &bound)) {
       return row_by_row_->evaluate(batch, rows);
+    }
     const Vector column = batch.columns[0];
     uint16 positions[kBatchRows];
     const Rows unusual = without_nulls(column, rows, positions).where(positions, [&](int row) {

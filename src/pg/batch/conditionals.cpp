@@ -39,7 +39,10 @@ class Junction final : public Expression {
       };
       rows.for_each([=, deciding = deciding_](int row) {
         result_.values[row] = BoolGetDatum(is_open(row) != deciding);
-        if (has_nulls) result_.nulls[row] = is_open(row) & (result_.nulls[row] | part.is_null(row));
+        if (has_nulls) {
+          const bool has_met_null = result_.nulls[row] | part.is_null(row);
+          result_.nulls[row] = has_met_null & is_open(row);
+        }
       });
       if (i + 1 < list_length(arguments_)) rows = rows.where(positions, is_open);
     }

@@ -39,8 +39,9 @@ class InList final : public Expression {
     const Vector keys = packed(column, rows, &buffer);
     // PostgreSQL can mostly decide on a TOASTed text by its length, without fetching it.
     for (int i = 0; tested_.storage().length == -1 && i < rows.count; ++i) {
-      if (!keys.is_null(i) && unlikely(is_toasted(keys.values[i])))
+      if (!keys.is_null(i) && unlikely(is_toasted(keys.values[i]))) {
         return row_by_row_->evaluate(batch, rows);
+      }
     }
     bool found[kBatchRows];
     if (is_short_) {
@@ -93,8 +94,9 @@ class InList final : public Expression {
 }  // namespace
 
 Expression* in_list_for(Expr* operation, Expression* row_by_row) {
-  if (!IsA(operation, ScalarArrayOpExpr) || calls_users_function(as_node(operation)))
+  if (!IsA(operation, ScalarArrayOpExpr) || calls_users_function(as_node(operation))) {
     return nullptr;
+  }
   const ScalarArrayOpExpr* test = castNode(ScalarArrayOpExpr, operation);
   if (!IsA(lsecond(test->args), Const) || lsecond_node(Const, test->args)->constisnull) {
     return nullptr;

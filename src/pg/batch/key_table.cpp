@@ -73,8 +73,9 @@ void KeyTable::evict(Entry entry) {
 void KeyTable::get_keys(int index, const Handle* handles, int count, bool has_nulls,
                         VectorBuffer* into) const {
   const size_t offset = words_offset_ + places_[index].datum * sizeof(uint64);
-  for (int i = 0; i < count; ++i)
+  for (int i = 0; i < count; ++i) {
     into->values[i] = *reinterpret_cast<Datum*>(at(handles[i]) + offset);
+  }
   for (int i = 0; has_nulls && i < count; ++i) into->nulls[i] = key(at(handles[i]), index).isnull;
 }
 
@@ -174,7 +175,7 @@ bool KeyTable::has_equal_values(Entry entry, const Vector* keys, int row) const 
 }
 
 template <int kWords>
-pg_attribute_always_inline bool KeyTable::has_words(Entry entry, size_t words_offset,
+pg_attribute_always_inline bool KeyTable::has_words(const char* entry, size_t words_offset,
                                                     int row) const {
   const auto* own = reinterpret_cast<const uint64*>(entry + words_offset);
   uint64 difference = reinterpret_cast<const uint32*>(own)[-1] ^ null_keys_[row];

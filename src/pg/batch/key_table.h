@@ -97,12 +97,13 @@ class KeyTable {
   template <int kWords>
   uint32 hash_of_words(int row) const {
     uint64 hash = null_keys_[row];
-    for (int w = 0; w < (kWords > 0 ? kWords : word_count_); ++w)
+    for (int w = 0; w < (kWords > 0 ? kWords : word_count_); ++w) {
       hash = mixed(hash, words_[w * kBatchRows + row]);
+    }
     return hash;
   }
   template <int kWords>
-  bool has_words(Entry entry, size_t words_offset, int row) const;
+  bool has_words(const char* entry, size_t words_offset, int row) const;
   template <int kWords>
   Rows try_first_slots(int count, Entry* entries, uint16* unsettled);
   template <int kWords>

@@ -133,8 +133,9 @@ bool is_as_fast_as_look_up(Expr* operation, const List* inputs) {
 
 Expression* with_memo(Expr* operation, const List* inputs, Expression* uncached,
                       ExprContext* context) {
-  if (list_length(inputs) > kMostInputs || is_as_fast_as_look_up(operation, inputs))
+  if (list_length(inputs) > kMostInputs || is_as_fast_as_look_up(operation, inputs)) {
     return uncached;
+  }
   return create<Memo>(operation, inputs, uncached, context);
 }
 

@@ -35,8 +35,8 @@ class Pattern {
 
   // Tests the length and a word at each end, without a branch.
   bool may_match(Bytes text) const {
-    return (text.size - least_size_ <= spare_size_) & (head_of(text) == head_) &
-           (tail_of(text) == tail_);
+    const bool has_ends = ((head_of(text) ^ head_) | (tail_of(text) ^ tail_)) == 0;
+    return has_ends & (text.size - least_size_ <= spare_size_);
   }
   bool needs_closer_look() const { return least_size_ > head_size_ + tail_size_; }
 
@@ -113,11 +113,12 @@ class TextMatch final : public Expression {
   }
 
   Vector evaluate(Batch& batch, Rows rows) override {
-    if (!is_constant_)
+    if (!is_constant_) {
       with_scratch_memory([&] {
         parse_source();
         match(batch.columns[0], rows);
       });
+    }
     if (is_constant_) match(batch.columns[0], rows);
     return is_done_ ? Vector{result_, batch.columns[0].nulls} : row_by_row_->evaluate(batch, rows);
   }

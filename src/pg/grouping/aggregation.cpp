@@ -28,10 +28,11 @@ FedMeasure measure_for(const Aggref* call, ExprContext* context) {
   }
   if (known->is_sketch()) return sketch_measure(call, context);
   const List* arguments = get_tlist_exprs(call->args, true);
-  if (known->method == Method::kStock)
+  if (known->method == Method::kStock) {
     return {stock_measure(call),
             argument_rows(arguments, func_strict(AggregateEntry::of(call->aggfnoid).transition),
                           context)};
+  }
   return {known->method == Method::kNumericSum ? numeric_sum_measure(call)
                                                : integer_measure(call, known->method),
           arguments == NIL ? nullptr : compile(static_cast<Expr*>(linitial(arguments)), context)};

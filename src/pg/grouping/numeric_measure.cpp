@@ -81,6 +81,7 @@ class NumericSum final : public Measure {
     }
   };
 
+  // NOLINTNEXTLINE(readability-non-const-parameter): the caller adds to it.
   Sum& sum_of(Group group) const { return *reinterpret_cast<Sum*>(group + offset); }
   Group state_of_others(Group group) const { return group + offset + sizeof(Sum); }
 

@@ -56,8 +56,9 @@ class StockAggregate final : public DatumMeasure {
   NullableDatum result(Group group, FmgrInfo* final_function) override {
     const DatumState& current = state<DatumState>(group);
     const NullableDatum last = current.has_row ? current.nullable() : initial_;
-    if (!OidIsValid(final_function->fn_oid) || (last.isnull && final_function->fn_strict))
+    if (!OidIsValid(final_function->fn_oid) || (last.isnull && final_function->fn_strict)) {
       return last;
+    }
     return caller_.call(final_function, collation_, last);
   }
 

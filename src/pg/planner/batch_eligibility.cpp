@@ -102,8 +102,9 @@ bool find_batchable_grouping(PlannerInfo* root, List* outputs, List* having,
     if (found != nullptr) *found = list_append_unique(*found, node);
     return found == nullptr;
   });
-  if (root->hasNonSerialAggs || !takes_aggregates(&plan) || depends_on_timing(root->parse, plan))
+  if (root->hasNonSerialAggs || !takes_aggregates(&plan) || depends_on_timing(root->parse, plan)) {
     return false;
+  }
 
   if (query->groupingSets != NIL) {
     if (plan.is_order_sensitive || plan.carried != NIL || !can_tell_apart(keys)) return false;

@@ -79,8 +79,9 @@ TimestampTz when_to_refresh(const Rollup& rollup, const Survey& survey) {
   if (rollup.why_detached() != nullptr || is_half_restored) return DT_NOEND;
   const bool is_needed = survey.pending_rows >= kEnoughPendingRows || survey.has_passing_doubt() ||
                          advanced_horizon(rollup, survey.state.horizon) != nullptr;
-  if ((!is_needed && !survey.is_polled) || is_subscribed(rollup.description.stored))
+  if ((!is_needed && !survey.is_polled) || is_subscribed(rollup.description.stored)) {
     return DT_NOEND;
+  }
   return std::max({is_needed ? 0 : survey.state.refreshed_at + kPollInterval,
                    survey.state.pace.rest_until, survey.state.failures.retry_at});
 }

@@ -139,8 +139,9 @@ const char* Evidence::leaf_by_leaf_sql(const char* condition, bool by_leaf) cons
   StringInfo query = makeStringInfo();
   foreach_ptr (SurveyedLeaf, each, survey.leaves) {
     const Oid schema = get_rel_namespace(each->leaf.id);
-    if (!region.overlaps(each->bounds) || !OidIsValid(schema) || isOtherTempNamespace(schema))
+    if (!region.overlaps(each->bounds) || !OidIsValid(schema) || isOtherTempNamespace(schema)) {
       continue;
+    }
     appendStringInfo(query, "%s(%s)", query->len == 0 ? "" : " UNION ALL ",
                      rollup.definition->count_sql(each->leaf.id, condition, by_leaf));
   }

@@ -64,8 +64,9 @@ uint64 versions_of_child(Oid child, const Definition& definition, Snapshot snaps
   uint64 versions = lineage_of(child, definition.source, snapshot);
   CatalogIndex constraints(ConstraintRelationId, ConstraintRelidTypidNameIndexId, snapshot);
   constraints.for_each({child}, [&](HeapTuple tuple) {
-    if (form_of<FormData_pg_constraint>(tuple).contype == CONSTRAINT_CHECK)
+    if (form_of<FormData_pg_constraint>(tuple).contype == CONSTRAINT_CHECK) {
       versions += version_of(tuple);
+    }
   });
   constraints.close();
   const AttrNumber time = definition.time_column_in(child);
@@ -198,7 +199,7 @@ List* leaves_of(const Rollup& rollup, Snapshot snapshot) {
   return leaves;
 }
 
-bool is_below(Oid descendant, Oid table) { return lineage_of(descendant, table, nullptr) != 0; }
+bool is_below(Oid table, Oid ancestor) { return lineage_of(table, ancestor, nullptr) != 0; }
 
 int64 stamp_of_leaf(const Rollup& rollup, Relation leaf) {
   struct Entry {
@@ -217,8 +218,9 @@ int64 stamp_of_leaf(const Rollup& rollup, Relation leaf) {
   if (const void* known = hash_search(rollup.leaf_stamps, &id, HASH_FIND, nullptr)) {
     return static_cast<const Entry*>(known)->stamp;
   }
-  if (id != rollup.source && !(rollup.definition->has_children && is_below(id, rollup.source)))
+  if (id != rollup.source && !(rollup.definition->has_children && is_below(id, rollup.source))) {
     return 0;
+  }
   const bool is_child = id != rollup.source && !leaf->rd_rel->relispartition;
   CatalogIndex triggers(TriggerRelationId, TriggerRelidNameIndexId);
   const OwnTriggers own = own_triggers(triggers, id, rollup.description.id, nullptr);

@@ -39,9 +39,9 @@ struct Leaf {
 
 // As the snapshot sees them, in the order of their OIDs. It takes no lock on them.
 List* leaves_of(const Rollup& rollup, Snapshot snapshot);
-// Whether it is a partition or child of the table, at any depth, and even while it is being
+// Whether it is a partition or child of the other, at any depth, and even while it is being
 // detached.
-bool is_below(Oid descendant, Oid table);
+bool is_below(Oid table, Oid ancestor);
 // For a writer: the stamp that leaves_of() would give it now, or 0 if it is no part of the source.
 int64 stamp_of_leaf(const Rollup& rollup, Relation leaf);
 

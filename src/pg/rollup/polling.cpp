@@ -4,6 +4,7 @@
 #include "pg/support/nodes.h"
 
 extern "C" {
+#include "catalog/pg_class.h"
 #include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
 }
@@ -53,8 +54,9 @@ Oid remote_table_of(const Definition& definition) {
 
 bool is_polled(const Rollup& rollup) {
   if (rollup.definition == nullptr || !rollup.options().follows_deletes()) return false;
-  if (!rollup.has_remote_table)
+  if (!rollup.has_remote_table) {
     rollup.has_remote_table = OidIsValid(remote_table_of(*rollup.definition));
+  }
   return *rollup.has_remote_table;
 }
 

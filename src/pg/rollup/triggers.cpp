@@ -135,8 +135,9 @@ void install_triggers_on(Oid table, const char* name, Oid description, Oid view)
 void install_triggers(const char* name, const Definition& definition, Oid description, Oid view) {
   const Oid source = definition.source;
   if (!has_local_rows(definition) &&
-      own_trigger_name(source, description, TRIGGER_TYPE_INSERT) == nullptr)
+      own_trigger_name(source, description, TRIGGER_TYPE_INSERT) == nullptr) {
     return;
+  }
   install_triggers_on(source, name, description, view);
   // Partitions get copies by themselves, and so do a hypertable's chunks.
   foreach_oid (table, definition.tables()) {

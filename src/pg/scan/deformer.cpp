@@ -87,11 +87,13 @@ void Deformer::step(int index, Positions positions, int count) {
       if (kPlace != Place::kAtOffset) at = aligned(at, column.alignment);
       end = kLength > 0 ? at + kLength : att_addlength_pointer(at, column.storage.length, at);
     }
-    if (kIsWanted)
+    if (kIsWanted) {
       out->values[row] = kLength > 0 ? fetch_att(at, true, kLength) : PointerGetDatum(at);
+    }
     if (kIsWanted && kPlace == Place::kMayBeAbsent) out->nulls[row] = !is_present;
-    if (kPlace == Place::kAtCursor)
+    if (kPlace == Place::kAtCursor) {
       moved_cursors_[row] = column.storage.length > 0 && kLength >= 0 ? at : end;
+    }
     if (kPlace == Place::kMayBeAbsent) moved_cursors_[row] = chosen(is_present, end, start);
   }
 }

@@ -223,8 +223,9 @@ class BatchJoin final : public BatchSource {
     if (!spill_.is_writing() && !keeps_unmatched()) return;
     const Rows unmatched = Rows::first(outer_rows_.count).where(paired_outer_rows_, [&](int row) {
       const uint32 hash = table_.hash_of_row(row);
-      if (!spill_.awaits(hash) || (has_match_[row] && !needs_all_matches()))
+      if (!spill_.awaits(hash) || (has_match_[row] && !needs_all_matches())) {
         return !has_match_[row];
+      }
       spill_.add_outer(outer_rows_, row, has_match_[row], hash);
       return false;
     });

@@ -67,7 +67,7 @@ class SequentialPages final : public HeapPages {
     const Buffer buffer = next_buffer(reinterpret_cast<HeapScanDesc>(scan));
     if (!BufferIsValid(buffer)) return false;
     const int earlier = into->count;
-    with_locked_page(node_, buffer, [&](Page page, bool is_all_visible) {
+    with_locked_page(node_, buffer, [&](auto page, bool is_all_visible) {
       const size_t last = PageGetMaxOffsetNumber(page);
       const auto add_those = [&](auto passes) {
         into->add_page(buffer, [=](auto add) {
@@ -206,7 +206,7 @@ class IndexPages final : public HeapPages {
  private:
   // The index points at the first of a row's versions on the page.
   void add_visible(Buffer buffer, const OffsetNumber* offsets, size_t count, PinnedTuples* into) {
-    with_locked_page(&node_->ss, buffer, [&](Page page, bool is_all_visible) {
+    with_locked_page(&node_->ss, buffer, [&](auto page, bool is_all_visible) {
       const OffsetNumber last = PageGetMaxOffsetNumber(page);
       into->add_page(buffer, [&](auto add) {
         std::for_each_n(offsets, count, [&](OffsetNumber offset) {

@@ -23,8 +23,9 @@ double JoinSpill::most_bytes_in_one_split(size_t memory_limit) {
 }
 
 void JoinSpill::add_inner(const Batch& batch, int row, uint32 hash) {
-  if (writing_ == nullptr)
+  if (writing_ == nullptr) {
     in_context(context_, [&] { writing_ = allocate_zeroed<Pair>(1U << bits_); });
+  }
   inner_.take(batch, row);
   inner_.write(&pair_for(hash).inner);
 }

@@ -158,8 +158,9 @@ class PlanSource final : public BatchSource {
         has_ended_ = TupIsNull(slot);
         if (has_ended_) return;
         if (TakenNode* taken = node_that_signals(slot)) return open(taken);
-        if (unlikely(rows_ == nullptr))
+        if (unlikely(rows_ == nullptr)) {
           rows_ = create<RowBuffer>(ExecGetResultType(plan_), columns_);
+        }
         slot_getsomeattrs(slot, rows_->last_column());
         has_room = rows_->add(slot->tts_values, slot->tts_isnull) && rows_->batch().count < most;
       }

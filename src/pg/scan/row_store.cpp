@@ -19,8 +19,9 @@ TupleTableSlot* RowStore::take(const Batch& batch, int row) {
 void RowStore::write(Tuplestorestate** file) {
   // With so little memory it soon goes to disk.
   constexpr int kKilobytes = 16;
-  if (*file == nullptr)
+  if (*file == nullptr) {
     in_context(context_, [&] { *file = tuplestore_begin_heap(false, false, kKilobytes); });
+  }
   tuplestore_putvalues(*file, written_->tts_tupleDescriptor, written_->tts_values,
                        written_->tts_isnull);
 }

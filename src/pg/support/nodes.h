@@ -64,8 +64,9 @@ bool walk_query_step(Node* node, void* visit) {
   if (node == nullptr) return false;
   (*static_cast<Visitor*>(visit))(node);
   const auto self = as_callback<Walker>(walk_query_step<Visitor>);
-  if (IsA(node, Query))
+  if (IsA(node, Query)) {
     return query_tree_walker(castNode(Query, node), self, visit, QTW_EXAMINE_RTES_BEFORE);
+  }
   return !IsA(node, RangeTblEntry) && expression_tree_walker(node, self, visit);
 }
 

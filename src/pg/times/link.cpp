@@ -145,8 +145,9 @@ const char* unit_behind(const Link& link) {
 }
 
 int zone_argument_of(const Link& link) {
-  if (link.function == F_TIMEZONE_TEXT_TIMESTAMPTZ || link.function == F_TIMEZONE_TEXT_TIMESTAMP)
+  if (link.function == F_TIMEZONE_TEXT_TIMESTAMPTZ || link.function == F_TIMEZONE_TEXT_TIMESTAMP) {
     return 0;
+  }
   const bool has_third = list_length(link.arguments) > 2 && link.type_of(2) == TEXTOID;
   return has_third && is_named(link.function, {"date_trunc", "time_bucket"}) ? 2 : -1;
 }

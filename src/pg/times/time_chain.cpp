@@ -60,8 +60,9 @@ bool has_safe_arguments(Node* chain) {
 Node* chain_for(Node* node, const Var* time, Overflow overflow) {
   if (is_time_chain(node, time, overflow)) return node;
   const Link link = link_of(node);
-  if (link.varying < 0 || !is_time_chain(link.argument(link.varying), time, overflow))
+  if (link.varying < 0 || !is_time_chain(link.argument(link.varying), time, overflow)) {
     return nullptr;
+  }
   const Oid type = link.type_of(link.varying);
   const char* unit = is_time_type(type) ? unit_behind(link) : nullptr;
   if (unit == nullptr) return nullptr;
@@ -75,8 +76,9 @@ Node* chain_for(Node* node, const Var* time, Overflow overflow) {
 Var* column_rounded_by(Expr* key) {
   check_stack_depth();
   Node* node = without_relabeling(as_node(key));
-  if (IsA(node, Var))
+  if (IsA(node, Var)) {
     return is_time_type(getBaseType(exprType(node))) ? castNode(Var, node) : nullptr;
+  }
   if (IsA(node, CoerceToDomain)) return column_rounded_by(castNode(CoerceToDomain, node)->arg);
   const Link link = link_of(node);
   if (link.varying < 0 || link.is_comparison) return nullptr;
