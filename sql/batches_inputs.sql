@@ -58,6 +58,7 @@ SELECT name, v.* FROM (VALUES
 
 -- A table that does not fit is joined in several passes, also if all its rows have one key.
 SET work_mem = '100kB';
+SET hash_mem_multiplier = 2;
 SELECT source, v.*, jsonb_path_query_first(plan_of(query, 'ANALYZE'), 'strict $.** ? (@."Node Type" == "Hash")."Peak Memory Usage"')::int <= 400 AS bounded
   FROM unnest(ARRAY['JOIN buyers USING (buyer)', 'LEFT JOIN buyers b ON b.buyer / 3 = sales.buyer AND plan < id % 3',
                     'LEFT JOIN buyers b ON b.buyer / 30000 = id - 7']) source,

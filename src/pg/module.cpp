@@ -4,6 +4,7 @@
 #include "pg/planner/citus.h"
 #include "pg/planner/first_statement.h"
 #include "pg/planner/routing.h"
+#include "pg/rollup/erasure.h"
 #include "pg/rollup/open_captures.h"
 #include "pg/support/settings.h"
 
@@ -21,5 +22,6 @@ void _PG_init(void) {
   hll::pg::init_approximation();
   hll::pg::init_first_statement();
   hll::pg::init_captures();
+  hll::pg::init_erasures();
   EmitWarningsOnPlaceholders("hll");
 }

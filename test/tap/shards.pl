@@ -105,8 +105,9 @@ run("SELECT hll_rebuild_rollup('daily', \$\$day = @{[ days_ago(6) ]}::date\$\$)"
 is(plays(), $before + 1, 'a rebuild finds a late event');
 like(said("SELECT hll_rebuild_rollup('daily')"), qr/ERROR.*allow_fewer/s, 'and drops no history unasked');
 
-# The last refresh was three days ago. Since then one day has gained an event, and one has lost its own.
-run("UPDATE daily_state SET earliest = earliest - 3 * 86400 * 1000000::bigint WHERE kind = 'head'");
+# A shorter follow is as if days had passed. In them one day gains an event, and one loses its own.
+run("SELECT hll_alter_rollup('daily', follow => '6 days')");
+run("SELECT hll_alter_rollup('daily', follow => '3 days')");
 query($shards{1}, "INSERT INTO events VALUES (@{[ days_ago(4) ]}, 'missed', 1)");
 query($_, "DELETE FROM events WHERE ts = @{[ days_ago(5) ]}") for values %shards;
 refresh();
@@ -131,6 +132,79 @@ ok($coordinator->poll_query_until('postgres', "SELECT count(*) = 1 FROM daily WH
 run('ALTER TABLE events DETACH PARTITION events2; ALTER TABLE events ATTACH PARTITION events2 FOR VALUES IN (2)');
 refresh();
 is(plays(), $before + 3, 'a shard that is attached again counts once');
+
+# One period, which is longer than both follow and the shards' retention.
+subtest 'a long period' => sub {
+	my $next_user = 0;
+	my $arrive = sub {
+		my ($time, $count) = @_;
+		query($shards{$_}, "INSERT INTO long SELECT $time, $next_user + 100 * $_ + i FROM generate_series(1, $count) i") for 1, 2;
+		$next_user += 1000;
+	};
+	my $delete = sub { my ($condition) = @_; query($_, "DELETE FROM long WHERE $condition") for values %shards };
+	my $has = sub {
+		my ($events, $name, $corrected) = @_;
+		my $users = $events + ($corrected // 0);
+		run("SELECT hll_refresh_rollup('long_period')");
+		is(said('TABLE long_period') . run('SELECT plays, hll_count(users) FROM long_period'), "$events|$users", $name);
+	};
+	run('CREATE TABLE long (shard int, ts timestamptz, user_id int) PARTITION BY LIST (shard)');
+	for my $number (1, 2)
+	{
+		query($shards{$number}, "CREATE TABLE long (ts timestamptz, user_id int); CREATE VIEW long$number AS SELECT $number AS shard, * FROM long");
+		run("CREATE FOREIGN TABLE long$number PARTITION OF long FOR VALUES IN ($number) SERVER shard$number");
+	}
+	$arrive->("now() - interval '$_ days'", 5) for 0 .. 9;
+	run(<<"SQL");
+SELECT hll_create_rollup('long_period', \$\$SELECT date_bin('100 days', ts, '@{[ run('SELECT ' . days_ago(50)) ]}'), count(*) AS plays,
+  hll_agg(user_id) AS users FROM long GROUP BY 1\$\$, follow => '6.5 days')
+SQL
+	$delete->("ts < now() - interval '7.5 days'");
+	$arrive->('now()', 15);
+	$has->(130, 'new events do not hide retention');
+	like(said("SELECT hll_alter_rollup(rollup, replace(query, 'WHERE true', 'WHERE user_id > 0')) FROM hll_rollups() WHERE rollup = 'long_period'::regclass"),
+		qr/ERROR: .* would be untrue/, 'sealed events are not left behind for another WHERE');
+	$delete->('user_id / 1000 = 1');
+	$has->(120, 'a correction within follow is followed');
+	run("SELECT hll_alter_rollup('long_period', follow => '3.5 days')");
+	$delete->("ts < now() - interval '4.5 days'");
+	$arrive->('now()', 20);
+	$has->(160, 'retention overtakes a missed refresh');
+	$delete->('user_id / 1000 = 2');
+	$has->(150, 'beside history, only the count follows a correction', 10);
+	run("SELECT hll_alter_rollup(rollup, query) FROM hll_rollups() WHERE rollup = 'long_period'::regclass");
+	$arrive->('now()', 25);
+	$has->(200, 'a change of query keeps what is sealed', 10);
+	like(said('BEGIN; SELECT hll_follow_deletes(); DELETE FROM long WHERE user_id / 1000 = 4; COMMIT'),
+		qr/WARNING:  a polled roll-up forgets the rows of "long1" only within its follow/, 'an erasure warns');
+	$arrive->("now() - interval '4 days'", 1);
+	run("SELECT hll_rebuild_rollup('long_period', allow_fewer => true)");
+	is(run('SELECT plays, hll_count(users) FROM long_period'), '142|142', 'a rebuild leaves one row, with what the shards have');
+	run('ALTER TABLE long DETACH PARTITION long2');
+	$has->(142, 'a detached shard is history');
+	run("SELECT hll_alter_rollup('long_period', history => false)");
+	$delete->("ts < now() - interval '3.5 days'");
+	$has->(70, 'without history it is just its query');
+	run("SELECT hll_drop_rollup('long_period')");
+};
+
+# An event with only a date can come at any hour of it.
+query($shards{1}, 'CREATE TABLE dated (day date)');
+run(<<'SQL');
+CREATE FOREIGN TABLE dated (day date) SERVER shard1;
+SELECT hll_create_rollup('by_date', 'SELECT day, count(*) FROM dated GROUP BY 1', follow => '1 minute');
+INSERT INTO dated VALUES (current_date);
+SELECT hll_refresh_rollup('by_date');
+SQL
+is(run('SELECT count FROM by_date'), 1, 'today is within any follow');
+
+for my $key ("date_trunc('hour', ts, 'UTC')", "date_trunc('day', ts, 'Asia/Kolkata')", "date_bin('1 hour', ts, '2000-01-01 00:00+00')")
+{
+	my $query = "SELECT $key, count(*) FROM events GROUP BY 1";
+	unlike(said("SELECT hll_create_rollup('keyed', \$\$$query\$\$, follow => '1 day')"), qr/WARNING|ERROR/, "the shards count by $key");
+	is(run('TABLE keyed ORDER BY 1'), run("$query ORDER BY 1"), 'and rightly');
+	run("SELECT hll_drop_rollup('keyed')");
+}
 
 my $of_one = $creation =~ s/'daily'/'of_one'/r =~ s/FROM events/FROM events1/r;
 run($of_one);

@@ -98,7 +98,7 @@ void refuse_distributing_a_source(Query* query) {
     if (!IsA(node, FuncExpr) ||
         !is_named(castNode(FuncExpr, node)->funcid,
                   {"create_distributed_table", "create_distributed_table_concurrently",
-                   "create_reference_table"})) {
+                   "create_reference_table", "citus_add_local_table_to_metadata"})) {
       return true;
     }
     const List* arguments = castNode(FuncExpr, node)->args;

@@ -1,8 +1,12 @@
 #include "pg/rollup/erasure.h"
 #include "pg/rollup/evidence.h"
+#include "pg/rollup/open_captures.h"
+#include "pg/support/neighbours.h"
 
 extern "C" {
 #include "access/xact.h"
+#include "executor/executor.h"
+#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 }
 
@@ -33,7 +37,37 @@ bool has_history_in_erased_groups(const Rollup& rollup, int64 moment) {
   return found;
 }
 
+ExecutorEnd_hook_type end_after_erasures = nullptr;
+
+void warn_of_remote_erasure(const PlannedStmt* statement) {
+  foreach_ptr (RangeTblEntry, table, statement->rtable) {
+    if (table->rtekind != RTE_RELATION || table->rellockmode != RowExclusiveLock ||
+        !is_remote(table->relid)) {
+      continue;
+    }
+    ereport(
+        WARNING,
+        errmsg("a polled roll-up forgets the rows of \"%s\" only within its follow",
+               get_rel_name(table->relid)),
+        errdetail("They are on other servers, where no trigger can see them erased."),
+        errhint(
+            "For older ones, call hll_rebuild_rollup for their groups with allow_fewer => true."));
+    return;
+  }
+}
+
+void end_statement(QueryDesc* run) {
+  const bool may_delete = run->operation == CMD_DELETE || run->plannedstmt->hasModifyingCTE;
+  if (may_delete && follows_all_deletes()) warn_of_remote_erasure(run->plannedstmt);
+  end_after_erasures(run);
+}
+
 }  // namespace
+
+void init_erasures() {
+  end_after_erasures = ExecutorEnd_hook != nullptr ? ExecutorEnd_hook : standard_ExecutorEnd;
+  ExecutorEnd_hook = end_statement;
+}
 
 void warn_of_history_in_erased_groups(const Rollup& rollup, int64 moment) {
   if (!rollup.options().keeps_history || IsInParallelMode() || !OidIsValid(rollup.view)) return;

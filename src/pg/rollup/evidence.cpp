@@ -6,6 +6,7 @@ extern "C" {
 #include "catalog/namespace.h"
 #include "utils/queryenvironment.h"
 #include "utils/rel.h"
+#include "utils/timestamp.h"
 }
 
 namespace hll::pg {
@@ -90,10 +91,12 @@ Evidence::Evidence(const Rollup& rollup, const Survey& survey)
       has_history(survey.has_pending_history),
       recounted(rollup, "hll_recounted"),
       findings(rollup, "hll_findings"),
+      moved(rollup.shape),
       periods_(rollup.shape) {}
 
 // A row of groups cannot be split, so the region grows until each lies wholly inside or outside it.
-// Taking whole periods gets there in one step, unless a clock was set back.
+// Taking whole periods gets there in one step, unless a clock was set back. But polling must leave
+// the sealed part of a period alone.
 void Evidence::widen_region(bool by_periods) {
   if (!rollup.shape.has_time_key()) region.add(kAllTimes);
   const char* period = rollup.shape.period_sql();
@@ -115,16 +118,18 @@ void Evidence::widen_region(bool by_periods) {
     select(psprintf("SELECT DISTINCT period FROM %s WHERE %s IS NOT TRUE",
                     rows_where(region.overlaps_sql()), periods_.contains_sql(1, "period")),
            [&](const TupleTableSlot& row) { periods_.add(field_in(row, 0)); });
-    if (periods_.count() == known && !by_periods) break;
+    const bool by_rows = survey.is_polled && !by_periods;
+    if (periods_.count() == known && !by_periods && !by_rows) break;
     has_grown = false;
     // This one goes by the time key's index.
     select(
-        psprintf("SELECT min(earliest), max(latest) FROM ("
-                 "SELECT %s AS period, earliest, latest, kind FROM %s WHERE %s UNION ALL "
-                 "SELECT %s, earliest, latest, kind FROM %s WHERE %s OFFSET 0) rows WHERE %s GROUP "
-                 "BY period",
-                 period, rollup.stored_sql(), periods_.contains_sql(1), period,
-                 rollup.pending_sql(), periods_.contains_sql(1), kAffectsLiveEvents),
+        psprintf(
+            "SELECT min(earliest), max(latest) FROM ("
+            "SELECT %s AS period, earliest, latest, kind FROM %s WHERE %s UNION ALL "
+            "SELECT %s, earliest, latest, kind FROM %s WHERE %s OFFSET 0) rows WHERE %s AND %s "
+            "GROUP BY period",
+            period, rollup.stored_sql(), periods_.contains_sql(1), period, rollup.pending_sql(),
+            periods_.contains_sql(1), kAffectsLiveEvents, by_rows ? region.overlaps_sql() : "true"),
         [&](const TupleTableSlot& row) {
           const TimeSpan span{DatumGetInt64(row.tts_values[0]), DatumGetInt64(row.tts_values[1])};
           has_grown |= !region.covers(span);
@@ -133,17 +138,49 @@ void Evidence::widen_region(bool by_periods) {
   }
 }
 
+// Events that are dated in the future are left out.
+Time Evidence::latest_counted_time() const {
+  const Time now = GetCurrentTimestamp();
+  const char* query = psprintf(
+      "SELECT latest FROM (SELECT max(latest) FROM %s WHERE origin = $1 AND kind = 'live' AND "
+      "latest < $2 "
+      "UNION ALL SELECT max(latest) FROM %s WHERE kind = 'live' AND latest < $2) maxima(latest) "
+      "WHERE latest IS NOT NULL",
+      rollup.stored_sql(), rollup.pending_sql());
+  Time latest = std::min(survey.foreign_until, now);
+  for_each_row(query, {{INT8OID, Int64GetDatum(rollup.origin)}, {INT8OID, Int64GetDatum(now)}},
+               [&](const TupleTableSlot& row) {
+                 latest = std::max(latest, DatumGetInt64(row.tts_values[0]));
+               });
+  return latest;
+}
+
+// More keys for a polled recount, so that no row has events on both sides of the old seal, the new
+// one, or the last event that is known.
+const char* Evidence::slices_sql() const {
+  const Definition& definition = *rollup.definition;
+  const char* keys = "";
+  for (const Time cut :
+       {survey.state.sealed_until - 1, survey.young_from - 1, latest_counted_time()}) {
+    if (cut <= kInfinitePast) continue;
+    keys = psprintf("%s, %s > %s", keys, definition.sql_of(definition.time),
+                    time_sql(cut, definition.time_type()));
+  }
+  return keys;
+}
+
 // Only in a query of its own does a foreign table get the aggregates. Null if no leaf has such
 // times.
 const char* Evidence::leaf_by_leaf_sql(const char* condition, bool by_leaf) const {
+  const char* slices = survey.is_polled ? slices_sql() : "";
   StringInfo query = makeStringInfo();
   foreach_ptr (SurveyedLeaf, each, survey.leaves) {
     const Oid schema = get_rel_namespace(each->leaf.id);
     if (!region.overlaps(each->bounds) || !OidIsValid(schema) || isOtherTempNamespace(schema)) {
       continue;
     }
-    appendStringInfo(query, "%s(%s)", query->len == 0 ? "" : " UNION ALL ",
-                     rollup.definition->count_sql(each->leaf.id, condition, by_leaf));
+    appendStringInfo(query, "%s(%s%s)", query->len == 0 ? "" : " UNION ALL ",
+                     rollup.definition->count_sql(each->leaf.id, condition, by_leaf), slices);
   }
   return query->len == 0 ? nullptr : query->data;
 }

@@ -64,7 +64,8 @@ class Evidence {
  public:
   Evidence(const Rollup& rollup, const Survey& survey);
 
-  // Reads the table at these times too, and in all periods that have events at them.
+  // Reads the table at these times too. Unless it is polled, also in all periods that have events
+  // at them.
   void recount(const TimeSet& times);
   // The same for these periods.
   void recount(const Periods& whole);
@@ -99,11 +100,15 @@ class Evidence {
   List* filled_leaves = NIL;
   // The OIDs of those among them that are back with more rows than they left with.
   List* grown_leaves = NIL;
+  // Those whose rows have only moved to new leaves.
+  Periods moved;
   int64 lost_events = 0;  // In the findings.
 
  private:
   void widen_region(bool by_periods);
   void count_new_times(const TimeSet& before);
+  Time latest_counted_time() const;
+  const char* slices_sql() const;
   const char* leaf_by_leaf_sql(const char* condition, bool by_leaf) const;
   void count_rows(const char* condition);
 

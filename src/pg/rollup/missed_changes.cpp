@@ -3,9 +3,9 @@
 //
 // The rows that a new leaf came with are set apart first, or they would hide the loss of others.
 //
-// Polling sees only such changes, so there a mixed period is not ambiguous. One within `follow` is
-// just what the table has. An older one is too, unless its total has fallen: then what its groups
-// have lost is history.
+// Polling sees only such changes, so there a mixed period is not ambiguous, and its sealed part is
+// judged apart from the rest. That rest is just what the table has, unless retention may have
+// reached it.
 #include "pg/rollup/missed_changes.h"
 #include "pg/rollup/weighted_sql.h"
 
@@ -16,7 +16,7 @@ namespace {
 enum JudgedColumn : uint8_t {
   kPeriodColumn,
   kStartsPeriod,
-  kIsSettled,  // The recount stands, and nothing is concluded from it.
+  kHasOnlyMoved,
   kHasNoLosses,
   kHasNoArrivals,
   kIsAmbiguous,
@@ -99,17 +99,52 @@ const char* weighed_rows_sql(const Evidence& evidence) {
                ? psprintf("NULL::%s AS c%d", column.declaration_sql(), position)
                : numbered_column(column, position);
   });
+  // Events that are later than all that were counted must not hide a loss from polling.
+  const char* is_later = !evidence.survey.is_polled
+                             ? "false"
+                             : psprintf(
+                                   "(earliest > max(latest) FILTER (WHERE counted = 1) OVER "
+                                   "(PARTITION BY %s)) IS TRUE",
+                                   shape.period_sql());
   return psprintf(
-      "SELECT *, CASE WHEN NOT (is_new OR is_back) THEN counted END AS lost, "
+      "SELECT *, CASE WHEN NOT (is_new OR is_back OR %s) THEN counted END AS lost, "
       "CASE WHEN is_new THEN -counted END AS brought, CASE WHEN is_back THEN -counted END AS back, "
       "CASE WHEN NOT is_new AND kind = 'retired' THEN 1 END AS retired, "
       "CASE WHEN kind <> 'recounted' AND %s THEN counted END AS before, "
       "CASE WHEN kind = 'recounted' AND %s THEN 1 END AS after "
       "FROM (SELECT %s, earliest, latest, stamp, leaf, kind, "
-      "%s AS counted, %s AS is_new, %s AS is_back FROM %s) placed",
-      takers == NIL ? "false" : psprintf("NOT %s", in_leaves_sql(takers)),
+      "%s AS counted, %s AS is_new, %s AS is_back, latest < " INT64_FORMAT
+      " AS is_sealed FROM %s) placed",
+      is_later, takers == NIL ? "false" : psprintf("NOT %s", in_leaves_sql(takers)),
       takers == NIL ? "false" : "true", known, counted, in_filled_leaf_sql(evidence, false),
-      in_filled_leaf_sql(evidence, true), evidence.from_sql());
+      in_filled_leaf_sql(evidence, true),
+      evidence.survey.is_polled ? evidence.survey.state.sealed_until : kNoTime,
+      evidence.from_sql());
+}
+
+// For a group: whether it has lost events with a leaf, or its oldest one, which `follow` has since
+// passed.
+const char* has_met_retention_sql(const Survey& survey) {
+  const char* oldest = "min(earliest) FILTER (WHERE lost = 1)";
+  return psprintf("bool_or(lost = 1 AND %s) OR %s < least(" INT64_FORMAT
+                  ", min(earliest) FILTER (WHERE lost = -1))",
+                  survey.lost_leaves.overlaps_sql(), oldest, survey.young_from);
+}
+
+// The columns kHasNoLosses, kHasNoArrivals and kIsAmbiguous, from what each group has lost.
+const char* verdicts_sql(const Evidence& evidence, const char* gone) {
+  const char* total = psprintf("sum(%s) OVER period", gone);
+  const char* is_mixed =
+      psprintf("max(%s) OVER period > 0 AND min(%s) OVER period < 0", gone, gone);
+  if (!evidence.survey.is_polled) {
+    return psprintf("%s = 0, %s = 0, %s <> 0 AND %s", total, total, total, is_mixed);
+  }
+  const Rollup& rollup = evidence.rollup;
+  const char* is_followed = psprintf(
+      "NOT is_sealed AND %s >= %s AND bool_or(has_met_retention) OVER period IS NOT TRUE",
+      rollup.shape.period_sql(), rollup.definition->period_at_sql(evidence.survey.young_from));
+  return psprintf("%s <= 0 OR %s, NOT is_sealed OR %s >= 0 OR %s, false", total, is_followed, total,
+                  is_mixed);
 }
 
 const char* judgement_sql(const Evidence& evidence) {
@@ -121,40 +156,38 @@ const char* judgement_sql(const Evidence& evidence) {
   const WeightedSum before(shape, "before");
   const WeightedSum after(shape, "after");
   const char* groups = psprintf(
-      "SELECT %s, %s, %s, %s, %s, %s, %s, bool_or(%s) AS has_grown, "
+      "SELECT %s, %s, %s, %s, %s, %s, %s, bool_or(%s) AS has_grown, is_sealed, %s AS "
+      "has_met_retention, "
       "coalesce(sum(%s) FILTER (WHERE kind = 'history'), 0) AS history, "
       "%s AS old_earliest, %s AS old_latest, %s AS lost_reload, "
       "min(earliest) FILTER (WHERE lost = -1) AS new_earliest, "
       "max(latest) FILTER (WHERE lost = -1) AS new_latest "
-      "FROM (%s) weighed GROUP BY %s",
+      "FROM (%s) weighed GROUP BY %s, is_sealed",
       shape.keys_sql(), lost.aggregates_sql(), brought.aggregates_sql(), back.aggregates_sql(),
       retired.aggregates_sql(), before.aggregates_sql(), after.aggregates_sql(),
-      in_leaves_sql(evidence.grown_leaves), shape.events_sql(),
-      old_end_sql(evidence, "min(earliest)"), old_end_sql(evidence, "max(latest)"),
-      has_lost_reload_sql(evidence), weighed_rows_sql(evidence), shape.keys_sql());
+      in_leaves_sql(evidence.grown_leaves), has_met_retention_sql(evidence.survey),
+      shape.events_sql(), old_end_sql(evidence, "min(earliest)"),
+      old_end_sql(evidence, "max(latest)"), has_lost_reload_sql(evidence),
+      weighed_rows_sql(evidence), shape.keys_sql());
   const char* gone = lost.events_sql();
   // A leaf that is back with more than it had, or than the history has, was changed while away.
   const char* has_grown =
       psprintf("bool_or(has_grown OR %s > history) OVER period", back.events_sql());
-  const bool is_polled = evidence.survey.is_polled;
-  const char* total = psprintf("sum(%s) OVER period", gone);
-  const char* is_mixed =
-      psprintf("max(%s) OVER period > 0 AND min(%s) OVER period < 0", gone, gone);
-  const char* is_settled =
-      psprintf("%s OR %s", is_polled ? evidence.rollup.is_young_sql(shape.period_sql()) : "false",
-               leaves_that_may_have_moved_rows(evidence.survey) != NIL
-                   ? psprintf("bool_and(%s) OVER period", before.equals_sql(after))
-                   : "false");
-  const char* verdicts =
-      is_polled ? psprintf("%s <= 0, %s >= 0 OR %s, false", total, total, is_mixed)
-                : psprintf("%s = 0, %s = 0, %s <> 0 AND %s", total, total, total, is_mixed);
+  // The live row of a group with history can still hold values that have left.
+  const char* has_only_moved =
+      leaves_that_may_have_moved_rows(evidence.survey) == NIL
+          ? "false"
+          : psprintf("bool_and(%s OR history > 0 AND %s = %s) OVER period",
+                     before.equals_sql(after), before.events_sql(), after.events_sql());
   return psprintf(
       "SELECT %s, row_number() OVER period = 1, %s, %s OR %s OR bool_or(lost_reload) OVER period, "
       "%s, NOT %s, old_earliest, old_latest, new_earliest, new_latest, %s, %s, %s "
-      "FROM (%s) groups WHERE %s <> 0 OR %s > 0 OR %s > 0 WINDOW period AS (PARTITION BY %s)",
-      shape.period_sql(), is_settled, verdicts, has_grown, brought.equals_sql(retired), has_grown,
-      lost.results_sql(), brought.results_sql(), back.results_sql(), groups, gone,
-      brought.events_sql(), back.events_sql(), shape.period_sql());
+      "FROM (%s) groups WHERE %s <> 0 OR %s > 0 OR %s > 0 WINDOW period AS (PARTITION BY %s, "
+      "is_sealed)",
+      shape.period_sql(), has_only_moved, verdicts_sql(evidence, gone), has_grown,
+      brought.equals_sql(retired), has_grown, lost.results_sql(), brought.results_sql(),
+      back.results_sql(), groups, gone, brought.events_sql(), back.events_sql(),
+      shape.period_sql());
 }
 
 // Most recounts are for an UPDATE and find every total right, which this shows without merging a
@@ -162,8 +195,8 @@ const char* judgement_sql(const Evidence& evidence) {
 bool has_other_totals(const Evidence& evidence) {
   const Shape& shape = evidence.rollup.shape;
   const char* query = psprintf(
-      "SELECT FROM (SELECT %s AS period, %s * lost AS gone FROM (%s) weighed) rows "
-      "GROUP BY period HAVING sum(gone) <> 0 LIMIT 1",
+      "SELECT FROM (SELECT %s AS period, is_sealed, %s * lost AS gone FROM (%s) weighed) rows "
+      "GROUP BY period, is_sealed HAVING sum(gone) <> 0 LIMIT 1",
       shape.period_sql(), shape.events_sql(), weighed_rows_sql(evidence));
   bool found = false;
   for_each_row(query, {evidence.affected.argument()},
@@ -202,7 +235,12 @@ void judge_missed_changes(Evidence* evidence, Periods* ambiguous) {
       evidence->has_history = true;
       evidence->lost_events += row.events();
     };
-    if (is(kIsSettled)) return;
+    if (is(kHasOnlyMoved)) {
+      // Their triggers have captured them, which would look like a reload.
+      if (is(kStartsPeriod) && !survey.is_polled)
+        evidence->moved.add(field_in(judged, kPeriodColumn));
+      return;
+    }
     if (is(kStartsPeriod) && is(kIsAmbiguous)) ambiguous->add(field_in(judged, kPeriodColumn));
 
     row.load(judged, kFirstSumColumn);

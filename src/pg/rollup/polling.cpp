@@ -2,22 +2,45 @@
 #include "pg/support/catalog.h"
 #include "pg/support/neighbours.h"
 #include "pg/support/nodes.h"
+#include "pg/times/link.h"
 
 extern "C" {
 #include "catalog/pg_class.h"
+#include "nodes/makefuncs.h"
 #include "tcop/tcopprot.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 }
 
 namespace hll::pg {
 namespace {
 
-// postgres_fdw sends no call that takes its collation from a constant, such as the name of a zone.
-// These make no use of theirs.
-void drop_unused_collations(Query* query) {
+// Before PostgreSQL 16, date_trunc in a zone is not marked immutable. Rounding the local time gives
+// the same, unless the unit is so short that a local time can come twice.
+void round_local_time(FuncExpr* call) {
+  Node* unit = static_cast<Node*>(linitial(call->args));
+  Node* zone = static_cast<Node*>(lthird(call->args));
+  if (!has_name(word_in(unit), {"day", "week", "month", "quarter", "year"}) &&
+      !has_name(word_in(zone), {"utc"})) {
+    return;
+  }
+  const auto local = [](Oid function, void* first, void* second) {
+    return makeFuncExpr(function, TIMESTAMPOID, lappend(lappend(NIL, first), second), InvalidOid,
+                        InvalidOid, COERCE_EXPLICIT_CALL);
+  };
+  FuncExpr* rounded = local(F_DATE_TRUNC_TEXT_TIMESTAMP, unit,
+                            local(F_TIMEZONE_TEXT_TIMESTAMPTZ, zone, lsecond(call->args)));
+  call->funcid = F_TIMEZONE_TEXT_TIMESTAMP;
+  call->args = lappend(lappend(NIL, copy_of(zone)), rounded);
+}
+
+// postgres_fdw sends only immutable calls, and none that takes its collation from a constant, such
+// as the name of a zone. These make no use of theirs.
+void make_times_sendable(Query* query) {
   walk_query(query, [](Node* node) {
     if (!IsA(node, FuncExpr)) return;
     FuncExpr* call = castNode(FuncExpr, node);
+    if (call->funcid == F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT) round_local_time(call);
     if (call->funcid < FirstNormalObjectId &&
         is_named(call->funcid, {"timezone", "date_trunc", "date_part", "extract"})) {
       call->inputcollid = InvalidOid;
@@ -35,7 +58,7 @@ bool aggregates_remotely(const Definition& definition, Oid table) {
 
 PlannedStmt* plan_for_shards(const char* text) {
   Query* query = linitial_node(Query, pg_rewrite_query(analyze_select(text)));
-  drop_unused_collations(query);
+  make_times_sendable(query);
   PlannedStmt* plan = nullptr;
   with_own_settings([&] {
     set_for_now("enable_hashagg", "off");
@@ -60,12 +83,24 @@ bool is_polled(const Rollup& rollup) {
   return *rollup.has_remote_table;
 }
 
+// It goes by the transaction's start. No other server has given it an older snapshot.
+Time start_of_follow(const Rollup& rollup) {
+  const Time start = time_ago(rollup.options().follow);
+  if (start <= kInfinitePast) return kInfinitePast;
+  // An event that has only a date can come at any hour of that day.
+  const Oid type = rollup.definition->time_type();
+  return time_of(value_of(start, type), type);
+}
+
 TimeSet times_to_poll(const Rollup& rollup, const RollupState& state) {
+  const Time unsealed = state.sealed_until != kNoTime
+                            ? state.sealed_until
+                            : time_before(state.refreshed_at, rollup.options().follow);
   TimeSet times;
   times.add({kNoTime, kNoTime});
-  times.add({std::min(time_before(state.polled_at, rollup.options().follow),
-                      time_ago(rollup.options().follow)),
-             kInfiniteFuture});
+  times.add({std::min(unsealed, start_of_follow(rollup)), kInfiniteFuture});
+  // Without history, retention must be followed too.
+  if (!rollup.options().keeps_history) times.add(kAllTimes);
   return times;
 }
 

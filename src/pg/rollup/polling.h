@@ -1,5 +1,5 @@
 // A roll-up whose source has rows on other servers is polled: no trigger sees those change, so each
-// refresh counts the times within `follow` again.
+// refresh counts the times within `follow` again. Earlier times are sealed.
 #pragma once
 
 #include "pg/rollup/state.h"
@@ -10,6 +10,7 @@ namespace hll::pg {
 Oid remote_table_of(const Definition& definition);
 bool is_polled(const Rollup& rollup);
 
+Time start_of_follow(const Rollup& rollup);
 // What a refresh must count: all that has been within `follow` at any time since the last one.
 TimeSet times_to_poll(const Rollup& rollup, const RollupState& state);
 

@@ -129,9 +129,9 @@ const char* steps_sql(const Evidence& evidence) {
       "events, "
       "earliest, latest, %s, place, is_of_change, %s "
       "FROM (TABLE changes UNION ALL SELECT * FROM earlier WHERE kind IN ('history', 'late')) "
-      "steps",
+      "steps WHERE %s IS NOT TRUE",
       changes, stored, shape.period_sql(), stored, shape.time_key_index() + 1,
-      rollup.is_young_sql("period"), shape.keys_sql());
+      rollup.is_young_sql("period"), shape.keys_sql(), evidence.moved.contains_sql(1, "period"));
 }
 
 // Those of the periods with later rows, or with a stored count of them.
@@ -146,7 +146,7 @@ List* tally_periods(const Evidence& evidence) {
     tally.first_row = nullptr;
   };
   with_index_scans([&] {
-    for_each_row(steps_sql(evidence), {}, [&](const TupleTableSlot& row) {
+    for_each_row(steps_sql(evidence), {evidence.moved.argument()}, [&](const TupleTableSlot& row) {
       const auto number = [&](StepColumn column) { return DatumGetInt64(row.tts_values[column]); };
       if (DatumGetBool(row.tts_values[kStepStartsPeriod])) {
         end_period();

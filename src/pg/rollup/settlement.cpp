@@ -27,7 +27,7 @@ void Settlement::run(RowSink sink) {
   const bool had_counts =
       evidence.has_stored_rows || survey_.has_pending_rows() || survey_.history_until >= kNoTime;
   if (!doubt_.is_empty() && had_counts && rollup_.options().keeps_history &&
-      !survey_.has_only_new_meaning) {
+      (survey_.is_polled || !survey_.has_only_new_meaning)) {
     judge_missed_changes(&evidence, &ambiguous);
   }
   if (may_have_reloads(evidence)) find_reloads(&evidence, &ambiguous, &reloaded, sink);
@@ -54,13 +54,17 @@ Time Settlement::history_until() {
   return latest;
 }
 
-// Makes each affected group anew, as its live events, its history, and the total of both.
+// Makes each affected group anew, as its live events, its history, and the total of both. Polling
+// keeps the live events that are sealed in a row of their own.
 void Settlement::merge(const Evidence& evidence, const Periods& ambiguous, const Periods& reloaded,
                        RowSink sink) {
   const Shape& shape = rollup_.shape;
   const WeightedSum live(shape, "live");
   const WeightedSum history(shape, "history");
   const WeightedSum total(shape, "total");
+  const WeightedSum sealed(shape, "sealed");
+  const WeightedSum young(shape, "young");
+  const bool with_seal = survey_.is_polled && !evidence.region.is_empty();
   const bool with_history = evidence.has_history && rollup_.options().keeps_history;
 
   const char* rows = psprintf(
@@ -73,6 +77,15 @@ void Settlement::merge(const Evidence& evidence, const Periods& ambiguous, const
       evidence.is_recounted_sql(), evidence.from_sql());
   const char* aggregates = live.aggregates_sql();
   const char* results = live.results_sql();
+  if (with_seal) {
+    rows = psprintf("SELECT *, CASE WHEN latest < " INT64_FORMAT
+                    " THEN live END AS sealed, "
+                    "CASE WHEN latest >= " INT64_FORMAT " THEN live END AS young FROM (%s) weighed",
+                    survey_.young_from, survey_.young_from, rows);
+    aggregates =
+        psprintf("%s, %s, %s", aggregates, sealed.aggregates_sql(), young.aggregates_sql());
+    results = psprintf("%s, %s, %s", results, sealed.results_sql(), young.results_sql());
+  }
   if (with_history) {
     rows = psprintf(
         "SELECT *, nullif(coalesce(live, 0) + coalesce(history, 0), 0) AS total FROM (%s) weighed",
@@ -89,12 +102,19 @@ void Settlement::merge(const Evidence& evidence, const Periods& ambiguous, const
 
   GroupRow row(shape, rollup_.origin);
   const int width = live.width();
+  // The positions of the sums among the results. The flags follow the last.
+  constexpr int kLiveSum = 0;
+  constexpr int kSealedSum = 1;
+  constexpr int kYoungSum = 2;
+  const int history_sum = with_seal ? 3 : 1;
+  const int total_sum = history_sum + 1;
+  const int first_flag = (total_sum + 1) * width;
   const auto split = [&](const TupleTableSlot& group) {
     const auto events_in = [&](int sum) {
       return DatumGetInt64(group.tts_values[sum * width + shape.events_index()]);
     };
     const auto flag = [&](int index) {
-      return DatumGetBool(field_in(group, 3 * width + index).value);
+      return DatumGetBool(field_in(group, first_flag + index).value);
     };
     const auto emit = [&](int sum, RowKind kind, bool is_shown) {
       row.load(group, sum * width);
@@ -102,16 +122,22 @@ void Settlement::merge(const Evidence& evidence, const Periods& ambiguous, const
       row.set(kShown, BoolGetDatum(is_shown));
       sink(row);
     };
-    const bool has_live = events_in(0) > 0;
-    const bool had_history = with_history && events_in(1) > 0;
+    const bool has_live = events_in(kLiveSum) > 0;
+    const bool had_history = with_history && events_in(history_sum) > 0;
     const bool is_suspended = had_history && flag(0);
     const bool has_history = had_history && !is_suspended && !flag(1);
-    if (has_live) emit(0, RowKind::kLive, !has_history);
-    if (has_history) emit(1, RowKind::kHistory, !has_live);
-    if (has_live && has_history) emit(2, RowKind::kTotal, true);
+    if (with_seal && events_in(kSealedSum) > 0 && events_in(kYoungSum) > 0) {
+      emit(kSealedSum, RowKind::kLive, false);
+      emit(kYoungSum, RowKind::kLive, false);
+      if (!has_history) emit(kLiveSum, RowKind::kTotal, true);
+    } else if (has_live) {
+      emit(kLiveSum, RowKind::kLive, !has_history);
+    }
+    if (has_history) emit(history_sum, RowKind::kHistory, !has_live);
+    if (has_live && has_history) emit(total_sum, RowKind::kTotal, true);
     if (!is_suspended) return;
-    emit(1, RowKind::kSuspended, false);
-    suspended_.add(field_in(group, 3 * width + 2));
+    emit(history_sum, RowKind::kSuspended, false);
+    suspended_.add(field_in(group, first_flag + 2));
   };
   with_index_scans([&] {
     for_each_row(query, {evidence.affected.argument(), ambiguous.argument(), reloaded.argument()},

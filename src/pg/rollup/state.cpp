@@ -132,7 +132,7 @@ void take_own_facts(const Entry& entry, int kind, RollupState* state) {
       state->meaning = entry.number(kStateStamp);
       state->pending_file = entry.oid(kStateFile);
       state->had_groups = entry.flag(kStateHadGroups);
-      state->polled_at = entry.number(kStateEarliest);
+      state->sealed_until = entry.number(kStateEarliest);
       state->refreshed_at = entry.number(kStateTime);
       break;
     case kPaceEntry:
@@ -198,7 +198,7 @@ void RollupState::write(const Rollup& rollup, bool is_whole) const {
       .set(kStateSecret, secrets != NIL ? PointerGetDatum(linitial(secrets))
                                         : OidFunctionCall0(F_GEN_RANDOM_UUID))
       .number(kStateStamp, meaning)
-      .number(kStateEarliest, polled_at)
+      .number(kStateEarliest, sealed_until)
       .set(kStateFile, ObjectIdGetDatum(current_file_of(rollup.description.pending)))
       .set(kStateProtected, BoolGetDatum(is_protected))
       .set(kStateHadGroups, BoolGetDatum(had_groups))

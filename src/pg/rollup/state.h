@@ -65,7 +65,7 @@ struct RollupState {
   Oid pending_file;
   bool had_groups;
   TimestampTz refreshed_at;
-  TimestampTz polled_at;  // When its transaction began.
+  Time sealed_until = kNoTime;  // Polling has finished with the times before this.
 
   // Known only to those who may read the table. The view shows it to its functions, as proof that
   // its own rights have been checked.

@@ -3,6 +3,7 @@
 #include "pg/rollup/leaf_bounds.h"
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/policies.h"
+#include "pg/rollup/polling.h"
 #include "pg/rollup/table_rows.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
@@ -177,6 +178,7 @@ void Survey::find_leaves() {
     is_polled = rollup_.options().follows_deletes();
     if (!is_polled) unpolled_table = leaf->id;
   }
+  if (is_polled) young_from = start_of_follow(rollup_);
   foreach_ptr (Leaf, leaf, all) {
     if (is_polled && leaf->blindness >= Leaf::kNoTriggers) leaf->blindness = Leaf::kPolled;
     auto* found = create<SurveyedLeaf>(SurveyedLeaf{
@@ -330,8 +332,7 @@ RollupState Survey::settled_state(int64 lost_events) const {
   RollupState settled = state;
   settled.is_protected = has_row_security(rollup_.source);
   settled.meaning = rollup_.meaning;
-  // No other server has given this transaction an older snapshot.
-  settled.polled_at = GetCurrentTransactionStartTimestamp();
+  settled.sealed_until = young_from;
   settled.vouchers = NIL;
   const auto add = [&](Voucher voucher) {
     settled.vouchers = lappend(settled.vouchers, create<Voucher>(voucher));

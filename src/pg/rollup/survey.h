@@ -60,6 +60,8 @@ class Survey {
   List* leaves = NIL;  // Empty if the roll-up is detached.
 
   bool is_polled = false;
+  // If so, the start of `follow`. A refresh seals the times before it.
+  Time young_from = kNoTime;
   // A remote leaf of a roll-up that is not.
   Oid unpolled_table = InvalidOid;
 

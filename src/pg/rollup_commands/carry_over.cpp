@@ -1,6 +1,7 @@
 #include "pg/rollup_commands/carry_over.h"
 #include "pg/batch/inspection.h"
 #include "pg/rollup/expiry.h"
+#include "pg/rollup/polling.h"
 #include "pg/support/parameters.h"
 #include "pg/times/time_chain.h"
 
@@ -253,8 +254,9 @@ void CarryOver::copy(Oid table, Oid pending, int64 origin) {
     obstacle_ = misfit_;
   }
   const char* kind = old_.column_name(kKind);
-  // Live rows can be left behind only if the new query is sure to find their events.
-  const bool has_events = is_refreshed_ && old_.source == definition_.source;
+  // Live rows can be left behind only if the new query is sure to find their events. Polling does
+  // not see retention take them.
+  const bool has_events = is_refreshed_ && old_.source == definition_.source && !is_polled(old_);
   if (has_new_periods_ && !has_events && obstacle_ == nullptr) {
     obstacle_ = "Its old groups have no time, by which to compare them with the table.";
   }

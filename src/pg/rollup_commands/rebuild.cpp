@@ -2,6 +2,7 @@
 #include "pg/rollup/condition.h"
 #include "pg/rollup/evidence.h"
 #include "pg/rollup/open_captures.h"
+#include "pg/rollup/polling.h"
 #include "pg/rollup_commands/arguments.h"
 #include "pg/support/guarded.h"
 
@@ -99,7 +100,11 @@ int64 rebuild(Oid description, const GroupChoice& groups, HistoryChoice choice) 
     }
   };
   with_upkeep(rollup, [&] { groups.run(deal_with_history); });
-  if (choice == HistoryChoice::kKeep && counts.suspended_events > 0) refresh(description);
+  // A polled group can have two live rows, which need their total again.
+  if ((choice == HistoryChoice::kKeep && counts.suspended_events > 0) ||
+      (choice == HistoryChoice::kDrop && counts.history_events > 0 && is_polled(rollup))) {
+    refresh(description);
+  }
   return counts.live_events;
 }
 

@@ -59,4 +59,11 @@ SELECT FROM hll_alter_rollup('twin_daily', :'detached');
 SELECT FROM hll_refresh_rollup('twin_daily');
 SELECT status, NOT EXISTS (TABLE daily EXCEPT TABLE twin_daily) AS same, history_until IS NOT NULL AS has_history
   FROM hll_rollups() WHERE rollup = 'twin_daily'::regclass;
+
+-- The same steps serve for the way back.
+SELECT FROM hll_detach_rollup('twin_daily');
+SELECT FROM undistribute_table('twin');
+SELECT FROM hll_alter_rollup('twin_daily', :'detached');
+SELECT FROM hll_refresh_rollup('twin_daily');
+SELECT status, NOT EXISTS (TABLE daily EXCEPT TABLE twin_daily) AS same FROM hll_rollups() WHERE rollup = 'twin_daily'::regclass;
 DROP SCHEMA hll_test CASCADE;

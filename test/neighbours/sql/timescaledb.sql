@@ -40,7 +40,9 @@ BEGIN
   END LOOP;
 END $$;
 
--- Conversion.
+-- Conversion. One period is partly history.
+DELETE FROM events WHERE ts < '2020-01-03' AND who % 2 = 0;
+SELECT FROM hll_refresh_rollup('daily');
 SELECT FROM create_hypertable('events', 'ts', migrate_data => true);
 SELECT events, history, is_right FROM report;
 CALL settle();
@@ -63,7 +65,7 @@ ALTER TABLE events SET (timescaledb.compress, timescaledb.compress_segmentby = '
 SELECT count(compress_chunk(chunk)) > 5 AS compressed FROM show_chunks('events') chunk;
 SELECT events, history, is_right FROM report;
 CALL settle();
-SELECT abs(new_distinct - 101001) < 3000 AS sees_compressed_rows FROM hll_analyze('events') WHERE column_name = 'ts';
+SELECT abs(new_distinct - 99561) < 3000 AS sees_compressed_rows FROM hll_analyze('events') WHERE column_name = 'ts';
 UPDATE events SET os = 'other' WHERE who = 7;
 DELETE FROM events WHERE os = 'os1' AND ts >= '2020-03-01';
 INSERT INTO events VALUES ('2020-01-20 12:00', 'late', 3);
@@ -71,7 +73,7 @@ SELECT events, history, is_right FROM report;
 SELECT count(decompress_chunk(chunk, true)) AS decompressed FROM show_chunks('events', older_than => timestamptz '2020-01-17') chunk;
 CALL settle();
 TABLE report;
-SELECT NOT EXISTS (SELECT time_bucket('1 day', ts), os, count(*), hll_agg(who) FROM events WHERE ts < '2020-03-01' AND who + 0 >= 0 GROUP BY 1, 2
+SELECT NOT EXISTS (SELECT time_bucket('1 day', ts), os, count(*), hll_agg(who) FROM events WHERE ts >= '2020-01-03' AND ts < '2020-03-01' AND who + 0 >= 0 GROUP BY 1, 2
                    EXCEPT TABLE daily) AS equals_its_query;
 
 -- Retention, and a chunk that is attached with its rows.
