@@ -237,8 +237,9 @@ void judge_missed_changes(Evidence* evidence, Periods* ambiguous) {
     };
     if (is(kHasOnlyMoved)) {
       // Their triggers have captured them, which would look like a reload.
-      if (is(kStartsPeriod) && !survey.is_polled)
+      if (is(kStartsPeriod) && !survey.is_polled) {
         evidence->moved.add(field_in(judged, kPeriodColumn));
+      }
       return;
     }
     if (is(kStartsPeriod) && is(kIsAmbiguous)) ambiguous->add(field_in(judged, kPeriodColumn));
