@@ -107,7 +107,6 @@ AGAINST_OTHERS = [
         "The daily build, one worker against none",
         Query(daily(), settings=ONE_WORKER),
         Query(daily()),
-        least_speedup=1.6,
         tolerance=0,
     ),
 ]

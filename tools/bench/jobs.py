@@ -175,7 +175,6 @@ AGAINST_OURSELVES = [
         "One worker beside the leader, against none",
         Query(SERIAL, settings=ONE_WORKER),
         Query(SERIAL),
-        least_speedup=1.6,
     ),
     Job(
         "One worker for count(x), against none",

@@ -74,6 +74,10 @@ class Relay:
             coordinator.sendall(head + replies.read(length - 4))
 
 
+def since(days: int) -> str:
+    return f"ts >= (SELECT now() - interval '{days} days')"
+
+
 def set_up(directory: str, admin: Connection, owner: Connection) -> None:
     admin.execute("CREATE EXTENSION postgres_fdw")
     owner.execute(
@@ -104,7 +108,7 @@ def measure(directory: str, rounds: int) -> Iterator[tuple[str, ...]]:
             admin.execute(f"ALTER SERVER shard{number} OPTIONS (SET host '{directory}/{host}')")
 
     def figures(sql: str, days: int, times: int) -> tuple[str, ...]:
-        events = value(owner, f"SELECT sum(plays) FROM polled WHERE day >= current_date - {days}")
+        events = value(owner, f"SELECT count(*) FROM sharded WHERE {since(days)}")
         go_through("relay")
         relay.row_sizes.clear()
         owner.execute(sql)
@@ -121,6 +125,8 @@ def measure(directory: str, rounds: int) -> Iterator[tuple[str, ...]]:
     for days in [1, 3, 7]:
         owner.execute(f"SELECT hll_alter_rollup('polled', follow => '{days} days')")
         refresh = "SELECT hll_refresh_rollup('polled')"
+        # The first one also moves the seal.
+        owner.execute(refresh)
         yield f"A refresh, following {days} days", *figures(refresh, days, rounds)
-    plain = QUERY.format(where="WHERE ts >= (SELECT date_trunc('day', now()) - interval '1 day')")
-    yield "Its query over 1 day and today, as it is written", *figures(plain, 1, 1)
+    plain = QUERY.format(where=f"WHERE {since(1)}")
+    yield "Its query over the first of those, as it is written", *figures(plain, 1, 1)
