@@ -9,6 +9,7 @@
 #include "pg/values/value_hasher.h"
 
 extern "C" {
+#include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/typcache.h"
@@ -74,6 +75,13 @@ Key::Kind Key::kind_of(Oid equality, Oid collation) {
 
 Key::Key(Oid type)
     : storage_(Storage::of(type)), kind_(storage_.by_value ? Kind::kWord : Kind::kImage) {}
+
+Key* Key::for_images_of(const List* expressions) {
+  Key* keys = allocate<Key>(current_arena(), list_length(expressions));
+  Key* next = keys;
+  foreach_ptr (Node, expression, expressions) new (next++) Key(exprType(expression));
+  return keys;
+}
 
 Key::Key(Oid type, Oid equality, Oid collation)
     : storage_(Storage::of(type)), kind_(kind_of(equality, collation)), collation_(collation) {

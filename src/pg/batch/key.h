@@ -17,6 +17,8 @@ class Key {
   Key(Oid type, Oid equality, Oid collation);
   // Values are equal only if they are stored alike, so that no function can tell them apart.
   explicit Key(Oid type);
+  // One of those for each expression.
+  static Key* for_images_of(const List* expressions);
 
   // Whether Keys of these two types can be matched with each other under that operator.
   static bool can_match(Oid equality, Oid left, Oid right);

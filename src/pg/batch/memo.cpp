@@ -30,11 +30,8 @@ class Memo final : public Cache {
   static constexpr int kTrialRows = 4096;
 
   void start() override {
-    Key* keys = allocate<Key>(current_arena(), list_length(inputs_));
-    Key* next = keys;
-    foreach_ptr (Node, input, inputs_) new (next++) Key(exprType(input));
-    table_ = create<KeyTable>(keys, list_length(inputs_), sizeof(Datum) + 2 * sizeof(bool),
-                              size_t{1024} * work_mem);
+    table_ = create<KeyTable>(Key::for_images_of(inputs_), list_length(inputs_),
+                              sizeof(Datum) + 2 * sizeof(bool), size_t{1024} * work_mem);
     gathered_ = allocate<VectorBuffer>(current_arena(), list_length(inputs_));
     rows_ = computed_rows_ = 0;
     has_nulls_ = false;

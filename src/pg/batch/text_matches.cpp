@@ -113,13 +113,14 @@ class TextMatch final : public Expression {
   }
 
   Vector evaluate(Batch& batch, Rows rows) override {
-    if (!is_constant_) {
+    if (is_constant_) {
+      match(batch.columns[0], rows);
+    } else {
       with_scratch_memory([&] {
         parse_source();
         match(batch.columns[0], rows);
       });
     }
-    if (is_constant_) match(batch.columns[0], rows);
     return is_done_ ? Vector{result_, batch.columns[0].nulls} : row_by_row_->evaluate(batch, rows);
   }
 

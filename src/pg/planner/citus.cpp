@@ -38,9 +38,7 @@ Aggref* union_for(const Aggref* call) {
       make_aggregate(own_function("hll_union_agg", {sketch}),
                      lappend(NIL, makeFuncExpr(single, sketch, arguments, InvalidOid,
                                                call->inputcollid, COERCE_EXPLICIT_CALL)));
-  NullTest* has_value = makeNode(NullTest);
-  has_value->arg = copy_of(static_cast<Expr*>(linitial(arguments)));
-  has_value->nulltesttype = IS_NOT_NULL;
+  Expr* has_value = is_not_null(copy_of(static_cast<Expr*>(linitial(arguments))));
   merged->aggfilter =
       reinterpret_cast<Expr*>(make_and_qual(as_node(call->aggfilter), as_node(has_value)));
   merged->agglevelsup = call->agglevelsup;

@@ -92,6 +92,13 @@ struct PeriodTally {
   }
 };
 
+// Whether a period lies wholly within `follow`. It can be NULL instead of false.
+const char* is_young_sql(const Rollup& rollup) {
+  if (!rollup.options().follows_deletes() || rollup.definition == nullptr) return "false";
+  return psprintf("period > %s",
+                  rollup.definition->period_at_sql(time_ago(rollup.options().follow)));
+}
+
 const char* steps_sql(const Evidence& evidence) {
   const Rollup& rollup = evidence.rollup;
   const Shape& shape = rollup.shape;
@@ -130,8 +137,8 @@ const char* steps_sql(const Evidence& evidence) {
       "earliest, latest, %s, place, is_of_change, %s "
       "FROM (TABLE changes UNION ALL SELECT * FROM earlier WHERE kind IN ('history', 'late')) "
       "steps WHERE %s IS NOT TRUE",
-      changes, stored, shape.period_sql(), stored, shape.time_key_index() + 1,
-      rollup.is_young_sql("period"), shape.keys_sql(), evidence.moved.contains_sql(1, "period"));
+      changes, stored, shape.period_sql(), stored, shape.time_key_index() + 1, is_young_sql(rollup),
+      shape.keys_sql(), evidence.moved.contains_sql(1, "period"));
 }
 
 // Those of the periods with later rows, or with a stored count of them.

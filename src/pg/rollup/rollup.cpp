@@ -253,11 +253,6 @@ const char* Rollup::pending_sql() const {
   return aliased_sql(sql_name(description.pending), shape);
 }
 
-const char* Rollup::is_young_sql(const char* period) const {
-  if (!options().follows_deletes() || definition == nullptr) return "false";
-  return psprintf("%s > %s", period, definition->period_at_sql(time_ago(options().follow)));
-}
-
 Query* Rollup::owners_query(const char* text) const {
   Query* query = nullptr;
   owner().run([&] { query = analyze_select(text); });

@@ -62,9 +62,6 @@ struct Rollup {
   const char* stored_sql() const;
   const char* pending_sql() const;
 
-  // SQL: whether a period lies wholly within `follow`. It can be NULL instead of false.
-  const char* is_young_sql(const char* period) const;
-
   // Analyzes a query of one table, which is then read with the owner's rights.
   Query* owners_query(const char* text) const;
 

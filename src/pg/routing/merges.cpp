@@ -62,13 +62,6 @@ Expr* only_where(Expr* condition, Expr* value) {
   return &choice->xpr;
 }
 
-Expr* is_not_null(Expr* value) {
-  NullTest* test = makeNode(NullTest);
-  test->arg = value;
-  test->nulltesttype = IS_NOT_NULL;
-  return &test->xpr;
-}
-
 Aggref* with_value(const Aggref* call, Expr* value) {
   Aggref* copy = copy_of(call);
   linitial_node(TargetEntry, copy->args)->expr = value;

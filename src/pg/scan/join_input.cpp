@@ -11,12 +11,7 @@ namespace {
 
 List* tests_for_nulls(const List* keys) {
   List* tests = NIL;
-  foreach_ptr (Expr, key, keys) {
-    NullTest* test = makeNode(NullTest);
-    test->arg = key;
-    test->nulltesttype = IS_NOT_NULL;
-    tests = lappend(tests, test);
-  }
+  foreach_ptr (Expr, key, keys) tests = lappend(tests, is_not_null(key));
   return tests;
 }
 

@@ -2,22 +2,11 @@
 #include "pg/support/nodes.h"
 
 namespace hll::pg {
-namespace {
-
-Key* keys_for_images(const List* columns) {
-  Key* keys = allocate<Key>(current_arena(), list_length(columns));
-  Key* next = keys;
-  foreach_ptr (Node, column, columns) new (next++) Key(exprType(column));
-  return keys;
-}
-
-}  // namespace
-
 JoinTable::JoinTable(Key* keys, int key_count, const List* columns, bool keeps_all,
                      size_t memory_limit)
     : key_count_(key_count),
       column_count_(list_length(columns)),
-      columns_(keys_for_images(columns)),
+      columns_(Key::for_images_of(columns)),
       keeps_all_(keeps_all),
       // Far below what handles and links can number.
       memory_limit_(std::min<size_t>(memory_limit, size_t{4} << 30U)),

@@ -59,6 +59,13 @@ void walk(Node* tree, Visitor visit) {
   walk_step<Visitor>(tree, &visit);
 }
 
+inline Expr* is_not_null(Expr* argument) {
+  NullTest* test = makeNode(NullTest);
+  test->arg = argument;
+  test->nulltesttype = IS_NOT_NULL;
+  return &test->xpr;
+}
+
 template <typename Visitor>
 bool walk_query_step(Node* node, void* visit) {
   if (node == nullptr) return false;
