@@ -156,12 +156,12 @@ SELECT sum(n) AS all_but_two FROM stray_days;
 SELECT FROM hll_refresh_rollup('stray_days');
 SELECT sum(n) AS all_but_two FROM stray_days;
 
--- A connection's first statement names nothing of the extension.
+-- A connection's first statement loads the library, and is planned without it. No plan of it is kept.
 \connect -
 SET search_path = routed;
-EXPLAIN (COSTS off) SELECT count(*) FROM events WHERE os = 'ios';
-\connect -
-EXPLAIN (VERBOSE) SELECT sum(id) FROM routed.events \g /dev/null
+PREPARE mobile AS SELECT count(*) FROM events WHERE os = 'ios';
+EXECUTE mobile;
+EXPLAIN (COSTS off) EXECUTE mobile;
 SET client_min_messages = warning;
 DROP SCHEMA routed CASCADE;
 DROP ROLE regress_owner, regress_reader;

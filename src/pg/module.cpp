@@ -2,7 +2,6 @@
 #include "pg/planner/approximation.h"
 #include "pg/planner/batch_paths.h"
 #include "pg/planner/citus.h"
-#include "pg/planner/first_statement.h"
 #include "pg/planner/routing.h"
 #include "pg/rollup/erasure.h"
 #include "pg/rollup/open_captures.h"
@@ -20,7 +19,6 @@ void _PG_init(void) {
   hll::pg::init_routing();
   hll::pg::init_citus();
   hll::pg::init_approximation();
-  hll::pg::init_first_statement();
   hll::pg::init_captures();
   hll::pg::init_erasures();
   EmitWarningsOnPlaceholders("hll");

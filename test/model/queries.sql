@@ -16,6 +16,21 @@ CREATE FUNCTION any_rounding() RETURNS text LANGUAGE sql AS $$
     'extract(hour FROM at::timestamptz AT TIME ZONE %2$L)', 'at IS NULL'),
     pick('hour', 'day', 'day', 'week', 'month', 'month', 'year'), any_zone()) $$;
 
+-- Each has a part that would raise an error for some of the rows that do not reach it.
+CREATE FUNCTION any_guarded_key() RETURNS text LANGUAGE sql AS $$
+  SELECT pick(
+    'CASE WHEN ''all'' = ''all'' THEN NULL ELSE date_trunc(''all'', at) END', 'CASE WHEN kind > 5 THEN at::timestamptz AT TIME ZONE ''all'' END',
+    'CASE WHEN at < ''2050-01-01'' THEN (floor(extract(epoch FROM at) / 86400) * 1e14)::bigint END',
+    'CASE WHEN at < ''2200-01-01'' AND at > ''1900-01-01'' THEN (floor(extract(epoch FROM at) / 86400) * 3e13)::bigint END',
+    'CASE WHEN kind <> 0 THEN 10 / kind END', 'coalesce(kind, 1, 1 / (kind - kind))', 'at::date + generate_series(0, 1)') $$;
+
+CREATE FUNCTION any_guarded_measure() RETURNS text LANGUAGE sql AS $$
+  SELECT pick(
+    'sum(CASE WHEN 10 / kind > 5 THEN amount ELSE 0 END) FILTER (WHERE kind <> 0)', 'avg(10 / kind) FILTER (WHERE kind <> 0)',
+    'count(CASE WHEN 10 / kind > 5 THEN amount END) FILTER (WHERE kind <> 0)', 'sum(CASE 10 / kind WHEN 5 THEN 1 WHEN 10 THEN amount END) FILTER (WHERE kind > 0)',
+    'count(CASE WHEN 1 / (coalesce(kind, 3) - 3) < 0 THEN 1 END) FILTER (WHERE kind < 3)', 'count(*) FILTER (WHERE amount > 1000 AND 10 / kind > 1)',
+    'count(*) FILTER (WHERE kind > 5 AND at > to_timestamp(''all'', ''YYYY''))') $$;
+
 -- `start` and `days` say where most events are.
 CREATE FUNCTION any_condition(start timestamptz, days int) RETURNS text LANGUAGE sql AS $$
   SELECT format(pick(
@@ -23,7 +38,8 @@ CREATE FUNCTION any_condition(start timestamptz, days int) RETURNS text LANGUAGE
     '%1$L::timestamptz < at + interval ''1 day''', 'at >= (SELECT %1$L::timestamptz)', 'at <= now()', '(at < %1$L OR at >= %2$L)',
     'at::timestamptz AT TIME ZONE %3$L >= %1$L::timestamp', 'extract(epoch FROM at) * -1 < -extract(epoch FROM %1$L::timestamptz)',
     'kind = 1', 'kind IS DISTINCT FROM 2', 'kind IN (SELECT 0 UNION ALL SELECT 2)', '(kind = 0 OR at > %1$L)', 'at IS NOT NULL',
-    'EXISTS (SELECT FROM generate_series(0, 1) g WHERE g = kind)'), first, first + draw(days) * interval '1 day', any_zone())
+    'EXISTS (SELECT FROM generate_series(0, 1) g WHERE g = kind)', 'kind = (SELECT 1)', 'at::date = (SELECT %1$L::date)',
+    'kind NOT IN (SELECT 0) AND 10 / kind + 0 > 1', '(extract(epoch FROM at) * 4e9) > 0', '(kind IS NULL OR kind >= 0 OR kind = (SELECT generate_series(0, 1)))'), first, first + draw(days) * interval '1 day', any_zone())
     FROM (SELECT start + draw(days) * interval '1 day' + draw(2) * draw(1440) * interval '1 minute') v(first) $$;
 
 CREATE FUNCTION any_measure(sketches boolean) RETURNS text LANGUAGE sql AS $$
@@ -35,43 +51,89 @@ CREATE FUNCTION any_measure(sketches boolean) RETURNS text LANGUAGE sql AS $$
               'count(DISTINCT at::date)%s', 'min(kind)%s') END,
     CASE WHEN one_in(4) THEN ' FILTER (WHERE kind <> 1)' END) $$;
 
+-- `filter` is the roll-up's WHERE, or NULL.
 CREATE FUNCTION any_query(start timestamptz, days int, sketches boolean, filter text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   source text := pick('events', 'events', 'events', '(SELECT * FROM events) e', '(SELECT at, kind + 0 AS kind, who, amount FROM events WHERE kind < 2) e',
+                      '(SELECT *, kind + 1 AS label FROM events) e',
                       'events JOIN (VALUES (0, 5), (0, 6), (1, 7)) d(k, label) ON k = kind',
                       'events LEFT JOIN (VALUES (0, 5), (0, 6), (1, 7)) d(k, label) ON k = kind AND label > 5');
-  keys text := nullif(concat_ws(', ', CASE WHEN NOT one_in(4) THEN any_rounding() END,
-                                CASE WHEN one_in(2) THEN pick('kind', 'kind % 2', CASE WHEN source ~ 'label' THEN 'label' END) END), '');
+  time_key text := CASE WHEN one_in(8) THEN any_guarded_key() WHEN NOT one_in(4) THEN any_rounding() END;
+  key text := CASE WHEN one_in(2) THEN pick('kind', 'kind', 'kind % 2', 'kind + 1', filter) END;
+  label text := CASE WHEN source ~ 'label' AND one_in(2) THEN 'label' END;
+  keys text[] := array_remove(ARRAY[time_key, key, label], NULL);
+  key_list text := nullif(array_to_string(keys, ', '), '');
+  -- Under grouping sets these must see the NULL of a key that a set lacks.
+  derived text := CASE key WHEN 'kind' THEN pick('kind + 1', '(SELECT g FROM generate_series(0, 9) g WHERE g = kind + 1)', 'grouping(kind)')
+                           WHEN filter THEN format('coalesce((%s)::text, ''none'')', filter) END;
+  grouped text := format('SELECT %s AS measure FROM %s WHERE %s %s %s',
+    concat_ws(', ', keys[1] || ' AS first', keys[2], keys[3], derived, CASE WHEN one_in(2) THEN any_measure(sketches) END,
+              CASE WHEN one_in(8) THEN any_guarded_measure() ELSE any_measure(sketches) END), source,
+    concat_ws(' AND ', coalesce(filter, 'true'), CASE WHEN one_in(2) THEN any_condition(start, days) END,
+              CASE WHEN one_in(4) THEN any_condition(start, days) END),
+    'GROUP BY ' || pick(key_list, key_list, key_list, 'CUBE (' || key_list || ')', 'ROLLUP (' || key_list || ')', 'GROUPING SETS (' || key_list || ')'),
+    CASE WHEN one_in(6) THEN 'HAVING count(*) > 2' END);
 BEGIN
-  RETURN format('SELECT %s FROM %s WHERE %s %s %s',
-                concat_ws(', ', keys, any_measure(sketches), CASE WHEN one_in(2) THEN any_measure(sketches) END), source,
-                concat_ws(' AND ', coalesce(filter, 'true'), CASE WHEN one_in(2) THEN any_condition(start, days) END,
-                          CASE WHEN one_in(4) THEN any_condition(start, days) END),
-                'GROUP BY ' || pick(keys, keys, keys, 'CUBE (' || keys || ')'), CASE WHEN one_in(6) THEN 'HAVING count(*) > 2' END);
+  -- The planner moves a condition from outside into the query.
+  IF keys[1] IN ('kind', 'kind % 2', 'kind + 1') AND one_in(2) THEN
+    RETURN format('SELECT first, measure FROM (%s) q WHERE %s', grouped, pick('first = 1', 'first = (SELECT 1)', 'first IS NULL', 'first % 2 = 0'));
+  ELSIF keys[1] ~ '::date$' THEN
+    RETURN format('SELECT first, measure FROM (%s) q WHERE first >= %L', grouped, start::date + draw(days));
+  END IF;
+  RETURN grouped;
 END $$;
 
--- Raises an error if a roll-up changes the query's rows. Returns 'not routed', or what the scan
--- read: 'table', 'roll-up' or 'both'. The cost makes a roll-up pay even for a few rows.
-CREATE FUNCTION compare_routed(query text, zone text) RETURNS text LANGUAGE plpgsql
-  SET cpu_operator_cost = 20 SET TimeZone = 'UTC' AS $$
+-- The rows that a statement gives as an array, or the SQLSTATE of its error.
+CREATE FUNCTION rows_or_error(statement text) RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
-  all_rows text := format('SELECT array_agg(q::text ORDER BY q::text COLLATE "C") FROM (%s) q', query);
+  result text[];
+BEGIN
+  EXECUTE statement INTO result;
+  RETURN result;
+EXCEPTION WHEN data_exception OR cardinality_violation OR feature_not_supported THEN
+  RETURN ARRAY['error ' || SQLSTATE];
+END $$;
+
+-- Prepares a query with a parameter for each time and each 'all' in it. Returns its EXECUTE.
+CREATE FUNCTION prepare_compared(query text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  literals text[] := ARRAY(SELECT DISTINCT part[1] COLLATE "C" FROM regexp_matches(query, $r$'(?:\d{4}-\d\d-[^']*|all)'$r$, 'g') part ORDER BY 1);
+BEGIN
+  IF EXISTS (SELECT FROM pg_prepared_statements WHERE name = 'compared') THEN DEALLOCATE compared; END IF;
+  FOR i IN 1..cardinality(literals) LOOP
+    query := replace(query, literals[i], '$' || i);
+  END LOOP;
+  EXECUTE format('PREPARE compared %s AS %s',
+    (SELECT '(' || string_agg(CASE WHEN literal ~ 'all' THEN 'text' ELSE 'timestamptz' END, ', ') || ')' FROM unnest(literals) literal), query);
+  RETURN concat('EXECUTE compared', '(' || nullif(array_to_string(literals, ', '), '') || ')');
+END $$;
+
+-- Raises an error if a roll-up changes the query's rows or its error. One in four runs by a generic
+-- plan. Returns 'not routed', or what the scan read: 'table', 'roll-up', 'both', or 'unknown' where
+-- EXPLAIN does not tell. The cost makes a roll-up pay even for a few rows.
+CREATE FUNCTION compare_routed(query text, zone text) RETURNS text LANGUAGE plpgsql
+  SET cpu_operator_cost = 20 SET TimeZone = 'UTC' SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+  statement text := format('SELECT array_agg(q::text ORDER BY q::text COLLATE "C") FROM (%s) q', query);
   plan jsonb;
   routed text[];
   plain text[];
 BEGIN
   PERFORM set_config('TimeZone', zone, true);
-  SET LOCAL hll.enable_rollups = on;
-  EXECUTE 'EXPLAIN (FORMAT JSON) ' || all_rows INTO plan;
-  EXECUTE all_rows INTO routed;
+  IF one_in(4) THEN statement := prepare_compared(statement); END IF;
   SET LOCAL hll.enable_rollups = off;
-  EXECUTE all_rows INTO plain;
+  plain := rows_or_error(statement);
+  SET LOCAL hll.enable_rollups = on;
+  routed := rows_or_error(statement);
   IF routed IS DISTINCT FROM plain THEN
-    RAISE 'a roll-up changes a result in %: %', zone, query USING DETAIL = format(E'only routed %s\nonly plain %s',
+    RAISE 'a roll-up changes a result in %: %', zone, query USING HINT = statement, DETAIL = format(E'only routed %s\nonly plain %s',
       ARRAY(SELECT left(unnest(routed), 80) EXCEPT ALL SELECT left(unnest(plain), 80) LIMIT 3),
       ARRAY(SELECT left(unnest(plain), 80) EXCEPT ALL SELECT left(unnest(routed), 80) LIMIT 3));
   END IF;
+  IF plain[1] ~ '^error' THEN RETURN 'not routed'; END IF;
+  EXECUTE 'EXPLAIN (FORMAT JSON) ' || statement INTO plan;
   RETURN CASE WHEN plan::text !~ 'HllRollupScan' THEN 'not routed'
+              WHEN plan::text !~ 'Rows From Roll-up' THEN 'unknown'
               WHEN NOT plan @? 'strict $.** ? (@."Rows From Roll-up" > 0)' THEN 'table'
               WHEN plan @? 'strict $.** ? (@."Ranges From Table".size() > 0)' THEN 'both' ELSE 'roll-up' END;
 END $$;

@@ -1,15 +1,17 @@
 // Before a statement is planned, each level that summarizes a roll-up's source is matched with its
 // roll-ups. The cheapest takes the table's place, if that costs less than the plan without it.
-#include <cmath>
 #include <utility>
 
-#include "pg/planner/first_statement.h"
 #include "pg/planner/routing.h"
 #include "pg/rollup/polling.h"
 #include "pg/rollup/triggers.h"
 #include "pg/routing/coverage.h"
+#include "pg/routing/equivalence.h"
 #include "pg/routing/estimate.h"
+#include "pg/routing/match.h"
+#include "pg/routing/reads.h"
 #include "pg/routing/scan_node.h"
+#include "pg/routing/scan_paths.h"
 #include "pg/support/settings.h"
 
 extern "C" {
@@ -20,6 +22,7 @@ extern "C" {
 #include "optimizer/planner.h"
 #include "parser/parsetree.h"
 #include "tcop/pquery.h"
+#include "utils/selfuncs.h"
 }
 
 namespace hll::pg {
@@ -67,6 +70,25 @@ bool is_explained_verbosely() {
   return false;
 }
 
+bool has_parameters(Query* statement) {
+  bool found = false;
+  walk_query(statement, [&](Node* node) {
+    found |= IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXTERN;
+  });
+  return found;
+}
+
+void tell_of_passing_over(const List* reasons) {
+  foreach_ptr (Node, reason, is_explained_verbosely() ? reasons : NIL)
+    ereport(NOTICE, errmsg("roll-up passed over: %s", strVal(reason)));
+}
+
+Node* reason_for(const Rollup& rollup, const char* reason) {
+  return as_node(makeString(psprintf("%s (%s)", rollup.name, reason)));
+}
+
+constexpr const char* kTableCostsLess = "reading the table costs less";
+
 class Router {
  public:
   Router(Query* statement, const char* text, int options, ParamListInfo parameters)
@@ -74,17 +96,30 @@ class Router {
         routed_(copy_of(statement)),
         text_(text),
         options_(options),
-        parameters_(parameters) {}
+        parameters_(parameters),
+        is_generic_(parameters == nullptr && has_parameters(statement)) {}
 
   PlannedStmt* run() {
     // A narrow query is seldom worth the matching.
-    if (original_->jointree->quals != nullptr &&
+    if (!is_generic_ && original_->jointree->quals != nullptr &&
         plain_plan()->planTree->total_cost < kLeastRouteCost && !is_explained_verbosely()) {
       return plain_plan();
     }
-    bool is_routed = false;
-    foreach_ptr (Query, level, levels_in(routed_)) is_routed |= route(level);
-    return is_routed ? plan(routed_) : plain_plan();
+    foreach_ptr (Query, level, levels_in(routed_)) route(level);
+    PlannedStmt* routed = taken_ == NIL ? nullptr : plan(routed_);
+    // Only this plan shows which conditions reach each scan, and how often that runs.
+    if (routed != nullptr && (plain_ == nullptr || routed->planTree->total_cost < plain_cost())) {
+      // The routes have gone by the role's rights to functions.
+      routed->dependsOnRole = true;
+      return routed;
+    }
+    foreach_ptr (Match, match, taken_) {
+      tell_of_passing_over(
+          lappend(match->route.passed_over, reason_for(match->rollup(), kTableCostsLess)));
+    }
+    // A generic plan that looked cheap would be kept even for ranges that a roll-up serves better.
+    plain_plan()->planTree->total_cost = plain_cost();
+    return plain_plan();
   }
 
  private:
@@ -97,40 +132,67 @@ class Router {
     return plain_;
   }
 
+  Cost plain_cost() { return std::max(plain_plan()->planTree->total_cost, cost_of_wide_range_); }
+
   // Planning for many partitions can take longer than the routed query. Where all rows would be
   // read, their number tells enough.
-  Cost cost_without(const Match& match, bool is_whole_query) {
-    const bool reads_all =
-        is_whole_query && match.route.conditions == NIL && routed_->groupClause != NIL;
-    const Cost of_all = reads_all ? cost_of_source(match.route.source) : 0;
-    const bool is_clear =
-        reads_all && 10 * RouteEstimate::of(match, parameters_, of_all, true).cost < of_all;
-    return is_clear ? 2 * of_all : plain_plan()->planTree->total_cost;
+  bool clearly_gains(const Match& match, bool is_whole_query) const {
+    Route route = match.route;
+    route.cost_without = route.source_cost;
+    return is_whole_query && !match.has_joins && !match.has_other_conditions &&
+           match.bounds == NIL && route.conditions == NIL && routed_->groupClause != NIL &&
+           routed_->havingQual == nullptr && routed_->limitCount == nullptr &&
+           10 * RouteEstimate::rough(match.rollup(), route, false).cost < route.source_cost;
   }
 
-  // Null if the roll-up serves, and otherwise why it does not.
+  // A gap is grouped by the roll-up's own expressions. If the query guards one of them, that is
+  // safe only where the roll-up has shown that it succeeds.
+  bool may_meet_failing_row(const Match& match) {
+    if (!match.route.may_skip_events || !may_raise_error_in(as_node(match.route.outputs)) ||
+        !has_unseen_rows(match.rollup())) {
+      return false;
+    }
+    plain_plan()->transientPlan = true;
+    return true;
+  }
+
+  // Null if the roll-up may serve, and otherwise why it does not.
   const char* weigh(Match* match, bool is_whole_query) {
     if (match->misfit() != nullptr) return match->misfit();
-    const Cost without = cost_without(*match, is_whole_query);
-    const RouteEstimate estimate = RouteEstimate::of(*match, parameters_, without, is_whole_query);
-    match->route.rows = estimate.rows;
-    match->route.cost = estimate.cost;
-    match->route.cost_without = is_whole_query ? without : HUGE_VAL;
-    if (estimate.cost < without) return nullptr;
-    return estimate.raw_share > 0.5 ? "its periods do not fit the query's times"
-                                    : "reading the table costs less";
+    Route& route = match->route;
+    const List* values = known_values(match->values, parameters_);
+    const PeriodFit fit = PeriodFit::of(match->rollup(), with_values(route.chains, values),
+                                        with_values(match->bounds, values));
+    if (fit.has_failing_chain) return "an expression of the query's time fails for some times";
+    route.raw_share = fit.raw_share;
+    route.source_cost = cost_of_source(route.source);
+    // The planner takes a range between two parameters for a two-hundredth of the table.
+    if (is_generic_ && fit.has_unknown_bound) {
+      cost_of_wide_range_ =
+          std::min(route.source_cost, plain_plan()->planTree->total_cost / DEFAULT_RANGE_INEQ_SEL);
+    }
+    route.cost_without =
+        clearly_gains(*match, is_whole_query) ? 2 * route.source_cost : plain_cost();
+    match->cost = RouteEstimate::rough(match->rollup(), route, match->bounds != NIL).cost;
+
+    // Conditions on keys can still make the roll-up's own rows cheap to read.
+    const bool may_narrow = !is_whole_query || match->has_joins || match->has_other_conditions;
+    const Cost least =
+        may_narrow ? kLeastRouteCost + fit.raw_share * route.cost_without : match->cost;
+    if (least >= route.cost_without) {
+      return fit.raw_share > 0.5 ? "its periods do not fit the query's times" : kTableCostsLess;
+    }
+    return may_meet_failing_row(*match) ? "it has yet to count some rows, and might fail on them"
+                                        : nullptr;
   }
 
-  bool route(Query* original_level) {
+  void route(Query* original_level) {
     const char* obstacle =
         IsolationIsSerializable() ? "the transaction is SERIALIZABLE" : obstacle_in(original_level);
     Query* level = copy_of(original_level);
     if (obstacle == nullptr) flatten_wrappers(level);
     Match* best = nullptr;
     List* reasons = NIL;
-    const auto pass_over = [&](const Rollup& rollup, const char* reason) {
-      reasons = lappend(reasons, makeString(psprintf("%s (%s)", rollup.name, reason)));
-    };
     foreach_ptr (PreservedTable, table, preserved_tables_of(level)) {
       const RangeTblEntry* entry = rt_fetch(table->position, level->rtable);
       foreach_oid (description,
@@ -143,31 +205,26 @@ class Router {
                                                   : obstacle;
         Match* match = reason == nullptr ? create<Match>(level, *table, *rollup) : nullptr;
         if (reason == nullptr) reason = weigh(match, original_level == routed_);
-        if (reason == nullptr && best != nullptr && match->route.cost < best->route.cost) {
-          std::swap(match, best);
+        if (reason != nullptr) {
+          reasons = lappend(reasons, reason_for(*rollup, reason));
+          continue;
         }
-        if (reason == nullptr && best == nullptr) {
-          best = match;
-        } else {
-          pass_over(reason == nullptr ? match->rollup() : *rollup,
-                    reason == nullptr ? "another costs less" : reason);
+        if (best == nullptr || match->cost < best->cost) std::swap(match, best);
+        if (match != nullptr) {
+          reasons = lappend(reasons, reason_for(match->rollup(), "another costs less"));
         }
       }
     }
     if (best == nullptr) {
-      if (reasons == NIL) {
-        reasons = lappend(
-            NIL,
-            makeString(pstrdup(
-                "all (an outer join or a subquery stands between the source and the aggregates)")));
-      }
-      foreach_ptr (Node, reason, is_explained_verbosely() ? reasons : NIL)
-        ereport(NOTICE, errmsg("roll-up passed over: %s", strVal(reason)));
-      return false;
+      constexpr const char* kOutOfReach =
+          "all (an outer join or a subquery stands between the source and the aggregates)";
+      tell_of_passing_over(reasons != NIL ? reasons
+                                          : lappend(NIL, makeString(pstrdup(kOutOfReach))));
+      return;
     }
     best->route.passed_over = reasons;
     *original_level = *best->routed_level();
-    return true;
+    taken_ = lappend(taken_, best);
   }
 
   Query* original_;
@@ -175,13 +232,15 @@ class Router {
   const char* text_;
   int options_;
   ParamListInfo parameters_;
+  bool is_generic_;  // The plan is for any values of the statement's parameters.
   PlannedStmt* plain_ = nullptr;
+  Cost cost_of_wide_range_ = 0;
+  List* taken_ = NIL;  // The Match of each level that has been routed.
 };
 
 // A roll-up's upkeep must read the table itself.
 PlannedStmt* plan_with_rollups(Query* query, const char* text, int options,
                                ParamListInfo parameters) {
-  note_planning();
   const bool may_route = enable_rollups && query->commandType == CMD_SELECT &&
                          !query->hasModifyingCTE && query->rowMarks == NIL &&
                          text != kCoverageText && !InSecurityRestrictedOperation() &&
@@ -192,7 +251,7 @@ PlannedStmt* plan_with_rollups(Query* query, const char* text, int options,
 
 void add_scan_path(PlannerInfo* root, RelOptInfo* relation, Index position, RangeTblEntry* entry) {
   if (next_paths_hook != nullptr) next_paths_hook(root, relation, position, entry);
-  set_scan_path(root, relation, entry);
+  set_scan_paths(root, relation, entry);
 }
 
 }  // namespace
@@ -200,7 +259,9 @@ void add_scan_path(PlannerInfo* root, RelOptInfo* relation, Index position, Rang
 void init_routing() {
   define_planner_switch<&enable_rollups>(
       "hll.enable_rollups", "Enables the planner's use of roll-ups for queries on their sources.");
-  register_scan_node();
+  RegisterCustomScanMethods(&kRollupScanMethods);
+  // The statement that loads the library has passed the hook, and must not keep that plan.
+  ResetPlanCache();
   planner_after_routing = planner_hook != nullptr ? planner_hook : standard_planner;
   planner_hook = plan_with_rollups;
   next_paths_hook = set_rel_pathlist_hook;

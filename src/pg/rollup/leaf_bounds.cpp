@@ -61,9 +61,7 @@ TimeSpan times_allowed_in(Oid child, const Definition& definition, Snapshot snap
         static_cast<Node*>(stringToNode(constraints.text_in(tuple, Anum_pg_constraint_conbin)));
     if (contain_mutable_functions(check)) return;
     foreach_ptr (Node, condition, make_ands_implicit(reinterpret_cast<Expr*>(check))) {
-      foreach_ptr (Node, bound, bounds_in(condition, time)) {
-        times = times.intersection(TimeChain(bound).where_true());
-      }
+      times = times.intersection(range_within(bounds_in(condition, time)));
     }
   });
   constraints.close();

@@ -47,7 +47,8 @@ struct KeyMapping {
       if (!column.is_key()) continue;
       Node* key = copy_of(as_node(definition.column(i).expression));
       IncrementVarSublevelsUp(key, depth, 0);
-      if (equal(key, node) && are_equal_values_identical(column.type, column.collation)) {
+      if (equal(key, node) &&
+          are_equal_values_identical(column.type, column.type_modifier, column.collation)) {
         return as_node(
             makeVar(1, i + 1, column.type, column.type_modifier, column.collation, depth));
       }

@@ -6,18 +6,12 @@
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/table_rows.h"
 #include "pg/routing/coverage.h"
-#include "pg/support/catalog.h"
+#include "pg/routing/reads.h"
 #include "pg/times/time_chain.h"
 
 extern "C" {
 #include "access/xact.h"
-#include "nodes/makefuncs.h"
-#include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
-#include "parser/parse_oper.h"
 #include "storage/lmgr.h"
-#include "tcop/tcopprot.h"
-#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 }
 
@@ -52,11 +46,6 @@ TimeSpan span_in(const TupleTableSlot& row, int first) {
   return {DatumGetInt64(row.tts_values[first]), DatumGetInt64(row.tts_values[first + 1])};
 }
 
-void add_conditions(Query* query, const List* conditions) {
-  query->jointree->quals = as_node(make_ands_explicit(list_concat(
-      make_ands_implicit(reinterpret_cast<Expr*>(query->jointree->quals)), copy_of(conditions))));
-}
-
 // False if it cannot be trusted anywhere.
 bool add_doubt(const Rollup& rollup, TimeSpan range, TimeSet* gaps) {
   flush_captures();
@@ -81,12 +70,7 @@ bool add_doubt(const Rollup& rollup, TimeSpan range, TimeSet* gaps) {
 // False if that would take longer than reading the table. A live row is not shown if its group has
 // history, whose values it may still hold.
 bool add_stored_pieces(const Rollup& rollup, const Route& route, TimeSpan range, Pieces* pieces) {
-  Query* query = rollup.owners_query(
-      psprintf("SELECT earliest, latest, ctid, shown FROM %s WHERE origin = " INT64_FORMAT
-               " AND kind = 'live' AND latest >= " INT64_FORMAT " AND earliest <= " INT64_FORMAT,
-               rollup.stored_sql(), rollup.origin, range.earliest, range.latest));
-  add_conditions(query, route.group_conditions);
-  PlannedStmt* plan = pg_plan_query(query, kCoverageText, 0, nullptr);
+  PlannedStmt* plan = plan_of_stored_rows(rollup, route, range);
   if (plan->planTree->total_cost > route.cost_without) return false;
   plan->jitFlags = 0;
   auto take = [&](const TupleTableSlot& row) {
@@ -123,10 +107,8 @@ void for_each_cluster(const Pieces& pieces, Visitor visit) {
   }
 }
 
-void add_unusable_clusters(const Pieces& pieces, const Route& route, TimeSpan range,
+void add_unusable_clusters(const Pieces& pieces, const List* chains, TimeSpan range,
                            TimeSet* gaps) {
-  List* chains = NIL;
-  foreach_ptr (Node, chain, route.chains) chains = lappend(chains, create<TimeChain>(chain));
   const auto is_usable = [&](TimeSpan span, const Piece* first, const Piece* end) {
     // A span does not tell an infinite date from a very late one.
     bool fits =
@@ -164,59 +146,6 @@ void close_gaps(const Pieces& pieces, TimeSpan range, TimeSet* gaps) {
   }
 }
 
-void group_by(Query* query, Expr* key, bool is_shown) {
-  TargetEntry* output =
-      makeTargetEntry(key, list_length(query->targetList) + 1, nullptr, !is_shown);
-  query->targetList = lappend(query->targetList, output);
-  SortGroupClause* clause = makeNode(SortGroupClause);
-  clause->tleSortGroupRef = output->ressortgroupref = output->resno;
-  get_sort_group_operators(exprType(as_node(key)), false, true, false, &clause->sortop,
-                           &clause->eqop, nullptr, &clause->hashable);
-  query->groupClause = lappend(query->groupClause, clause);
-}
-
-// The planner would take an index range from the query's bounds, and only filter it by the gaps.
-Expr* hidden_from_indexes(Expr* condition) {
-  BooleanTest* test = makeNode(BooleanTest);
-  test->arg = condition;
-  test->booltesttype = IS_TRUE;
-  return &test->xpr;
-}
-
-// It is not rewritten, so it sees all rows. The query's own policies are applied to its result.
-PlannedStmt* plan_of_gaps(const Route& route, const TimeSet& gaps) {
-  Query* query = nullptr;
-  Owner{owner_of(route.source), "Default"}.run([&] {
-    const char* time =
-        route.time == nullptr
-            ? nullptr
-            : quote_identifier(get_attname(route.source, route.time->varattno, false));
-    // A group without keys must not come from no events.
-    query = analyze_select(psprintf(
-        "SELECT FROM %s%s WHERE %s HAVING count(*) > 0", route.has_children ? "" : "ONLY ",
-        sql_name(route.source),
-        time == nullptr ? "true" : gaps.contains_sql(time, getBaseType(route.time->vartype))));
-  });
-  check_rights_as(query, owner_of(route.source));
-  const bool has_several_gaps = gaps.end() - gaps.begin() > 1;
-  foreach_ptr (Expr, condition, route.conditions) {
-    const bool spans_gaps = has_several_gaps && bounds_in(as_node(condition), route.time) != NIL;
-    const bool hides = spans_gaps || misleads_pruning(condition, route.time);
-    add_conditions(query, lappend(NIL, hides ? hidden_from_indexes(condition) : condition));
-  }
-  foreach_ptr (Expr, output, copy_of(route.outputs)) {
-    if (!contain_agg_clause(as_node(output))) {
-      group_by(query, output, true);
-      continue;
-    }
-    query->targetList =
-        lappend(query->targetList,
-                makeTargetEntry(output, list_length(query->targetList) + 1, nullptr, false));
-  }
-  foreach_ptr (Expr, chain, copy_of(route.gap_keys)) group_by(query, chain, false);
-  return pg_plan_query(query, kCoverageText, CURSOR_OPT_PARALLEL_OK, nullptr);
-}
-
 // Such a scan reads little more than the gaps, though it is priced as if they were scattered.
 bool has_bitmap_scan(const Plan* plan) {
   for (; plan != nullptr; plan = outerPlan(plan)) {
@@ -241,6 +170,11 @@ const Rollup* usable_rollup(const Route& route) {
 bool cover(const Route& route, TimeSpan range, Coverage* coverage) {
   const Rollup* rollup = coverage->rollup = usable_rollup(route);
   TimeSet* gaps = &coverage->gaps;
+  List* chains = NIL;
+  foreach_ptr (Node, chain, route.chains) {
+    chains = lappend(chains, TimeChain::unless_failing(chain));
+    if (llast(chains) == nullptr) return false;
+  }
   Pieces pieces;
   if (rollup == nullptr || !add_doubt(*rollup, range, gaps) ||
       !add_stored_pieces(*rollup, route, range, &pieces)) {
@@ -249,7 +183,7 @@ bool cover(const Route& route, TimeSpan range, Coverage* coverage) {
   add_pending_pieces(*rollup, range, &pieces);
   std::sort(pieces.begin(), pieces.end(),
             [](const Piece& a, const Piece& b) { return a.span.earliest < b.span.earliest; });
-  add_unusable_clusters(pieces, route, range, gaps);
+  add_unusable_clusters(pieces, chains, range, gaps);
   if (route.time == nullptr && !gaps->is_empty()) return false;
   close_gaps(pieces, range, gaps);
   for_each_cluster(pieces, [&](TimeSpan span, const Piece* first, const Piece* end) {
@@ -271,10 +205,10 @@ bool cover(const Route& route, TimeSpan range, Coverage* coverage) {
 
 }  // namespace
 
-TimeSpan range_within(const List* bounds) {
-  TimeSpan range = kAllTimes;
-  foreach_ptr (Node, bound, bounds) range = range.intersection(TimeChain(bound).where_true());
-  return range;
+bool has_unseen_rows(const Rollup& rollup) {
+  bool found = false;
+  with_upkeep(rollup, [&] { found = !Survey(rollup).possible_losses.is_empty(); });
+  return found;
 }
 
 Coverage Coverage::of(const Route& route) {

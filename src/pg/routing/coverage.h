@@ -10,10 +10,6 @@ extern "C" {
 
 namespace hll::pg {
 
-// The text of the statements that are planned here. They must not be routed themselves.
-inline constexpr char kCoverageText[] =
-    "<hll's read of a roll-up and of the events that it leaves out>";
-
 struct Coverage {
   const Rollup* rollup;  // Null if none of its rows is used.
   Places stored;
@@ -25,7 +21,7 @@ struct Coverage {
   static Coverage of(const Route& route);
 };
 
-// Outside it, no event meets these bounds.
-TimeSpan range_within(const List* bounds);
+// Whether the table may have rows on which the roll-up's query has never run.
+bool has_unseen_rows(const Rollup& rollup);
 
 }  // namespace hll::pg

@@ -1,4 +1,5 @@
 #include "pg/routing/estimate.h"
+#include "pg/routing/reads.h"
 #include "pg/support/catalog_scan.h"
 #include "pg/times/time_chain.h"
 
@@ -33,25 +34,27 @@ struct TableSize {
   }
 };
 
-// Those whose values the planner knows, as TimeChains.
-List* known_chains(const List* chains) {
+// Those without parameters.
+List* known_among(const List* chains) {
   List* known = NIL;
   foreach_ptr (Node, chain, chains) {
     bool is_known = true;
-    walk(chain, [&](Node* node) { return is_known &= !IsA(node, Param) && !IsA(node, SubLink); });
-    if (is_known) known = lappend(known, create<TimeChain>(chain));
+    walk(chain, [&](Node* node) { return is_known &= !IsA(node, Param); });
+    if (is_known) known = lappend(known, chain);
   }
   return known;
 }
 
-List* planned_values(const List* values, ParamListInfo parameters) {
-  PlannerInfo* root = makeNode(PlannerInfo);
-  root->glob = makeNode(PlannerGlobal);
-  root->glob->boundParams = parameters;
-  List* planned = NIL;
-  foreach_ptr (Node, value, values)
-    planned = lappend(planned, IsA(value, Param) ? estimate_expression_value(root, value) : value);
-  return planned;
+// A null stands for one that fails.
+List* as_time_chains(const List* chains) {
+  List* made = NIL;
+  foreach_ptr (Node, chain, chains) made = lappend(made, TimeChain::unless_failing(chain));
+  return made;
+}
+
+RouteEstimate with_groups(const Route& route, double rows, Cost cost_of_finding) {
+  return {rows, kLeastRouteCost + cost_of_finding + rows * kWorkOfGroup * cpu_tuple_cost +
+                    route.raw_share * route.cost_without};
 }
 
 class Periodicity {
@@ -59,7 +62,9 @@ class Periodicity {
   explicit Periodicity(const Definition& definition) {
     // Above its last known step, a time key changes no more often than there.
     walk(as_node(definition.time_key()), [&](Node* node) {
-      if (key_ == nullptr && is_time_chain(node, definition.time)) key_ = create<TimeChain>(node);
+      if (key_ == nullptr && is_time_chain(node, definition.time)) {
+        key_ = TimeChain::unless_failing(node);
+      }
       return key_ == nullptr;
     });
   }
@@ -140,29 +145,48 @@ Cost cost_of_source(Oid source) {
   return pages * seq_page_cost + rows * (cpu_tuple_cost + cpu_operator_cost);
 }
 
-RouteEstimate RouteEstimate::of(const Match& match, ParamListInfo parameters, Cost cost_without,
-                                bool is_whole_query) {
-  const Rollup& rollup = match.rollup();
-  const Route route = match.route.with_values(planned_values(match.values, parameters));
-  double raw_share = 0;
-  if (route.time != nullptr) {
-    const Periodicity periods(*rollup.definition);
-    const List* bounds = known_chains(route.bounds);
-    raw_share =
-        periods.share_that_splits(known_chains(list_difference(route.chains, route.bounds))) +
-        periods.share_of_edges(bounds, list_length(route.bounds) - list_length(bounds),
-                               rollup.options().expire);
+List* known_values(const List* values, ParamListInfo parameters) {
+  PlannerInfo* root = makeNode(PlannerInfo);
+  root->glob = makeNode(PlannerGlobal);
+  root->glob->boundParams = parameters;
+  List* known = NIL;
+  foreach_ptr (Node, value, values) {
+    Param* parameter = numbered_parameter(list_length(known) + 1, value);
+    Node* result = IsA(value, Param) ? estimate_expression_value(root, value) : value;
+    known = lappend(known, IsA(result, Const) ? result : as_node(parameter));
   }
-  raw_share = std::min(raw_share, 1.0);
-  // Bounds narrow the roll-up about as much as they narrow the table.
+  return known;
+}
+
+PeriodFit PeriodFit::of(const Rollup& rollup, const List* chains, const List* bounds) {
+  if (rollup.definition->time == nullptr) return {};
+  const List* known_chains = as_time_chains(known_among(list_difference(chains, bounds)));
+  const List* known_bounds = as_time_chains(known_among(bounds));
+  if (list_member_ptr(known_chains, nullptr) || list_member_ptr(known_bounds, nullptr)) {
+    return {1, false, true};
+  }
+  const int unknown_bounds = list_length(bounds) - list_length(known_bounds);
+  const Periodicity periods(*rollup.definition);
+  const double share =
+      periods.share_that_splits(known_chains) +
+      periods.share_of_edges(known_bounds, unknown_bounds, rollup.options().expire);
+  return {std::min(share, 1.0), unknown_bounds > 0, false};
+}
+
+// Bounds narrow the roll-up about as much as they narrow the table.
+RouteEstimate RouteEstimate::rough(const Rollup& rollup, const Route& route, bool has_bounds) {
   const double part =
-      route.bounds != NIL && is_whole_query
-          ? std::min(cost_without / std::max(cost_of_source(route.source), 1.0), 1.0)
-          : 1;
+      has_bounds ? std::min(route.cost_without / std::max(route.source_cost, 1.0), 1.0) : 1;
   const TableSize size = TableSize::of(rollup.description.stored);
-  const Cost of_groups = size.pages * seq_page_cost + size.rows * kWorkOfGroup * cpu_tuple_cost;
-  return {raw_share, part * size.rows,
-          kLeastRouteCost + part * of_groups + raw_share * cost_without};
+  return with_groups(route, part * size.rows, part * size.pages * seq_page_cost);
+}
+
+// Conditions on keys save pages only where the stored table has an index for them.
+RouteEstimate RouteEstimate::of(const Rollup& rollup, const Route& route) {
+  if (route.group_conditions == NIL) return rough(rollup, route, route.bounds != NIL);
+  const TimeSpan range = range_within(known_among(route.bounds));
+  const Plan* plan = plan_of_stored_rows(rollup, route, range)->planTree;
+  return with_groups(route, plan->plan_rows, plan->total_cost);
 }
 
 }  // namespace hll::pg

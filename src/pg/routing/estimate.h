@@ -1,7 +1,8 @@
 // What a route is likely to cost. This looks at no row, so a plan does not depend on freshness.
 #pragma once
 
-#include "pg/routing/match.h"
+#include "pg/rollup/rollup.h"
+#include "pg/routing/route.h"
 
 extern "C" {
 #include "nodes/params.h"
@@ -15,15 +16,27 @@ constexpr Cost kLeastRouteCost = 200;
 // Of reading and counting all rows of a source.
 Cost cost_of_source(Oid source);
 
+// The constants that the planner knows for a route's values. Each other stays the route's
+// parameter.
+List* known_values(const List* values, ParamListInfo parameters);
+
+// How a query's chains and bounds suit a roll-up's periods. They have their known values.
+struct PeriodFit {
+  double raw_share;  // As a Route has it.
+  bool has_unknown_bound;
+  bool has_failing_chain;
+
+  static PeriodFit of(const Rollup& rollup, const List* chains, const List* bounds);
+};
+
 struct RouteEstimate {
-  double raw_share;  // Of the query's events, those that are read from the table.
   double rows;
   Cost cost;
 
-  // `cost_without` is that of the query on the table. `is_whole_query` says that nothing around the
-  // level narrows it further.
-  static RouteEstimate of(const Match& match, ParamListInfo parameters, Cost cost_without,
-                          bool is_whole_query);
+  // From the size of the stored table alone.
+  static RouteEstimate rough(const Rollup& rollup, const Route& route, bool has_bounds);
+  // For a route that has its conditions, with their known values.
+  static RouteEstimate of(const Rollup& rollup, const Route& route);
 };
 
 }  // namespace hll::pg

@@ -79,18 +79,23 @@ bool is_wrapper(const Query* level, int position) {
       !reads_source(inner) || obstacle_in(inner) != nullptr) {
     return false;
   }
-  bool is_needed_whole = false;
+  List* used_columns = NIL;
   for_each_var(const_cast<Query*>(level), [&](const Var& var, int levels_up) {
-    is_needed_whole |=
-        levels_up == 0 && static_cast<int>(var.varno) == position && var.varattno <= 0;
+    if (levels_up == 0 && static_cast<int>(var.varno) == position) {
+      used_columns = list_append_unique_int(used_columns, var.varattno);
+    }
   });
-  // Grouping sets tell their keys apart by their expressions.
+  // Grouping sets tell their keys apart by their expressions. So each column that they get must
+  // stay a plain one, and unlike the others.
   List* seen = NIL;
-  foreach_ptr (TargetEntry, output, level->groupingSets == NIL ? NIL : inner->targetList) {
-    if (!contain_var_clause(as_node(output->expr)) || list_member(seen, output->expr)) return false;
-    seen = lappend(seen, output->expr);
+  foreach_int (number, used_columns) {
+    if (number <= 0) return false;
+    Expr* output = list_nth_node(TargetEntry, inner->targetList, number - 1)->expr;
+    if (level->groupingSets != NIL && (!IsA(output, Var) || list_member(seen, output)))
+      return false;
+    seen = lappend(seen, output);
   }
-  return !is_needed_whole;
+  return true;
 }
 
 // The wrapper's entry stays, unused, so the rights to it and to its tables are still checked.

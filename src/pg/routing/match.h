@@ -15,24 +15,35 @@ class Match {
   const char* misfit() const { return misfit_; }
   const Rollup& rollup() const { return translation_.rollup; }
 
-  // It must fit for the rest. The caller fills in the route's costs.
+  // It must fit for the rest. The caller fills in the route's costs, and the query's conditions
+  // are added to it once the planner has placed them.
   Route route{};
-  List* values = NIL;  // For the route's parameters.
+  Cost cost = 0;
   Query* routed_level() const;
+
+  // For estimates: the level's bounds on the time, and the values of the parameters in those and in
+  // the route.
+  List* bounds = NIL;
+  List* values = NIL;
+  // Whether it has conditions or policies that are neither such bounds nor the roll-up's own.
+  bool has_other_conditions = false;
+  bool has_joins = false;
 
  private:
   const char* find_misfit(const PreservedTable& table);
-  bool translate(Node** expression);
-  bool translate_from(Node* from);
+  bool has_implied_conditions(const PreservedTable& table) const;
+  bool translate_outputs();
   static Node* translate_output(Node* node, void* match);
-  void make_route(const List* conditions);
-  List* in_route(const List* expressions);
-  void add_condition(Node* condition, bool is_policy);
+  bool translate_conditions(Node** conditions);
+  bool translate_from(Node* from);
+  void make_route();
+  void note_conditions(const List* conditions);
 
   Query* level_;
   RangeTblEntry* entry_;
   Translation translation_;
   List* keys_ = NIL;  // The level's own.
+  Translation::Scope key_scope_ = Translation::Scope::kAll;
   List* policies_ = NIL;
   bool has_outputs_ = true;
   const char* misfit_;

@@ -3,6 +3,7 @@
 #include "pg/grouping/known_aggregates.h"
 #include "pg/grouping/sketch_recipe.h"
 #include "pg/rollup/outline.h"
+#include "pg/routing/equivalence.h"
 #include "pg/support/catalog.h"
 #include "pg/support/parameters.h"
 
@@ -12,6 +13,7 @@ extern "C" {
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 }
@@ -25,14 +27,14 @@ Expr* value_in(const Aggref* call) {
   return call->args == NIL ? nullptr : linitial_node(TargetEntry, call->args)->expr;
 }
 
-Expr* bare(Expr* value) {
-  while (value != nullptr && IsA(value, RelabelType)) value = castNode(RelabelType, value)->arg;
-  return value;
+bool is_null_constant(Expr* value) {
+  return IsA(value, Const) && castNode(Const, value)->constisnull;
 }
 
-bool is_null_constant(Expr* value) {
-  Node* plain = strip_implicit_coercions(as_node(value));
-  return IsA(plain, Const) && castNode(Const, plain)->constisnull;
+// A merge that has a part of the aggregate twice would run a subquery in it twice, and the two runs
+// could differ.
+bool can_repeat(const Aggref* call) {
+  return !checkExprHasSubLink(as_node(const_cast<Aggref*>(call)));
 }
 
 Expr* cast_to(Oid type, Expr* value) {
@@ -44,22 +46,6 @@ Expr* call_of(Oid function, List* arguments) {
   return &makeFuncExpr(function, get_func_rettype(function), arguments, InvalidOid, InvalidOid,
                        COERCE_EXPLICIT_CALL)
               ->xpr;
-}
-
-Expr* null_like(Expr* value) {
-  return &makeNullConst(exprType(as_node(value)), -1, exprCollation(as_node(value)))->xpr;
-}
-
-Expr* only_where(Expr* condition, Expr* value) {
-  CaseWhen* branch = makeNode(CaseWhen);
-  branch->expr = condition;
-  branch->result = value;
-  CaseExpr* choice = makeNode(CaseExpr);
-  choice->casetype = exprType(as_node(value));
-  choice->casecollid = exprCollation(as_node(value));
-  choice->args = lappend(NIL, branch);
-  choice->defresult = null_like(value);
-  return &choice->xpr;
 }
 
 Aggref* with_value(const Aggref* call, Expr* value) {
@@ -87,7 +73,7 @@ bool is_distinct_count(const Aggref* call) {
 // Apart from their filters. A precision can be spelled out or left to a default.
 bool are_same_aggregate(const Aggref* call, const Aggref* measure) {
   // A count does not look at the collation, and the helper of a sum has none.
-  if (!equal(bare(value_in(call)), bare(value_in(measure))) ||
+  if (!are_same_argument(call->aggfnoid, value_in(call), value_in(measure)) ||
       (call->inputcollid != measure->inputcollid && call->aggfnoid != F_COUNT_ANY)) {
     return false;
   }
@@ -174,7 +160,7 @@ class Merge {
 
   // PostgreSQL's own average is this division.
   Expr* of_average(const Aggref* call) {
-    if (call->aggtype != NUMERICOID) return nullptr;
+    if (call->aggtype != NUMERICOID || !can_repeat(call)) return nullptr;
     Aggref* sum = call_of_built_in("sum", value_in(call));
     Aggref* count = make_aggregate(F_COUNT_ANY, lappend(NIL, value_in(call)));
     sum->aggfilter = count->aggfilter = call->aggfilter;
@@ -210,6 +196,15 @@ class Merge {
     return condition == nullptr ? nullptr : only_where(as_expr(condition), share);
   }
 
+  // The call's filter, and then a condition that the query evaluates only behind it. AND would go
+  // on to the condition where the filter is NULL.
+  Expr* filter_and_then(const Aggref* call, Expr* condition) const {
+    if (call->aggfilter != nullptr && translation_.may_fail(as_node(condition))) {
+      return only_where(call->aggfilter, condition);
+    }
+    return as_expr(make_and_qual(as_node(call->aggfilter), as_node(condition)));
+  }
+
   Expr* share_in_measure(const Aggref* call, int index) {
     const ShapeColumn& column = translation_.rollup.shape.column(index);
     if (column.is_key() || column.role == ColumnRole::kAverage) return nullptr;
@@ -221,16 +216,22 @@ class Merge {
     }
     const List* own = conjuncts_of(measure->aggfilter);
     const List* wanted = conjuncts_of(call->aggfilter);
-    if (list_difference(own, wanted) != NIL) return nullptr;
-    return filtered(translation_.column(index), list_difference(wanted, own));
+    List* rest = list_difference(wanted, own);
+    // The rest is also evaluated for a group in which no event passes the measure's own filter.
+    if (list_difference(own, wanted) != NIL ||
+        (own != NIL && translation_.may_fail(as_node(rest)))) {
+      return nullptr;
+    }
+    return filtered(translation_.column(index), rest);
   }
 
-  bool is_never_null(Expr* value) const {
+  bool has_no_nulls(Expr* value) const {
     if (IsA(value, Const)) return !castNode(Const, value)->constisnull;
     if (!IsA(value, Var) || static_cast<int>(castNode(Var, value)->varno) != translation_.table) {
       return false;
     }
-    return has_no_nulls(translation_.rollup.source, castNode(Var, value)->varattno);
+    return is_never_null(translation_.rollup.source, translation_.rollup.definition->has_children,
+                         castNode(Var, value)->varattno);
   }
 
   // For a value that all of a row's events have.
@@ -238,8 +239,7 @@ class Merge {
     Expr* given = value_in(call);
     if (role == ColumnRole::kCount) {
       Aggref* rows = make_aggregate(F_COUNT_, NIL);
-      rows->aggfilter = as_expr(make_and_qual(
-          as_node(call->aggfilter), is_never_null(given) ? nullptr : as_node(is_not_null(given))));
+      rows->aggfilter = filter_and_then(call, has_no_nulls(given) ? nullptr : is_not_null(given));
       return share_of(rows, role);
     }
     const bool can_multiply = call->aggtype == INT8OID || call->aggtype == NUMERICOID;
@@ -261,14 +261,17 @@ class Merge {
         is_null_constant(choice->defresult)) {
       const CaseWhen* only = linitial_node(CaseWhen, choice->args);
       Aggref* as_filter = with_value(call, only->result);
-      as_filter->aggfilter = as_expr(make_and_qual(as_node(call->aggfilter), as_node(only->expr)));
+      as_filter->aggfilter = filter_and_then(call, only->expr);
       return share_of(as_filter, role);
     }
+    if (call->aggfilter != nullptr && !can_repeat(call)) return nullptr;
     // A count's shares are sketches, so the type comes from a branch.
     Expr* typical = nullptr;
+    bool may_fail = translation_.may_fail(as_node(choice->arg));
     using Place = Expr*;
     List* results = lappend(NIL, &choice->defresult);
     foreach_ptr (CaseWhen, branch, choice->args) {
+      may_fail = may_fail || translation_.may_fail(as_node(branch->expr));
       branch->expr = as_expr(translation_.of_event(as_node(branch->expr)));
       if (branch->expr == nullptr) return nullptr;
       results = lappend(results, &branch->result);
@@ -287,7 +290,8 @@ class Merge {
       *result = *result != nullptr ? *result : null_like(typical);
     choice->casetype = exprType(as_node(typical));
     choice->casecollid = exprCollation(as_node(typical));
-    return &choice->xpr;
+    // Each share has the filter, but that does not keep a group from the choice between them.
+    return may_fail ? filtered(&choice->xpr, conjuncts_of(call->aggfilter)) : &choice->xpr;
   }
 
   Translation& translation_;
@@ -300,6 +304,8 @@ Expr* merge_for(Expr* output, Translation* translation) {
   const Aggref* call = aggregate_in(output);
   const bool is_cast = &call->xpr != output;
   translation->is_guarded = true;
+  translation->may_skip_events |=
+      call->aggfilter != nullptr || (call->args != NIL && IsA(value_in(call), CaseExpr));
   Expr* merged = Merge(translation, is_cast ? exprTypmod(as_node(output)) : -1).of(call);
   translation->is_guarded = false;
   if (merged == nullptr) {

@@ -10,23 +10,47 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-Const* number(int64 value) {
-  return makeConst(INT8OID, -1, InvalidOid, 8, Int64GetDatum(value), false, true);
+Const* constant_of(Oid type, Datum value) {
+  return makeConst(type, -1, InvalidOid, 8, value, false, true);
 }
 
-int64 rounded(double value) { return static_cast<int64>(value < 1e18 ? value : 1e18); }
-
 }  // namespace
+
+Param* numbered_parameter(int number, Node* value) {
+  Param* parameter = makeNode(Param);
+  parameter->paramkind = PARAM_EXTERN;
+  parameter->paramid = number;
+  parameter->paramtype = exprType(value);
+  parameter->paramtypmod = exprTypmod(value);
+  parameter->paramcollid = exprCollation(value);
+  parameter->location = -1;
+  return parameter;
+}
+
+Param* parameter_for(Node* value, List** values) {
+  *values = list_append_unique(*values, value);
+  int number = 1;
+  while (!equal(list_nth(*values, number - 1), value)) ++number;
+  return numbered_parameter(number, value);
+}
+
+List* with_values(const List* expressions, const List* values) {
+  return castNode(List, rewrite(as_node(const_cast<List*>(expressions)), [=](Node* node) -> Node* {
+                    if (!IsA(node, Param)) return nullptr;
+                    return static_cast<Node*>(list_nth(values, castNode(Param, node)->paramid - 1));
+                  }));
+}
 
 List* Route::packed() const {
   List* list = NIL;
   for (const int64 each :
-       {int64{description}, meaning, int64{source}, int64{has_children}, int64{is_restricted},
-        rounded(rows), rounded(cost), rounded(cost_without)}) {
-    list = lappend(list, number(each));
+       {int64{description}, meaning, int64{source}, int64{has_children}, int64{may_skip_events}}) {
+    list = lappend(list, constant_of(INT8OID, Int64GetDatum(each)));
   }
-  for (List* each :
-       {columns, outputs, chains, gap_keys, conditions, bounds, group_conditions, passed_over}) {
+  for (const double each : {raw_share, source_cost, cost_without}) {
+    list = lappend(list, constant_of(FLOAT8OID, Float8GetDatum(each)));
+  }
+  for (List* each : {columns, outputs, chains, conditions, bounds, group_conditions, passed_over}) {
     list = lappend(list, each);
   }
   return lappend(list, time);
@@ -34,36 +58,29 @@ List* Route::packed() const {
 
 Route Route::unpacked(const List* list) {
   int next = 0;
-  const auto take_number = [&] {
-    return DatumGetInt64(list_nth_node(Const, list, next++)->constvalue);
-  };
+  const auto take_number = [&] { return list_nth_node(Const, list, next++)->constvalue; };
   Route route{};
-  route.description = take_number();
-  route.meaning = take_number();
-  route.source = take_number();
-  route.has_children = take_number() != 0;
-  route.is_restricted = take_number() != 0;
-  for (double* each : {&route.rows, &route.cost, &route.cost_without}) {
-    *each = static_cast<double>(take_number());
+  route.description = DatumGetInt64(take_number());
+  route.meaning = DatumGetInt64(take_number());
+  route.source = DatumGetInt64(take_number());
+  route.has_children = DatumGetInt64(take_number()) != 0;
+  route.may_skip_events = DatumGetInt64(take_number()) != 0;
+  for (double* each : {&route.raw_share, &route.source_cost, &route.cost_without}) {
+    *each = DatumGetFloat8(take_number());
   }
-  for (List** each :
-       {&route.columns, &route.outputs, &route.chains, &route.gap_keys, &route.conditions,
-        &route.bounds, &route.group_conditions, &route.passed_over}) {
+  for (List** each : {&route.columns, &route.outputs, &route.chains, &route.conditions,
+                      &route.bounds, &route.group_conditions, &route.passed_over}) {
     *each = static_cast<List*>(list_nth(list, next++));
   }
   route.time = list_nth_node(Var, list, next);
   return route;
 }
 
-Route Route::with_values(const List* values) const {
+Route Route::bound_to(const List* values) const {
   Route bound = *this;
-  for (List** each : {&bound.chains, &bound.gap_keys, &bound.conditions, &bound.bounds,
-                      &bound.group_conditions}) {
-    *each = castNode(List, rewrite(as_node(*each), [=](Node* node) {
-                       return IsA(node, Param) ? static_cast<Node*>(list_nth(
-                                                     values, castNode(Param, node)->paramid - 1))
-                                               : nullptr;
-                     }));
+  for (List** each :
+       {&bound.outputs, &bound.chains, &bound.conditions, &bound.bounds, &bound.group_conditions}) {
+    *each = with_values(*each, values);
   }
   return bound;
 }

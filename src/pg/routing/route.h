@@ -5,11 +5,23 @@
 
 namespace hll::pg {
 
-// In `columns`: the time of a group's earliest event.
+// Besides the shape's columns, the scan can give the time of a group's earliest event, and the
+// value of each of the route's parameters.
 constexpr int kTimeColumn = -1;
+constexpr int column_of_parameter(int number) { return kTimeColumn - number; }
+constexpr int parameter_in(int column) { return kTimeColumn - column; }
+constexpr bool is_parameter_column(int column) { return column < kTimeColumn; }
 
-// Its expressions are of the source's columns, with varno 1. Their parameters are numbered, and
-// stand for values that are known only when the query runs.
+// A parameter with the type of that value. They are numbered from 1.
+Param* numbered_parameter(int number, Node* value);
+// The route's parameter for an expression that only the executor can evaluate. `values` has those
+// expressions in the order of their numbers, and gets this one unless it has it.
+Param* parameter_for(Node* value, List** values);
+
+// A copy of expressions with these values for the route's parameters.
+List* with_values(const List* expressions, const List* values);
+
+// Its expressions are of the source's columns, with varno 1, and of its parameters.
 struct Route {
   Oid description;
   int64 meaning;  // The roll-up's, when this was planned.
@@ -21,28 +33,28 @@ struct Route {
   // events.
   List* columns;
   List* outputs;
-  // The chains that must be constant over a group's events, and those of them that the events in a
-  // gap must be grouped by.
+  // Each must be constant over the events of a row that the scan gives.
   List* chains;
-  List* gap_keys;
 
   // What every event that matters meets. Some of that bounds its time, and some can also be asked
   // of the stored table, with that table's Vars.
   List* conditions;
   List* bounds;
   List* group_conditions;
+  // The plain plan may pass over some of those events without evaluating a chain or an output, as
+  // behind a CASE, a FILTER or a join.
+  bool may_skip_events;
 
-  bool is_restricted;  // By row-level security.
-  double rows;
-  double cost;
+  double raw_share;     // Of the query's events, those that are likely to be read from the table.
+  double source_cost;   // Of reading all rows of the source.
   double cost_without;  // If reading the roll-up or the gaps costs more, the table is read alone.
   List* passed_over;    // Strings that say why other roll-ups were not taken.
 
   List* packed() const;
   static Route unpacked(const List* list);
 
-  // A copy with these constants for its parameters.
-  Route with_values(const List* values) const;
+  // A copy with these values for its parameters.
+  Route bound_to(const List* values) const;
 };
 
 }  // namespace hll::pg

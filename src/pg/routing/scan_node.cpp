@@ -1,6 +1,6 @@
 #include "pg/routing/scan_node.h"
 #include "pg/routing/coverage.h"
-#include "pg/support/catalog.h"
+#include "pg/routing/reads.h"
 
 extern "C" {
 #include "access/table.h"
@@ -12,13 +12,11 @@ extern "C" {
 #endif
 #include "executor/executor.h"
 #include "executor/tstoreReceiver.h"
-#include "nodes/extensible.h"
 #include "nodes/makefuncs.h"
-#include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
-#include "optimizer/restrictinfo.h"
+#include "utils/acl.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
+#include "utils/rls.h"
 #include "utils/snapmgr.h"
 }
 
@@ -43,6 +41,7 @@ struct ScanNode {
 
   // From the first row on:
   Coverage* coverage;
+  List* constants;  // The values' results.
   PartReader parts[2];
   Tuplestorestate* gap_rows;
   TupleTableSlot* gap_row;
@@ -58,7 +57,7 @@ struct ScanNode {
   }
 
   void find_coverage() {
-    List* constants = NIL;
+    constants = NIL;
     foreach_ptr (ExprState, value, values) {
       const Oid type = exprType(as_node(value->expr));
       bool is_null = false;
@@ -72,7 +71,7 @@ struct ScanNode {
                                        is_null ? 0 : datumCopy(whole, get_typbyval(type), length),
                                        is_null, get_typbyval(type)));
     }
-    coverage = create<Coverage>(Coverage::of(route.with_values(constants)));
+    coverage = create<Coverage>(Coverage::of(route.bound_to(constants)));
   }
 
   void start() {
@@ -109,6 +108,17 @@ struct ScanNode {
     MemoryContextReset(context);
   }
 
+  NullableDatum column_in(TupleTableSlot* row, int column) const {
+    if (is_parameter_column(column)) {
+      const Const* constant = list_nth_node(Const, constants, parameter_in(column) - 1);
+      return {constant->constvalue, constant->constisnull};
+    }
+    const int index = column == kTimeColumn ? coverage->rollup->shape.width() + kEarliest : column;
+    NullableDatum value{};
+    value.value = slot_getattr(row, index + 1, &value.isnull);
+    return column == kTimeColumn ? value_of(DatumGetInt64(value.value), time_type) : value;
+  }
+
   bool read_part(PartReader* part, const Places& places, TupleTableSlot* result) const {
     if (part->next == places.size()) return false;
     ItemPointerData place = places[part->next++];
@@ -116,12 +126,7 @@ struct ScanNode {
       elog(ERROR, "could not fetch a row of \"%s\"", RelationGetRelationName(part->table));
     }
     for (int i = 0; i < list_length(route.columns); ++i) {
-      const int column = list_nth_int(route.columns, i);
-      const int position =
-          1 + (column == kTimeColumn ? coverage->rollup->shape.width() + kEarliest : column);
-      NullableDatum value{};
-      value.value = slot_getattr(part->row, position, &value.isnull);
-      if (column == kTimeColumn) value = value_of(DatumGetInt64(value.value), time_type);
+      const NullableDatum value = column_in(part->row, list_nth_int(route.columns, i));
       result->tts_values[i] = value.value;
       result->tts_isnull[i] = value.isnull;
     }
@@ -166,16 +171,26 @@ bool can_evaluate_values(const ScanNode& node) {
   return is_possible;
 }
 
+// The coverage tells of the times of any of the source's rows. A view that the query reads through
+// may show less, so the current role must have the right to read them all by itself.
+bool may_see_coverage(const Route& route) {
+  const Oid role = GetUserId();
+  const bool may_read_times =
+      pg_class_aclcheck(route.source, role, ACL_SELECT) == ACLCHECK_OK ||
+      (route.time != nullptr &&
+       pg_attribute_aclcheck(route.source, route.time->varattno, role, ACL_SELECT) == ACLCHECK_OK);
+  return may_read_times && check_enable_rls(route.source, InvalidOid, true) != RLS_ENABLED;
+}
+
 void explain_scan(CustomScanState* state, List* /*ancestors*/, ExplainState* out) {
   ScanNode& node = ScanNode::of(state);
   const Rollup* rollup = Rollup::try_open(node.route.description);
   if (rollup != nullptr) ExplainPropertyText("Roll-up", rollup->name, out);
-  // The ranges could tell of rows that the reader may not see.
-  if (!node.route.is_restricted && node.coverage == nullptr && !out->analyze &&
-      can_evaluate_values(node)) {
+  const bool shows_coverage = may_see_coverage(node.route);
+  if (shows_coverage && node.coverage == nullptr && !out->analyze && can_evaluate_values(node)) {
     node.in_query([&] { node.find_coverage(); });
   }
-  if (!node.route.is_restricted && node.coverage != nullptr) {
+  if (shows_coverage && node.coverage != nullptr) {
     ExplainPropertyUInteger("Rows From Roll-up", nullptr,
                             node.coverage->stored.size() + node.coverage->pending.size(), out);
     List* ranges = NIL;
@@ -228,100 +243,8 @@ Node* create_scan_state(CustomScan* /*plan*/) {
   return as_node(node);
 }
 
-constexpr CustomScanMethods kRollupScanMethods{kScanName, create_scan_state};
-
-// The function's arguments are the route, its description, and the values.
-constexpr int kFirstValue = 2;
-
-const RangeTblFunction* function_in(const RangeTblEntry* entry) {
-  return linitial_node(RangeTblFunction, entry->functions);
-}
-
-Plan* make_scan_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* outputs,
-                     List* conditions, List* /*children*/) {
-  const RangeTblFunction* function = function_in(root->simple_rte_array[relation->relid]);
-  CustomScan* scan = makeNode(CustomScan);
-  scan->methods = &kRollupScanMethods;
-  scan->custom_private = path->custom_private;
-  scan->custom_exprs = list_copy_tail(castNode(FuncExpr, function->funcexpr)->args, kFirstValue);
-  scan->scan.plan.targetlist = outputs;
-  scan->scan.plan.qual = extract_actual_clauses(conditions, false);
-  for (int i = 0; i < function->funccolcount; ++i) {
-    Var* column = makeVar(
-        static_cast<int>(relation->relid), i + 1, list_nth_oid(function->funccoltypes, i),
-        list_nth_int(function->funccoltypmods, i), list_nth_oid(function->funccolcollations, i), 0);
-    scan->custom_scan_tlist =
-        lappend(scan->custom_scan_tlist, makeTargetEntry(&column->xpr, i + 1, nullptr, false));
-  }
-  return &scan->scan.plan;
-}
-
-const CustomPathMethods kScanPathMethods = {kScanName, make_scan_plan, nullptr};
-
-Oid scan_function() { return own_function("hll_rollup_scan", {INTERNALOID, ANYOID}); }
-
 }  // namespace
 
-RangeTblEntry* scan_entry(const Route& route, List* values, List* column_names, const char* name) {
-  Const* packed = makeConst(TEXTOID, -1, InvalidOid, -1,
-                            CStringGetTextDatum(nodeToString(route.packed())), false, false);
-  Const* description = makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid),
-                                 ObjectIdGetDatum(route.description), false, true);
-  FuncExpr* call =
-      makeFuncExpr(scan_function(), RECORDOID, lcons(packed, lcons(description, values)),
-                   InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
-  call->funcretset = true;
-  RangeTblFunction* function = makeNode(RangeTblFunction);
-  function->funcexpr = as_node(call);
-  function->funccolcount = list_length(column_names);
-  function->funccolnames = column_names;
-  for (int i = 0; i < function->funccolcount; ++i) {
-    Node* value = list_nth_int(route.columns, i) == kTimeColumn
-                      ? as_node(route.time)
-                      : static_cast<Node*>(list_nth(route.outputs, i));
-    function->funccoltypes = lappend_oid(function->funccoltypes, exprType(value));
-    function->funccoltypmods = lappend_int(function->funccoltypmods, exprTypmod(value));
-    function->funccolcollations = lappend_oid(function->funccolcollations, exprCollation(value));
-  }
-  RangeTblEntry* entry = makeNode(RangeTblEntry);
-  entry->rtekind = RTE_FUNCTION;
-  entry->functions = lappend(NIL, function);
-  entry->eref = makeAlias(name, copy_of(column_names));
-  entry->inFromCl = true;
-  return entry;
-}
-
-// No SQL can call the function, since it takes the type internal. So no route can be forged.
-void set_scan_path(PlannerInfo* root, RelOptInfo* relation, const RangeTblEntry* entry) {
-  Node* call = entry->rtekind == RTE_FUNCTION ? function_in(entry)->funcexpr : nullptr;
-  if (call == nullptr || !IsA(call, FuncExpr) ||
-      !is_named(castNode(FuncExpr, call)->funcid, {"hll_rollup_scan"}) ||
-      castNode(FuncExpr, call)->funcid != scan_function() || IS_DUMMY_REL(relation)) {
-    return;
-  }
-  CustomPath* custom = makeNode(CustomPath);
-  custom->methods = &kScanPathMethods;
-  custom->custom_private =
-      castNode(List, stringToNode(TextDatumGetCString(
-                         linitial_node(Const, castNode(FuncExpr, call)->args)->constvalue)));
-  const Route route = Route::unpacked(custom->custom_private);
-  Path* path = &custom->path;
-  path->pathtype = T_CustomScan;
-  path->parent = relation;
-  path->pathtarget = relation->reltarget;
-  path->rows = relation->rows = relation->tuples = clamp_row_est(route.rows);
-  path->startup_cost = route.cost / 2;
-  path->total_cost = route.cost;
-  relation->pathlist = NIL;
-  add_path(relation, path);
-  root->glob->relationOids = lappend_oid(root->glob->relationOids, route.description);
-}
-
-void register_scan_node() { RegisterCustomScanMethods(&kRollupScanMethods); }
-
-HLL_FUNCTION(hll_rollup_scan) {
-  fcinfo->isnull = true;
-  elog(ERROR, "a planner hook has discarded the path of a roll-up");
-}
+const CustomScanMethods kRollupScanMethods{kScanName, create_scan_state};
 
 }  // namespace hll::pg

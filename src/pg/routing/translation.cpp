@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "pg/rollup/outline.h"
+#include "pg/routing/equivalence.h"
 #include "pg/routing/translation.h"
 #include "pg/support/catalog.h"
 #include "pg/times/time_chain.h"
@@ -21,19 +22,22 @@ T* moved_to(T* tree, int table) {
   return copy;
 }
 
-bool is_guard(const Node* node) {
-  return IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || is_orclause(node);
-}
-
-}  // namespace
-
+// A route's values are all evaluated first, so none may be a subquery that the query could skip.
 bool has_guarded_subquery(Node* expression) {
   bool found = false;
   walk(expression, [&](Node* node) {
+    if (IsA(node, SubLink)) return false;
     found = found || (is_guard(node) && checkExprHasSubLink(node));
     return !found;
   });
   return found;
+}
+
+}  // namespace
+
+bool is_guard(const Node* node) {
+  return IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || IsA(node, RowCompareExpr) ||
+         IsA(node, SubLink) || is_orclause(node) || is_andclause(node);
 }
 
 Translation::Translation(const Rollup& rollup, int table)
@@ -45,41 +49,70 @@ Translation::Translation(const Rollup& rollup, int table)
     expressions_ = lappend(expressions_, moved_to(each->expression, table));
 }
 
+Expr* Translation::expression(int index) const {
+  if (index == kTimeColumn) return &time->xpr;
+  return static_cast<Expr*>(is_parameter_column(index) ? list_nth(values, parameter_in(index) - 1)
+                                                       : list_nth(expressions_, index));
+}
+
 Expr* Translation::column(int index) {
   columns = list_append_unique_int(columns, index);
   int position = 1;
   while (list_nth_int(columns, position - 1) != index) ++position;
-  Node* value = index == kTimeColumn ? as_node(time) : as_node(expression(index));
+  Node* value = as_node(expression(index));
   return &makeVar(table, position, exprType(value), exprTypmod(value), exprCollation(value), 0)
               ->xpr;
 }
 
-// The time key is not taken as it is, since the rules of its zone may have changed.
-Node* Translation::key_for(Node* node) {
+Node* Translation::for_route(Node* expression, List** route_values) const {
+  Node* lifted = rewrite(expression, [=](Node* node) {
+    return IsA(node, Param) || IsA(node, SubLink) ? as_node(parameter_for(node, route_values))
+                                                  : nullptr;
+  });
+  ChangeVarNodes(lifted, table, 1, 0);
+  return lifted;
+}
+
+// Returns its index, or -1. The time key is not taken as it is, since the rules of its zone may
+// have changed.
+int Translation::find_key(Node* node) const {
   for (int i = 0; i < rollup.shape.width(); ++i) {
     const ShapeColumn& key = rollup.shape.column(i);
     if (key.role != ColumnRole::kKey || nodeTag(expression(i)) != nodeTag(node)) continue;
     Node* wanted = as_node(expression(i));
     if (depth_ > 0) IncrementVarSublevelsUp(wanted = copy_of(wanted), depth_, 0);
-    if (!equal(wanted, node) || !are_equal_values_identical(key.type, key.collation)) continue;
-    Var* found = castNode(Var, column(i));
+    if (equal(wanted, node) &&
+        are_equal_values_identical(key.type, key.type_modifier, key.collation) &&
+        !may_differ_for_reader(as_node(expression(i)))) {
+      return i;
+    }
+  }
+  return -1;
+}
+
+Node* Translation::usable_chain_for(Node* node, bool may_be_skipped) const {
+  Node* chain = time == nullptr || depth_ > 0 ? nullptr : chain_for(node, time);
+  if (chain == nullptr || (may_be_skipped && !has_safe_arguments(chain))) return nullptr;
+  return has_guarded_subquery(chain) ? nullptr : chain;
+}
+
+// Null unless one of the scan's columns serves for the node.
+Node* Translation::of_whole(Node* node) {
+  if (const int key = find_key(node); key >= 0) {
+    Var* found = castNode(Var, column(key));
     found->varlevelsup = depth_;
     return as_node(found);
   }
-  return nullptr;
-}
-
-// Where a chain is constant, a row's earliest time stands for all of them.
-Node* Translation::of_time(Node* node) {
-  if (time == nullptr || depth_ > 0) return nullptr;
-  Node* chain = chain_for(node, time);
-  if (chain == nullptr || has_guarded_subquery(chain) ||
-      (is_guarded && !has_safe_arguments(chain))) {
-    return nullptr;
-  }
-  chains = lappend(chains, chain);
-  return rewrite(
-      node, [&](Node* part) { return equal(part, time) ? as_node(column(kTimeColumn)) : nullptr; });
+  Node* chain = usable_chain_for(node, is_guarded);
+  if (chain == nullptr) return nullptr;
+  chains = list_append_unique(chains, for_route(chain, &values));
+  // Where a chain is constant, a row's earliest time stands for all of them. A subquery could give
+  // another result if it ran twice, so the scan passes on the one that it has judged the rows by.
+  return rewrite(node, [&](Node* part) -> Node* {
+    if (equal(part, time)) return as_node(column(kTimeColumn));
+    if (!IsA(part, SubLink)) return nullptr;
+    return as_node(column(column_of_parameter(parameter_for(part, &values)->paramid)));
+  });
 }
 
 Node* Translation::translate(Node* node, void* translation) {
@@ -92,9 +125,12 @@ Node* Translation::translate(Node* node, void* translation) {
     --self.depth_;
     return as_node(query);
   }
-  if (self.depth_ == 0 && list_member(self.conditions, node)) return makeBoolConst(true, false);
-  if (Node* key = self.key_for(node)) return key;
-  if (Node* of_time = self.of_time(node)) return of_time;
+  if (self.scope_ == Scope::kAll && self.depth_ == 0 && list_member(self.conditions, node)) {
+    return makeBoolConst(true, false);
+  }
+  if (self.scope_ != Scope::kColumns || IsA(node, Var)) {
+    if (Node* whole = self.of_whole(node)) return whole;
+  }
   const auto fail = [&](const char* why) {
     self.is_complete_ = false;
     self.reason = why;
@@ -109,18 +145,31 @@ Node* Translation::translate(Node* node, void* translation) {
   if (IsA(node, Aggref) && static_cast<int>(castNode(Aggref, node)->agglevelsup) == self.depth_) {
     fail("the query has an aggregate inside a subquery");
   }
+  self.may_skip_events |= is_guard(node);
   const bool was_guarded = std::exchange(self.is_guarded, self.is_guarded || is_guard(node));
   node = expression_tree_mutator(node, recurse, translation);
   self.is_guarded = was_guarded;
   return node;
 }
 
-Node* Translation::of_event(Node* expression) {
+Node* Translation::of_event(Node* expression, Scope scope) {
   return attempt([&] {
+    scope_ = scope;
     is_complete_ = true;
     Node* result = translate(expression, this);
     return is_complete_ ? result : nullptr;
   });
+}
+
+// A key is only read, and a chain is tried before any row is used.
+bool Translation::may_fail(Node* expression) const {
+  bool found = false;
+  walk(expression, [&](Node* node) {
+    if (find_key(node) >= 0 || usable_chain_for(node, true) != nullptr) return false;
+    found = found || may_raise_error(node);
+    return !found;
+  });
+  return found;
 }
 
 }  // namespace hll::pg

@@ -6,32 +6,48 @@
 
 namespace hll::pg {
 
-// Whether it has a subquery that may be skipped, as in a branch of CASE. A route's values are all
-// evaluated first.
-bool has_guarded_subquery(Node* expression);
+// Whether the node may leave some of its arguments unevaluated, as CASE does.
+bool is_guard(const Node* node);
 
 class Translation {
  public:
+  // What may be replaced as a whole.
+  enum class Scope : uint8_t {
+    kAll,
+    // Not the roll-up's own condition. As a key of grouping sets, it is not always true.
+    kKeys,
+    // Only plain columns, which is all that a subquery above the aggregation can see of its keys.
+    kColumns,
+  };
+
   // `table` is the source's position in the range table. The scan takes that position.
   Translation(const Rollup& rollup, int table);
 
   // Null if it needs more of an event than the row has. `reason` then says what.
-  Node* of_event(Node* expression);
+  Node* of_event(Node* expression, Scope scope = Scope::kAll);
 
-  // The scan's column for one of the shape's, or for kTimeColumn.
+  // Whether its translation could raise an error for some row.
+  bool may_fail(Node* expression) const;
+
+  // The scan's column for one of the shape's, for kTimeColumn, or for a parameter.
   Expr* column(int index);
-  // The roll-up's expression for one of the shape's columns, with the query's Vars.
-  Expr* expression(int index) const { return static_cast<Expr*>(list_nth(expressions_, index)); }
+  // What a column stands for, with the query's Vars.
+  Expr* expression(int index) const;
 
-  // If the step gives null, the columns and chains that it asked for are forgotten.
+  // A copy with varno 1, in which parameters and subqueries are the route's parameters.
+  Node* for_route(Node* expression, List** route_values) const;
+
+  // If the step gives null, the columns, chains and values that it asked for are forgotten.
   template <typename Step>
   auto attempt(Step step) {
     const int known_columns = list_length(columns);
     const int known_chains = list_length(chains);
+    const int known_values = list_length(values);
     auto* result = step();
     if (result != nullptr) return result;
     columns = list_truncate(columns, known_columns);
     chains = list_truncate(chains, known_chains);
+    values = list_truncate(values, known_values);
     return result;
   }
 
@@ -40,17 +56,23 @@ class Translation {
   Var* time;         // Null without a time key.
   List* conditions;  // The roll-up's own, which all its events meet.
 
+  // As a Route has them.
   List* columns = NIL;
   List* chains = NIL;
+  List* values = NIL;
+  bool may_skip_events = false;
+
   const char* reason = nullptr;
   bool is_guarded = false;  // The query may skip the expression at hand.
 
  private:
   static Node* translate(Node* node, void* translation);
-  Node* key_for(Node* node);
-  Node* of_time(Node* node);
+  int find_key(Node* node) const;
+  Node* usable_chain_for(Node* node, bool may_be_skipped) const;
+  Node* of_whole(Node* node);
 
   List* expressions_ = NIL;
+  Scope scope_ = Scope::kAll;
   int depth_ = 0;  // In subqueries.
   bool is_complete_ = true;
 };

@@ -12,6 +12,7 @@ extern "C" {
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "commands/extension.h"
+#include "utils/acl.h"
 #include "utils/catcache.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -53,12 +54,19 @@ PGFunction own_code(Oid function) {
   return info.fn_addr;
 }
 
+bool has_execute_right(Oid role, Oid function) {
+#if PG_VERSION_NUM >= 160000
+  return object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE) == ACLCHECK_OK;
+#else
+  return pg_proc_aclcheck(function, role, ACL_EXECUTE) == ACLCHECK_OK;
+#endif
+}
+
 bool may_call(Oid function) {
   const Datum schema = ObjectIdGetDatum(get_func_namespace(function));
   return DatumGetBool(
              DirectFunctionCall2(has_schema_privilege_id, schema, CStringGetTextDatum("USAGE"))) &&
-         DatumGetBool(DirectFunctionCall2(has_function_privilege_id, ObjectIdGetDatum(function),
-                                          CStringGetTextDatum("EXECUTE")));
+         has_execute_right(GetUserId(), function);
 }
 
 bool is_named(Oid function, std::initializer_list<const char*> names) {
@@ -67,7 +75,9 @@ bool is_named(Oid function, std::initializer_list<const char*> names) {
                      [=](const char* name) { return strcmp(name, own) == 0; });
 }
 
-bool are_equal_values_identical(Oid type, Oid collation) {
+bool are_equal_values_identical(Oid type, int32 type_modifier, Oid collation) {
+  // Equality ignores its trailing spaces, whatever its operator class says.
+  if (getBaseTypeAndTypmod(type, &type_modifier) == BPCHAROID && type_modifier < 0) return false;
   const TypeCacheEntry* entry = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY);
   const Oid test = get_opfamily_proc(entry->btree_opf, entry->btree_opintype, entry->btree_opintype,
                                      BTEQUALIMAGE_PROC);

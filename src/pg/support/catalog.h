@@ -23,14 +23,18 @@ const char* own_name(const char* name);
 // The C function behind one of ours, or null. Another library's is not loaded to find out.
 PGFunction own_code(Oid function);
 
+// ACL_ID_PUBLIC stands for all roles.
+bool has_execute_right(Oid role, Oid function);
+
 // Whether the current role could call the function by its name.
 bool may_call(Oid function);
 
 // Whether the function has one of these names, in any schema.
 bool is_named(Oid function, std::initializer_list<const char*> names);
 
-// Not so for citext or numeric, where a group shows only one of its values.
-bool are_equal_values_identical(Oid type, Oid collation);
+// Not so for citext, numeric or bpchar without a length, where a group shows only one of its
+// values.
+bool are_equal_values_identical(Oid type, int32 type_modifier, Oid collation);
 
 // Without its schema or quotes.
 char* bare_type_name(Oid type);

@@ -40,4 +40,27 @@ const ErrorData* error_of(Step step) {
   return error;
 }
 
+// Returns false if the step overflowed or met a bad argument. It may call only PostgreSQL's own
+// arithmetic, which holds nothing but memory. So the error can be caught without a subtransaction,
+// which a parallel query could not start.
+template <typename Step>
+bool try_arithmetic(Step step) {
+  MemoryContext context = CurrentMemoryContext;
+  volatile bool has_succeeded = true;
+  PG_TRY();
+  { step(); }
+  PG_CATCH();
+  {
+    const int category = ERRCODE_TO_CATEGORY(geterrcode());
+    if (category != ERRCODE_DATA_EXCEPTION && category != ERRCODE_FEATURE_NOT_SUPPORTED) {
+      PG_RE_THROW();
+    }
+    MemoryContextSwitchTo(context);
+    FlushErrorState();
+    has_succeeded = false;
+  }
+  PG_END_TRY();
+  return has_succeeded;
+}
+
 }  // namespace hll::pg

@@ -25,6 +25,22 @@ Aggref* make_aggregate(Oid function, List* arguments) {
   return call;
 }
 
+Expr* null_like(Expr* value) {
+  return &makeNullConst(exprType(as_node(value)), -1, exprCollation(as_node(value)))->xpr;
+}
+
+Expr* only_where(Expr* condition, Expr* value) {
+  CaseWhen* branch = makeNode(CaseWhen);
+  branch->expr = condition;
+  branch->result = value;
+  CaseExpr* choice = makeNode(CaseExpr);
+  choice->casetype = exprType(as_node(value));
+  choice->casecollid = exprCollation(as_node(value));
+  choice->args = lappend(NIL, branch);
+  choice->defresult = null_like(value);
+  return &choice->xpr;
+}
+
 void check_rights_as(Query* query, Oid role) {
 #if PG_VERSION_NUM >= 160000
   linitial_node(RTEPermissionInfo, query->rteperminfos)->checkAsUser = role;

@@ -22,6 +22,11 @@ T* copy_of(const T* node) {
 
 Aggref* make_aggregate(Oid function, List* arguments);
 
+// A NULL of the value's type and collation.
+Expr* null_like(Expr* value);
+// CASE WHEN condition THEN value END
+Expr* only_where(Expr* condition, Expr* value);
+
 // For a query of one table. InvalidOid stands for the current role.
 void check_rights_as(Query* query, Oid role);
 

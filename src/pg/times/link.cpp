@@ -45,7 +45,7 @@ Link link_of(Node* node) {
     link.is_comparison = has_name(get_opname(call->opno), {"<", "<=", ">", ">="});
   }
   for (int i = 0; i < list_length(link.arguments); ++i) {
-    if (IsA(link.argument(i), NamedArgExpr)) return {};
+    if (IsA(link.argument(i), NamedArgExpr) || expression_returns_set(link.argument(i))) return {};
     if (!contain_vars_of_level(link.argument(i), 0)) continue;
     if (link.varying >= 0) return {};
     link.varying = i;

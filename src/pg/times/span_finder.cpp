@@ -1,4 +1,5 @@
 #include "pg/times/span_finder.h"
+#include "pg/support/guarded.h"
 #include "pg/support/scratch.h"
 #include "pg/times/time_chain.h"
 #include "pg/times/zones.h"
@@ -62,27 +63,13 @@ TimeSpan SpanFinder::find(Time time) {
   return search(time);
 }
 
-// A chain calls only arithmetic, which holds nothing but memory. So an overflow can be
-// caught without a subtransaction, which a parallel query could not start.
 TimeSpan SpanFinder::span_around(Time time) {
   TimeSpan span = kNoTimes;
   if (has_overflowed_ || !kOrdinaryTimes.overlaps({time, time})) {
     credit_ -= kCostOfSearch;
     return span;
   }
-  with_scratch_memory([&] {
-    MemoryContext scratch = CurrentMemoryContext;
-    PG_TRY();
-    { span = find(time); }
-    PG_CATCH();
-    {
-      if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION) PG_RE_THROW();
-      MemoryContextSwitchTo(scratch);
-      FlushErrorState();
-      has_overflowed_ = true;
-    }
-    PG_END_TRY();
-  });
+  with_scratch_memory([&] { has_overflowed_ = !try_arithmetic([&] { span = find(time); }); });
   return span;
 }
 

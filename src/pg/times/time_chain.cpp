@@ -1,5 +1,6 @@
 #include "pg/times/time_chain.h"
 #include "pg/support/catalog.h"
+#include "pg/support/guarded.h"
 #include "pg/times/link.h"
 #include "pg/times/zones.h"
 
@@ -122,6 +123,15 @@ List* bounds_in(Node* condition, const Var* time) {
   return bounds;
 }
 
+TimeSpan range_within(const List* bounds) {
+  TimeSpan range = kAllTimes;
+  foreach_ptr (Node, bound, bounds) {
+    const TimeChain* chain = TimeChain::unless_failing(bound);
+    if (chain != nullptr) range = range.intersection(chain->where_true());
+  }
+  return range;
+}
+
 namespace {
 
 // The least and the greatest of a chain's values so far. Numbers can be in either order.
@@ -190,6 +200,18 @@ struct TimeChain::Step {
 };
 
 TimeChain::TimeChain(Node* chain) : result_type_(getBaseType(exprType(chain))) { add_steps(chain); }
+
+// Each step keeps or reverses the order, so one that overflows anywhere does so at an end.
+TimeChain* TimeChain::unless_failing(Node* chain) {
+  // Other arguments may call users' functions, whose errors must not be caught here.
+  TimeChain* made = has_safe_arguments(chain) ? nullptr : create<TimeChain>(chain);
+  const bool is_sound = try_arithmetic([&] {
+    if (made == nullptr) made = create<TimeChain>(chain);
+    made->at(kOrdinaryTimes.earliest);
+    made->at(kOrdinaryTimes.latest);
+  });
+  return is_sound ? made : nullptr;
+}
 
 void TimeChain::add_steps(Node* chain) {
   chain = without_relabeling(chain);

@@ -8,8 +8,8 @@
 
 namespace hll::pg {
 
-// Within these times no chain overflows, unless it has integers of 32 bits. Those are for a caller
-// that catches the error.
+// A chain with integers of 32 bits overflows within these times, so only a caller that catches the
+// error at each evaluation can use one.
 enum class Overflow : uint8_t { kExcluded, kCaught };
 constexpr TimeSpan kOrdinaryTimes{-100 * 365 * USECS_PER_DAY, 200 * 365 * USECS_PER_DAY};
 
@@ -32,10 +32,15 @@ bool rounds_to_months(Node* expression);
 // The chains that all rows must make true to meet a condition, which bound their times.
 List* bounds_in(Node* condition, const Var* time);
 
+// Outside it, no time meets these bounds, which must have no parameters.
+TimeSpan range_within(const List* bounds);
+
 class TimeChain {
  public:
   // It evaluates the other arguments, which must have no parameters.
   explicit TimeChain(Node* chain);
+  // Null if it raises an error for some ordinary time, as it does with an unknown unit or zone.
+  static TimeChain* unless_failing(Node* chain);
 
   // False where that is in doubt.
   bool is_constant_over(TimeSpan span) const;

@@ -1,0 +1,142 @@
+#include "pg/routing/equivalence.h"
+#include "pg/grouping/sketch_recipe.h"
+#include "pg/support/catalog.h"
+#include "pg/support/catalog_scan.h"
+#include "pg/times/link.h"
+
+extern "C" {
+#include "access/transam.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+}
+
+namespace hll::pg {
+namespace {
+
+// Its body could call another function, which could change unnoticed.
+bool is_users_code(Oid function, void* /*unused*/) {
+  if (function < FirstNormalObjectId) return false;
+  HeapTuple entry = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+  if (entry == nullptr) return true;
+  const Oid language = form_of<FormData_pg_proc>(entry).prolang;
+  ReleaseSysCache(entry);
+  return language != ClanguageId && language != INTERNALlanguageId;
+}
+
+// The text of a float or bytea follows a setting, and so does that of any type that holds one.
+bool has_fixed_text(Node* value) {
+  switch (getBaseType(exprType(value))) {
+    case TEXTOID:
+    case VARCHAROID:
+    case INT2OID:
+    case INT4OID:
+    case INT8OID:
+    case NUMERICOID:
+    case BOOLOID:
+    case UUIDOID:
+    case JSONBOID: return true;
+    default: return false;
+  }
+}
+
+// What an abbreviation such as IST means depends on the settings. Null stands for no zone.
+bool is_fixed_zone(Node* zone) {
+  if (zone == nullptr) return true;
+  const char* name = word_in(zone);
+  return strchr(name, '/') != nullptr || has_name(name, {"utc", "gmt"});
+}
+
+bool follows_setting(Node* node) {
+  if (IsA(node, CoerceViaIO)) return !has_fixed_text(as_node(castNode(CoerceViaIO, node)->arg));
+  if (!IsA(node, FuncExpr)) return false;
+  const FuncExpr* call = castNode(FuncExpr, node);
+  const int zone = zone_argument_of({call->funcid, call->inputcollid, call->args});
+  return zone >= 0 && !is_fixed_zone(static_cast<Node*>(list_nth(call->args, zone)));
+}
+
+template <typename Test>
+bool has_node(Node* expressions, Test test) {
+  bool found = false;
+  walk(expressions, [&](Node* node) { return !(found = found || test(node)); });
+  return found;
+}
+
+// The type by which a sketch hashes the value.
+Oid hashed_type_of(Expr* value) {
+  const Oid type = getBaseType(exprType(as_node(value)));
+  return type == VARCHAROID ? TEXTOID : type;
+}
+
+}  // namespace
+
+bool may_differ_for_reader(Node* expressions) {
+  // Planning shows the cast behind an operator such as text || float, but hides inlined functions.
+  return has_node(
+             expressions,
+             [](Node* node) { return check_functions_in_node(node, is_users_code, nullptr); }) ||
+         has_node(eval_const_expressions(nullptr, expressions), follows_setting);
+}
+
+bool may_execute(Node* expressions) {
+  const auto is_forbidden = [](Oid function, void* /*unused*/) {
+    return !has_execute_right(GetUserId(), function);
+  };
+  return !has_node(expressions, [=](Node* node) {
+    return check_functions_in_node(node, is_forbidden, nullptr);
+  });
+}
+
+// A leakproof function raises no error, since that could tell of its arguments.
+bool may_raise_error(Node* node) {
+  const auto may_leak = [](Oid function, void* /*unused*/) {
+    return !get_func_leakproof(function);
+  };
+  switch (nodeTag(node)) {
+    case T_FuncExpr:
+    case T_OpExpr:
+    case T_DistinctExpr:
+    case T_ScalarArrayOpExpr: return check_functions_in_node(node, may_leak, nullptr);
+    case T_List:
+    case T_Var:
+    case T_Const:
+    case T_Param:
+    case T_BoolExpr:
+    case T_NullTest:
+    case T_BooleanTest:
+    case T_RelabelType:
+    case T_CollateExpr:
+    case T_ArrayExpr:
+    case T_RowExpr:
+    case T_CaseExpr:
+    case T_CaseWhen:
+    case T_CaseTestExpr:
+    case T_CoalesceExpr:
+    case T_TargetEntry:
+    case T_Aggref: return false;
+    default: return true;
+  }
+}
+
+bool may_raise_error_in(Node* expressions) { return has_node(expressions, may_raise_error); }
+
+// A cast that only relabels a value, as from text to citext, still changes how a sketch hashes it.
+bool are_same_argument(Oid aggregate, Expr* value, Expr* other) {
+  if (value == nullptr || other == nullptr) return value == other;
+  return equal(without_relabeling(as_node(value)), without_relabeling(as_node(other))) &&
+         (!is_sketch_aggregate(aggregate) || hashed_type_of(value) == hashed_type_of(other));
+}
+
+// A partition must keep its parent's NOT NULL, but an inheritance child can drop it. A plan is made
+// again when its table gets a child.
+bool is_never_null(Oid table, bool with_children, AttrNumber column) {
+  return has_no_nulls(table, column) &&
+         (!with_children || get_rel_relkind(table) == RELKIND_PARTITIONED_TABLE ||
+          !has_subclass(table));
+}
+
+}  // namespace hll::pg

@@ -1,0 +1,26 @@
+// What an expression must be like for a roll-up's value of it to stand for a reader's own.
+#pragma once
+
+#include "pg/support/nodes.h"
+
+namespace hll::pg {
+
+// Whether the expressions could give a reader another result than they gave the roll-up, which
+// evaluates them earlier, as its owner and under fixed settings.
+bool may_differ_for_reader(Node* expressions);
+
+// Whether the current role may run every function in them.
+bool may_execute(Node* expressions);
+
+// Whether the node itself, apart from its arguments, can raise an error.
+bool may_raise_error(Node* node);
+// The same for any node in the expressions.
+bool may_raise_error_in(Node* expressions);
+
+// Whether an aggregate gives the same result for both values. Either may be null.
+bool are_same_argument(Oid aggregate, Expr* value, Expr* other);
+
+// Whether a column is NOT NULL in the table and in all that a query of it reads.
+bool is_never_null(Oid table, bool with_children, AttrNumber column);
+
+}  // namespace hll::pg

@@ -1,0 +1,125 @@
+// These go to the planner directly, since debug_print_plan would show the times in them to a reader
+// who may not see those rows.
+#include "pg/routing/reads.h"
+#include "pg/batch/inspection.h"
+#include "pg/support/catalog.h"
+#include "pg/times/time_chain.h"
+
+extern "C" {
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_oper.h"
+#include "utils/lsyscache.h"
+}
+
+namespace hll::pg {
+namespace {
+
+void add_conditions(Query* query, const List* conditions) {
+  query->jointree->quals = as_node(make_ands_explicit(list_concat(
+      make_ands_implicit(reinterpret_cast<Expr*>(query->jointree->quals)), copy_of(conditions))));
+}
+
+TargetEntry* add_output(Query* query, Expr* value, bool is_shown) {
+  TargetEntry* output =
+      makeTargetEntry(copy_of(value), list_length(query->targetList) + 1, nullptr, !is_shown);
+  query->targetList = lappend(query->targetList, output);
+  return output;
+}
+
+void group_by(Query* query, TargetEntry* output) {
+  SortGroupClause* clause = makeNode(SortGroupClause);
+  clause->tleSortGroupRef = output->ressortgroupref = output->resno;
+  get_sort_group_operators(exprType(as_node(output->expr)), false, true, false, &clause->sortop,
+                           &clause->eqop, nullptr, &clause->hashable);
+  query->groupClause = lappend(query->groupClause, clause);
+}
+
+// The planner would take an index range from the query's bounds, and only filter it by the gaps.
+Expr* hidden_from_indexes(Expr* condition) {
+  BooleanTest* test = makeNode(BooleanTest);
+  test->arg = condition;
+  test->booltesttype = IS_TRUE;
+  return &test->xpr;
+}
+
+// It is not rewritten, so it sees all rows. The reader's policies are applied to its result.
+Query* query_of_events(const Route& route, const TimeSet& times) {
+  Query* query = nullptr;
+  Owner{owner_of(route.source), "Default"}.run([&] {
+    const char* time =
+        route.time == nullptr
+            ? nullptr
+            : quote_identifier(get_attname(route.source, route.time->varattno, false));
+    // A group without keys must not come from no events.
+    query = analyze_select(psprintf(
+        "SELECT FROM %s%s WHERE %s HAVING count(*) > 0", route.has_children ? "" : "ONLY ",
+        sql_name(route.source),
+        time == nullptr ? "true" : times.contains_sql(time, getBaseType(route.time->vartype))));
+  });
+  check_rights_as(query, owner_of(route.source));
+  return query;
+}
+
+// What the events must be grouped by, so that each chain is constant over a group. Where a chain
+// could raise an error that the plain plan would not meet, the time itself takes its place.
+List* keys_for_chains(const Route& route, const TimeSet& gaps) {
+  TimeSet ordinary;
+  ordinary.add(kOrdinaryTimes);
+  const bool has_only_ordinary_times =
+      std::all_of(gaps.begin(), gaps.end(), [&](TimeSpan gap) { return ordinary.covers(gap); });
+  const List* true_for_all =
+      castNode(List, eval_const_expressions(nullptr, as_node(route.conditions)));
+  List* keys = NIL;
+  foreach_ptr (Expr, chain, route.chains) {
+    if (TimeChain::unless_failing(as_node(chain)) == nullptr) return lappend(NIL, route.time);
+    if (list_member(true_for_all, eval_const_expressions(nullptr, as_node(chain)))) continue;
+    if (has_only_ordinary_times || !route.may_skip_events || !can_fail(as_node(chain))) {
+      keys = lappend(keys, chain);
+      continue;
+    }
+    auto* is_ordinary = reinterpret_cast<Expr*>(query_of_events(route, ordinary)->jointree->quals);
+    keys = lappend(keys, only_where(is_ordinary, chain));
+    keys = list_append_unique(keys, only_where(make_notclause(is_ordinary), &route.time->xpr));
+  }
+  return keys;
+}
+
+PlannedStmt* plan_of_groups(const Route& route, const TimeSet& gaps, const List* more_keys) {
+  Query* query = query_of_events(route, gaps);
+  const bool has_several_gaps = gaps.end() - gaps.begin() > 1;
+  foreach_ptr (Expr, condition, route.conditions) {
+    const bool spans_gaps = has_several_gaps && bounds_in(as_node(condition), route.time) != NIL;
+    const bool hides = spans_gaps || misleads_pruning(condition, route.time);
+    add_conditions(query, lappend(NIL, hides ? hidden_from_indexes(condition) : condition));
+  }
+  foreach_ptr (Expr, value, route.outputs) {
+    TargetEntry* output = add_output(query, value, true);
+    if (!contain_agg_clause(as_node(value)) && !is_scalar(value)) group_by(query, output);
+  }
+  foreach_ptr (Expr, key, more_keys) group_by(query, add_output(query, key, false));
+  return planner(query, kCoverageText, CURSOR_OPT_PARALLEL_OK, nullptr);
+}
+
+}  // namespace
+
+PlannedStmt* plan_of_stored_rows(const Rollup& rollup, const Route& route, TimeSpan range) {
+  Query* query = rollup.owners_query(
+      psprintf("SELECT earliest, latest, ctid, shown FROM %s WHERE origin = " INT64_FORMAT
+               " AND kind = 'live' AND latest >= " INT64_FORMAT " AND earliest <= " INT64_FORMAT,
+               rollup.stored_sql(), rollup.origin, range.earliest, range.latest));
+  add_conditions(query, route.group_conditions);
+  return planner(query, kCoverageText, 0, nullptr);
+}
+
+PlannedStmt* plan_of_gaps(const Route& route, const TimeSet& gaps) {
+  return plan_of_groups(route, gaps, keys_for_chains(route, gaps));
+}
+
+Cost cost_of_only_gaps(const Route& route) {
+  TimeSet all;
+  all.add(kAllTimes);
+  return plan_of_groups(route, all, NIL)->planTree->total_cost;
+}
+
+}  // namespace hll::pg

@@ -1,0 +1,26 @@
+// The two queries that a route plans for itself: on the stored table, and on the source.
+#pragma once
+
+#include "pg/rollup/rollup.h"
+#include "pg/routing/route.h"
+
+extern "C" {
+#include "nodes/plannodes.h"
+}
+
+namespace hll::pg {
+
+// The text of these statements. They must not be routed themselves.
+inline constexpr char kCoverageText[] =
+    "<hll's read of a roll-up and of the events that it leaves out>";
+
+// Gives the span, the place and the column `shown` of each live row that the route may need.
+PlannedStmt* plan_of_stored_rows(const Rollup& rollup, const Route& route, TimeSpan range);
+
+// Gives the scan's columns for the events at these times. The route must have no parameters.
+PlannedStmt* plan_of_gaps(const Route& route, const TimeSet& gaps);
+
+// What the route costs if it can use none of the roll-up's rows.
+Cost cost_of_only_gaps(const Route& route);
+
+}  // namespace hll::pg

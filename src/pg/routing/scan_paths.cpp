@@ -1,0 +1,162 @@
+#include "pg/routing/scan_paths.h"
+#include "pg/routing/estimate.h"
+#include "pg/routing/narrowing.h"
+#include "pg/routing/reads.h"
+#include "pg/routing/scan_node.h"
+#include "pg/support/catalog.h"
+
+extern "C" {
+#include "nodes/makefuncs.h"
+#include "optimizer/joininfo.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/restrictinfo.h"
+}
+
+namespace hll::pg {
+namespace {
+
+// The function's arguments are the route, its description, and the values.
+constexpr int kFirstValue = 2;
+
+const RangeTblFunction* function_in(const RangeTblEntry* entry) {
+  return linitial_node(RangeTblFunction, entry->functions);
+}
+
+Plan* make_scan_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* outputs,
+                     List* conditions, List* /*children*/) {
+  const RangeTblFunction* function = function_in(root->simple_rte_array[relation->relid]);
+  CustomScan* scan = makeNode(CustomScan);
+  scan->methods = &kRollupScanMethods;
+  scan->custom_private = linitial_node(List, path->custom_private);
+  scan->custom_exprs = lsecond_node(List, path->custom_private);
+  scan->scan.plan.targetlist = outputs;
+  scan->scan.plan.qual = extract_actual_clauses(conditions, false);
+  for (int i = 0; i < function->funccolcount; ++i) {
+    Var* column = makeVar(
+        static_cast<int>(relation->relid), i + 1, list_nth_oid(function->funccoltypes, i),
+        list_nth_int(function->funccoltypmods, i), list_nth_oid(function->funccolcollations, i), 0);
+    scan->custom_scan_tlist =
+        lappend(scan->custom_scan_tlist, makeTargetEntry(&column->xpr, i + 1, nullptr, false));
+  }
+  return &scan->scan.plan;
+}
+
+const CustomPathMethods kScanPathMethods = {"HllRollupScan", make_scan_plan, nullptr};
+
+Oid scan_function() { return own_function("hll_rollup_scan", {INTERNALOID, ANYOID}); }
+
+class PathMaker {
+ public:
+  PathMaker(PlannerInfo* root, RelOptInfo* relation, const FuncExpr* call)
+      : root_(root),
+        relation_(relation),
+        route_(Route::unpacked(castNode(List, stringToNode(TextDatumGetCString(
+                                                  linitial_node(Const, call->args)->constvalue))))),
+        values_(list_copy_tail(call->args, kFirstValue)),
+        rollup_(Rollup::open(route_.description)) {}
+
+  void add_paths() const {
+    root_->glob->relationOids = lappend_oid(root_->glob->relationOids, route_.description);
+    relation_->pathlist = NIL;
+    const bool suffices = add_path_for(nullptr);
+    relation_->rows = relation_->tuples = static_cast<Path*>(linitial(relation_->pathlist))->rows;
+    for (int i = 1; !suffices && i < root_->simple_rel_array_size; ++i) {
+      RelOptInfo* other = root_->simple_rel_array[i];
+      if (other == nullptr || other == relation_ || other->reloptkind != RELOPT_BASEREL ||
+          !have_relevant_joinclause(root_, relation_, other)) {
+        continue;
+      }
+      ParamPathInfo* join = get_baserel_parampathinfo(root_, relation_, other->relids);
+      if (join->ppi_clauses != NIL) add_path_for(join);
+    }
+  }
+
+ private:
+  // The plain plan may look up a few events for each row of another table. A scan that lacks that
+  // join's condition would read far more of them as soon as a change put its periods in doubt.
+  // Returns what it would cost then, or 0 if that is about the plain plan's cost.
+  Cost cost_of_missing_join(const Route& route) const {
+    const bool is_joined = relation_->joininfo != NIL || relation_->has_eclass_joins;
+    if (!is_joined || route.cost_without >= route.source_cost) return 0;
+    const Cost worst = cost_of_only_gaps(route);
+    return worst > 2 * route.cost_without ? worst : 0;
+  }
+
+  // `join` is null for a scan that runs once. Returns false if the path lacks a join's condition.
+  bool add_path_for(ParamPathInfo* join) const {
+    const auto [route, values] =
+        NarrowedRoute::of(route_, values_, relation_, join == nullptr ? NIL : join->ppi_clauses);
+    const Route known = route.bound_to(known_values(values, root_->glob->boundParams));
+    const RouteEstimate estimate = RouteEstimate::of(rollup_, known);
+    const Cost risk = cost_of_missing_join(known);
+
+    CustomPath* custom = makeNode(CustomPath);
+    custom->methods = &kScanPathMethods;
+    custom->custom_private = lappend(lappend(NIL, route.packed()), values);
+    Path* path = &custom->path;
+    path->pathtype = T_CustomScan;
+    path->parent = relation_;
+    path->pathtarget = relation_->reltarget;
+    path->param_info = join;
+    path->rows = clamp_row_est(estimate.rows);
+    // All the coverage is worked out, and the gaps are read, before the first row.
+    path->startup_cost = path->total_cost = estimate.cost + risk;
+    add_path(relation_, path);
+    return risk == 0;
+  }
+
+  PlannerInfo* root_;
+  RelOptInfo* relation_;
+  Route route_;
+  List* values_;
+  const Rollup& rollup_;
+};
+
+}  // namespace
+
+RangeTblEntry* scan_entry(const Route& route, List* values, List* column_names, const char* name) {
+  Const* packed = makeConst(TEXTOID, -1, InvalidOid, -1,
+                            CStringGetTextDatum(nodeToString(route.packed())), false, false);
+  Const* description = makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid),
+                                 ObjectIdGetDatum(route.description), false, true);
+  FuncExpr* call =
+      makeFuncExpr(scan_function(), RECORDOID, lcons(packed, lcons(description, values)),
+                   InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+  call->funcretset = true;
+  RangeTblFunction* function = makeNode(RangeTblFunction);
+  function->funcexpr = as_node(call);
+  function->funccolcount = list_length(column_names);
+  function->funccolnames = column_names;
+  for (int i = 0; i < function->funccolcount; ++i) {
+    Node* value = list_nth_int(route.columns, i) == kTimeColumn
+                      ? as_node(route.time)
+                      : static_cast<Node*>(list_nth(route.outputs, i));
+    function->funccoltypes = lappend_oid(function->funccoltypes, exprType(value));
+    function->funccoltypmods = lappend_int(function->funccoltypmods, exprTypmod(value));
+    function->funccolcollations = lappend_oid(function->funccolcollations, exprCollation(value));
+  }
+  RangeTblEntry* entry = makeNode(RangeTblEntry);
+  entry->rtekind = RTE_FUNCTION;
+  entry->functions = lappend(NIL, function);
+  entry->eref = makeAlias(name, copy_of(column_names));
+  entry->inFromCl = true;
+  return entry;
+}
+
+// No SQL can call the function, since it takes the type internal. So no route can be forged.
+void set_scan_paths(PlannerInfo* root, RelOptInfo* relation, const RangeTblEntry* entry) {
+  Node* call = entry->rtekind == RTE_FUNCTION ? function_in(entry)->funcexpr : nullptr;
+  if (call != nullptr && IsA(call, FuncExpr) &&
+      is_named(castNode(FuncExpr, call)->funcid, {"hll_rollup_scan"}) &&
+      castNode(FuncExpr, call)->funcid == scan_function() && !IS_DUMMY_REL(relation)) {
+    PathMaker(root, relation, castNode(FuncExpr, call)).add_paths();
+  }
+}
+
+HLL_FUNCTION(hll_rollup_scan) {
+  fcinfo->isnull = true;
+  elog(ERROR, "a planner hook has discarded the path of a roll-up");
+}
+
+}  // namespace hll::pg
