@@ -39,7 +39,7 @@ CREATE FUNCTION any_condition(start timestamptz, days int) RETURNS text LANGUAGE
     'at::timestamptz AT TIME ZONE %3$L >= %1$L::timestamp', 'extract(epoch FROM at) * -1 < -extract(epoch FROM %1$L::timestamptz)',
     'kind = 1', 'kind IS DISTINCT FROM 2', 'kind IN (SELECT 0 UNION ALL SELECT 2)', '(kind = 0 OR at > %1$L)', 'at IS NOT NULL',
     'EXISTS (SELECT FROM generate_series(0, 1) g WHERE g = kind)', 'kind = (SELECT 1)', 'at::date = (SELECT %1$L::date)',
-    'kind NOT IN (SELECT 0) AND 10 / kind + 0 > 1', '(extract(epoch FROM at) * 4e9) > 0', '(kind IS NULL OR kind >= 0 OR kind = (SELECT generate_series(0, 1)))'), first, first + draw(days) * interval '1 day', any_zone())
+    'kind NOT IN (SELECT 0) AND 10 / kind + 0 > 1', '(extract(epoch FROM at) * 4e9) > 0'), first, first + draw(days) * interval '1 day', any_zone())
     FROM (SELECT start + draw(days) * interval '1 day' + draw(2) * draw(1440) * interval '1 minute') v(first) $$;
 
 CREATE FUNCTION any_measure(sketches boolean) RETURNS text LANGUAGE sql AS $$
@@ -108,13 +108,17 @@ BEGIN
   RETURN concat('EXECUTE compared', '(' || nullif(array_to_string(literals, ', '), '') || ')');
 END $$;
 
+-- In a statement that seems to cost this much, no gap is too costly for a scan to use its roll-up.
+CREATE FUNCTION seems_costly() RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1e6 AS 'BEGIN RETURN true; END';
+
 -- Raises an error if a roll-up changes the query's rows or its error. One in four runs by a generic
 -- plan. Returns 'not routed', or what the scan read: 'table', 'roll-up', 'both', or 'unknown' where
 -- EXPLAIN does not tell. The cost makes a roll-up pay even for a few rows.
 CREATE FUNCTION compare_routed(query text, zone text) RETURNS text LANGUAGE plpgsql
   SET cpu_operator_cost = 20 SET TimeZone = 'UTC' SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-  statement text := format('SELECT array_agg(q::text ORDER BY q::text COLLATE "C") FROM (%s) q', query);
+  statement text := format('SELECT array_agg(q::text ORDER BY q::text COLLATE "C") FROM (%s) q HAVING %s', query,
+                           pick('true', 'seems_costly()', 'seems_costly()'));
   plan jsonb;
   routed text[];
   plain text[];

@@ -53,8 +53,10 @@ List* as_time_chains(const List* chains) {
 }
 
 RouteEstimate with_groups(const Route& route, double rows, Cost cost_of_finding) {
+  // The plain plan's cost is that of the whole statement, which may do much besides this level.
+  const Cost of_events = std::min(route.cost_without, kWorkOfEvent * route.source_cost);
   return {rows, kLeastRouteCost + cost_of_finding + rows * kWorkOfGroup * cpu_tuple_cost +
-                    route.raw_share * route.cost_without};
+                    route.raw_share * of_events};
 }
 
 class Periodicity {

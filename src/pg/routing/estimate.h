@@ -13,6 +13,9 @@ namespace hll::pg {
 // Surveying the roll-up and planning the reads take about half a millisecond.
 constexpr Cost kLeastRouteCost = 200;
 
+// Grouping an event usually costs up to as much again as reading it.
+constexpr double kWorkOfEvent = 2;
+
 // Of reading and counting all rows of a source.
 Cost cost_of_source(Oid source);
 
