@@ -76,12 +76,15 @@ SELECT hll_drop_rollup('chosen');
 
 -- Maintenance that no refresh has seen is judged the same after a restore.
 CREATE PROCEDURE restore() LANGUAGE plpgsql AS $$
-DECLARE
-  part text;
 BEGIN
-  FOREACH part IN ARRAY '{r_stored, r_pending, r_state}'::text[] LOOP
-    EXECUTE format('CREATE TABLE dumped AS TABLE %s; TRUNCATE %1$s; INSERT INTO %1$s TABLE dumped; DROP TABLE dumped', part);
-  END LOOP;
+  CREATE TABLE dumped_stored AS TABLE r_stored;
+  CREATE TABLE dumped_pending AS TABLE r_pending;
+  CREATE TABLE dumped_state AS TABLE r_state;
+  TRUNCATE r_stored, r_pending, r_state;
+  INSERT INTO r_stored TABLE dumped_stored;
+  INSERT INTO r_pending TABLE dumped_pending;
+  INSERT INTO r_state TABLE dumped_state;
+  DROP TABLE dumped_stored, dumped_pending, dumped_state;
 END $$;
 -- One partition is dropped and another attached, in one month: 32 10.
 CALL afresh(unit => 'month');
@@ -295,8 +298,8 @@ SELECT after_altering(change) FROM unnest(ARRAY[
   'CREATE TABLE heir () INHERITS (buckets_pending)', 'ALTER TABLE buckets_pending ALTER count TYPE int',
   'CREATE TRIGGER tell BEFORE INSERT ON buckets_state FOR EACH ROW EXECUTE FUNCTION tell()',
   'CREATE OR REPLACE VIEW buckets_query AS ' || replace(pg_get_viewdef('buckets_query'), 'count(*) AS count', 'sum(i) AS count')]) change;
--- Emptying one loses nothing that the table still has, and losing the triggers only makes reads slow.
-TRUNCATE buckets_stored;
+-- Emptying them loses nothing that the table still has, and losing the triggers only makes reads slow.
+TRUNCATE buckets_stored, buckets_pending, buckets_state;
 SELECT total();
 DROP TRIGGER buckets_rollup ON things;
 DROP TRIGGER tell ON things;

@@ -2,9 +2,12 @@
 #include "pg/planner/approximation.h"
 #include "pg/planner/batch_paths.h"
 #include "pg/planner/citus.h"
+#include "pg/planner/rollup_views.h"
 #include "pg/planner/routing.h"
 #include "pg/rollup/erasure.h"
+#include "pg/rollup/mending.h"
 #include "pg/rollup/open_captures.h"
+#include "pg/rollup/part_security.h"
 #include "pg/support/settings.h"
 
 extern "C" {
@@ -19,6 +22,9 @@ void _PG_init(void) {
   hll::pg::init_routing();
   hll::pg::init_citus();
   hll::pg::init_approximation();
+  hll::pg::init_rollup_views();
+  hll::pg::init_part_security();
+  hll::pg::watch_row_security();
   hll::pg::init_captures();
   hll::pg::init_erasures();
   EmitWarningsOnPlaceholders("hll");

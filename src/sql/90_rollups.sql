@@ -80,6 +80,31 @@ CREATE FUNCTION hll_rollup_keeps(description regclass, secret uuid, place tid) R
 COMMENT ON FUNCTION hll_rollup_keeps(regclass, uuid, tid) IS
   'internal: whether a stored group of a roll-up still holds';
 
+-- What keeps other writes out of its tables. Their owner needs the right to create the triggers.
+
+CREATE FUNCTION hll_rollup_check_write() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_rollup_check_write() IS 'internal: guards the tables of a roll-up';
+GRANT EXECUTE ON FUNCTION hll_rollup_check_write() TO PUBLIC;
+
+-- What lets its triggers and view call their functions for a role without the right to.
+
+CREATE TYPE hll_rollup_call;
+CREATE FUNCTION hll_rollup_call_in(text cstring) RETURNS hll_rollup_call
+  LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'int4in';
+CREATE FUNCTION hll_rollup_call_out(value hll_rollup_call) RETURNS cstring
+  LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'int4out';
+CREATE FUNCTION hll_rollup_call_handler(request internal) RETURNS internal
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
+CREATE TYPE hll_rollup_call (
+  INPUT = hll_rollup_call_in, OUTPUT = hll_rollup_call_out, SUBSCRIPT = hll_rollup_call_handler,
+  LIKE = pg_catalog.int4);
+COMMENT ON TYPE hll_rollup_call IS 'internal: stands for a call in the triggers or view of a roll-up';
+COMMENT ON FUNCTION hll_rollup_call_in(cstring) IS 'internal: reads an hll_rollup_call';
+COMMENT ON FUNCTION hll_rollup_call_out(hll_rollup_call) IS 'internal: writes an hll_rollup_call';
+COMMENT ON FUNCTION hll_rollup_call_handler(internal) IS 'internal: makes an hll_rollup_call';
+
+ALTER FUNCTION hll_rollup_capture(regclass, regclass, oid, tid, oid, tid) SUPPORT hll_rollup_support;
+
 -- What answers queries from it.
 
 CREATE FUNCTION hll_rollup_beacon(description regclass, anything boolean) RETURNS boolean

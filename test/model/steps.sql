@@ -178,7 +178,11 @@ BEGIN
   IF anew THEN PERFORM drop_views(), act('SELECT hll_drop_rollup(''r'')'); END IF;
   PERFORM act('TRUNCATE events');
   IF anew THEN PERFORM create_rollup('r', true), create_views(); END IF;
-  IF NOT anew OR one_in(2) THEN PERFORM act('TRUNCATE r_stored, r_pending, r_state'); END IF;
+  -- In a subtransaction, TRUNCATE gives new files even to tables that this transaction has made.
+  BEGIN
+    IF NOT anew OR one_in(2) THEN PERFORM act('TRUNCATE r_stored, r_pending, r_state'); END IF;
+  EXCEPTION WHEN no_data_found THEN RAISE;
+  END;
   IF quietly THEN PERFORM switch_triggers('DISABLE'); END IF;
   PERFORM act('INSERT INTO %s TABLE %1$s_copy; DROP TABLE %1$s_copy', t) FROM unnest(tables) t;
   IF quietly THEN PERFORM switch_triggers(pick('ENABLE', 'ENABLE ALWAYS')); END IF;

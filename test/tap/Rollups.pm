@@ -183,7 +183,7 @@ sub tables_in
 }
 
 # Loads tables as a parallel restore does, which truncates each in the transaction that fills it,
-# unless its rows go through a parent.
+# unless its rows go through a parent. A roll-up's own tables have no triggers yet at that point.
 sub load_in_order
 {
 	my ($self, $file, @tables) = @_;
@@ -191,7 +191,7 @@ sub load_in_order
 	for my $table (@tables)
 	{
 		my ($copy) = run_command([ 'pg_restore', '--data-only', "--table=$table", '--file=-', $file ]);
-		my $truncate = $copy =~ /^COPY public\.$table /m ? "TRUNCATE ONLY public.$table;" : '';
+		my $truncate = $copy =~ /^COPY public\.$table /m && $table !~ /_(stored|pending|state)$/ ? "TRUNCATE ONLY public.$table;" : '';
 		$script .= "BEGIN; $truncate\n$copy\nCOMMIT;\n";
 	}
 	$self->run("$script SELECT setval('public.ids', max(id) * 2) FROM public.log");

@@ -70,6 +70,28 @@ my $dump = $original->dump_file;
 
 subtest 'whole' => sub { keeps_working(Rollups->create($node, 'whole')->restore($dump, '--single-transaction')) };
 
+# A role that reads all data has no way past row-level security, so the parts cannot always have it.
+subtest 'by a role that reads all data' => sub {
+	$original->as_superuser('CREATE ROLE backup LOGIN IN ROLE pg_read_all_data');
+	my $file = PostgreSQL::Test::Utils::tempdir() . '/dump';
+	command_ok([ 'pg_dump', '--format=custom', '--file', $file, $original->connstr('backup') ], 'the dump succeeds');
+	keeps_working(Rollups->create($node, 'backed_up')->restore($file));
+};
+
+subtest 'under row-level security' => sub {
+	my $protected = $original->copy('protected');
+	$protected->run(q{SELECT FROM hll_rollups(), hll_refresh_rollup(rollup); CREATE POLICY ios ON events USING (os = 'ios');
+		ALTER TABLE events ENABLE ROW LEVEL SECURITY; GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader});
+	for my $jobs (1, 3)
+	{
+		my $database = Rollups->create($node, "protected$jobs")->restore($protected->dump_file, "--jobs=$jobs");
+		like($database->attempt("COPY daily_$_ (hll_kind) TO STDOUT", 'reader'), qr/\AERROR: +permission denied/, "daily_$_ stays closed")
+		  for qw(stored pending);
+		is($database->attempt('SELECT DISTINCT os FROM daily', 'reader'), 'ios', 'the view applies the policy');
+		like($database->attempt('DELETE FROM daily_stored'), qr/cannot change table/, 'and the tables are guarded');
+	}
+};
+
 subtest 'parallel' => sub {
 	my $directory = $original->dump_file('--format=directory', '--jobs=2');
 	keeps_working(Rollups->create($node, 'parallel')->restore($directory, '--jobs=4'));

@@ -125,7 +125,11 @@ like(said("SELECT hll_refresh_rollup('daily')"), qr/could not connect to server 
 is(run($contents), $stored, 'which changes nothing');
 $shards{2}->start;
 
-run("UPDATE daily_state SET written_at = now() - interval '2 minutes' WHERE kind = 'head'");
+run(<<'SQL');
+ALTER TABLE daily_state DISABLE TRIGGER hll_rollup_change;
+UPDATE daily_state SET written_at = now() - interval '2 minutes' WHERE kind = 'head';
+ALTER TABLE daily_state ENABLE ALWAYS TRIGGER hll_rollup_change;
+SQL
 run('SET hll.auto_refresh = on; SELECT count(*) FROM daily');
 ok($coordinator->poll_query_until('postgres', "SELECT count(*) = 1 FROM daily WHERE os = 'during'"), 'a read starts an overdue refresh');
 

@@ -10,6 +10,10 @@ def counted(statement: str) -> str:
     return f"WITH changed AS ({statement} RETURNING 1) SELECT count(*) FROM changed"
 
 
+def emptying(table: str, rollup: str) -> str:
+    return f"TRUNCATE {table}, {rollup}_stored, {rollup}_pending, {rollup}_state"
+
+
 def writes(
     name: str, sql: str, target: float, repeats: int = 1, sends: str = "", rows: str = ""
 ) -> Job:
@@ -19,7 +23,7 @@ def writes(
         load = f"INSERT INTO {table} TABLE {rows}; " if rows else ""
         return Query(
             sql.format(table),
-            before=f"TRUNCATE {table}, watched_daily_pending; {load}",
+            before=f"{emptying(table, 'watched_daily')}; {load}",
             repeats=repeats,
             sends=sends,
         )
@@ -30,7 +34,7 @@ def writes(
 def copy_into(table: str) -> Query:
     return Query(
         f"COPY {table} FROM STDIN",
-        before="TRUNCATE one_part, one_part_daily_pending",
+        before=emptying("one_part", "one_part_daily"),
         sends="arrivals",
     )
 

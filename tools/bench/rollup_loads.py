@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
+from rollup_jobs import emptying
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 Row = tuple[str, str, str, str, str]
@@ -51,7 +52,7 @@ def seconds_to_apply(directory: str, table: str) -> float:
     """Of one INSERT of a million rows, from when the subscription starts on it."""
     with connect(directory, "small", "postgres") as source:
         with connect(directory, "new", "postgres") as target:
-            target.execute(f"TRUNCATE {table}, watched_daily_pending")
+            target.execute(emptying(table, "watched_daily"))
             source.execute(f"CREATE TABLE {table} (LIKE events)")
             source.execute(f"CREATE PUBLICATION feed FOR TABLE {table}")
             target.execute(
@@ -128,7 +129,7 @@ def measure(directory: str) -> Iterator[Row]:
         ("days_1000", "unwatched_1000"),
     )
     with connect(directory, "new") as connection:
-        connection.execute("TRUNCATE one_part, one_part_daily_pending")
+        connection.execute(emptying("one_part", "one_part_daily"))
         connection.execute("INSERT INTO the_part TABLE arrivals")
     yield pending_rows(directory, "Pending after a load into a partition", "one_part_daily")
     floor, ours = (seconds_to_apply(directory, table) for table in ["unwatched", "watched"])

@@ -33,27 +33,11 @@ planner_hook_type planner_after_routing = nullptr;
 set_rel_pathlist_hook_type next_paths_hook = nullptr;
 
 // Inner levels come first.
-bool find_levels(Node* node, void* levels) {
-  if (node == nullptr) return false;
-  const auto self = as_callback<Walker>(find_levels);
-  if (!IsA(node, Query)) return expression_tree_walker(node, self, levels);
-  Query* level = castNode(Query, node);
-  if (level->hasSubLinks || level->cteList != NIL) {
-    query_tree_walker(level, self, levels, 0);
-  } else {
-    foreach_ptr (RangeTblEntry, entry, level->rtable) {
-      if (entry->rtekind == RTE_SUBQUERY) find_levels(as_node(entry->subquery), levels);
-    }
-  }
-  if (summarizes(level) && reads_source(level)) {
-    *static_cast<List**>(levels) = lappend(*static_cast<List**>(levels), level);
-  }
-  return false;
-}
-
 List* levels_in(Query* statement) {
   List* levels = NIL;
-  find_levels(as_node(statement), &levels);
+  for_each_level(statement, [&](Query* level) {
+    if (summarizes(level) && reads_source(level)) levels = lappend(levels, level);
+  });
   return levels;
 }
 
@@ -172,7 +156,7 @@ class Router {
           std::min(route.source_cost, plain_plan()->planTree->total_cost / DEFAULT_RANGE_INEQ_SEL);
     }
     route.cost_without =
-        clearly_gains(*match, is_whole_query) ? 2 * route.source_cost : plain_cost();
+        clearly_gains(*match, is_whole_query) ? kWorkOfEvent * route.source_cost : plain_cost();
     match->cost = RouteEstimate::rough(match->rollup(), route, match->bounds != NIL).cost;
 
     // Conditions on keys can still make the roll-up's own rows cheap to read.

@@ -1,6 +1,8 @@
-#include "pg/rollup/definition.h"
+#include <utility>
+
 #include "pg/grouping/known_aggregates.h"
 #include "pg/grouping/sketch_recipe.h"
+#include "pg/rollup/definition.h"
 #include "pg/rollup/refusals.h"
 #include "pg/support/catalog.h"
 #include "pg/support/neighbours.h"
@@ -199,7 +201,10 @@ Definition* Definition::of_users_query(Query* query) {
 Definition* Definition::of_view(Oid view, Oid link) {
   Query* query = grouping_query_of(view);
   if (query == nullptr || link_in(query) != link) return nullptr;
-  return of_query(query, list_length(query->targetList) - 2);
+  const bool has_limit = std::exchange(query->limitCount, nullptr) != nullptr;
+  Definition* definition = of_query(query, list_length(query->targetList) - 2);
+  definition->is_view_empty = has_limit;
+  return definition;
 }
 
 Oid Definition::link_of(Oid view) {
@@ -217,7 +222,7 @@ const char* Definition::outputs_sql(int count, Oid names_from) const {
 
 const char* Definition::view_sql(Oid link, Oid replaced_view) const {
   const int count = shape.events_index() + 1;
-  return psprintf("SELECT %s, %s AS %s %s GROUP BY %s", outputs_sql(count, replaced_view),
+  return psprintf("SELECT %s, %s AS %s %s GROUP BY %s LIMIT 0", outputs_sql(count, replaced_view),
                   regclass_sql(link), name_in(replaced_view, count + 1, kLinkColumn),
                   rows_sql(false), key_positions_sql());
 }

@@ -30,8 +30,9 @@ struct Definition {
   bool has_children;  // Those that it has or gets count too. Not so after FROM ONLY.
   Expr* condition;    // May be null.
   Shape shape;
-  List* columns;  // A QueryColumn for each of the shape's.
-  Var* time;      // The column that the time key rounds, or null.
+  List* columns;       // A QueryColumn for each of the shape's.
+  Var* time;           // The column that the time key rounds, or null.
+  bool is_view_empty;  // The view that it came from gives no rows, unlike those of 3.2.
   // Capture plans its grouping once, and keeps that here.
   GroupingPlan* capture_plan;
 
@@ -42,7 +43,8 @@ struct Definition {
   static Definition* of_view(Oid view, Oid link);
   // The relation that such a view names, or InvalidOid.
   static Oid link_of(Oid view);
-  // The query of such a view. One that is replaced must keep its columns' names.
+  // The query of such a view. It gives no rows, since it would read the source with the owner's
+  // rights. One that is replaced must keep its columns' names.
   const char* view_sql(Oid link, Oid replaced_view) const;
   // The query as a user would write it, with the names that the roll-up's view has now.
   const char* users_sql(Oid view) const;

@@ -37,13 +37,6 @@ struct OwnTriggers {
   }
 };
 
-// A catalog row that is changed gets a new place and a new xmin, even if it is changed back.
-uint64 version_of(HeapTuple tuple) {
-  const uint64 place = uint64{ItemPointerGetBlockNumber(&tuple->t_self)} << 16U |
-                       ItemPointerGetOffsetNumber(&tuple->t_self);
-  return hash_pair(ValueClass::kRow, HeapTupleHeaderGetRawXmin(tuple->t_data), place);
-}
-
 // The versions of the links that lead from a table up to another, or 0 if none do.
 uint64 lineage_of(Oid table, Oid ancestor, Snapshot snapshot) {
   check_stack_depth();

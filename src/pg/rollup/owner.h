@@ -33,6 +33,11 @@ struct Owner {
   Oid role;
   const char* abbreviations;
 
+  // Whether this is within run(), as that role. No SQL can set both of its flags.
+  static bool is_running(Oid role) {
+    return GetUserId() == role && InNoForceRLSOperation() && InSecurityRestrictedOperation();
+  }
+
   // FORCE ROW LEVEL SECURITY is for the owner's own queries, and must not hide rows from these.
   template <typename Step>
   void run(Step step) const {

@@ -74,9 +74,9 @@ struct KeyMapping {
   }
 };
 
-List* policies_on_keys(const Rollup& rollup, bool* has_subqueries) {
+List* policies_on_keys(const Rollup& rollup, Oid role, bool* has_subqueries) {
   Query* query = rollup.owners_query(psprintf("SELECT FROM %s", sql_name(rollup.source)));
-  check_rights_as(query, InvalidOid);
+  check_rights_as(query, role);
   List* conditions = NIL;
   List* checks = NIL;
   bool applies = false;
@@ -106,24 +106,28 @@ bool has_row_security(Oid table) {
   return is_enabled;
 }
 
-bool is_restricted(const Rollup& rollup) {
-  if (!rollup.options().row_security || is_read_for_policies(rollup.description.id)) return false;
+bool is_subject_to_policies(const Rollup& rollup, Oid role) {
   // Without the query, what seems to be the source may be a child that it has left behind.
   if (rollup.definition != nullptr || has_row_security(rollup.source)) {
-    return check_enable_rls(rollup.source, InvalidOid, false) == RLS_ENABLED;
+    return check_enable_rls(rollup.source, role, false) == RLS_ENABLED;
   }
-  return !has_privs_of_role(GetUserId(), rollup.description.owner) &&
-         (!ActiveSnapshotSet() || was_protected(rollup));
+  return !has_privs_of_role(OidIsValid(role) ? role : GetUserId(), rollup.description.owner) &&
+         (!ActiveSnapshotSet() || rollup.fault != nullptr || was_protected(rollup));
 }
 
-void read_permitted_groups(const Rollup& rollup, DestReceiver* receiver) {
+bool is_restricted(const Rollup& rollup, Oid role) {
+  return rollup.options().row_security && !is_read_for_policies(rollup.description.id) &&
+         is_subject_to_policies(rollup, role);
+}
+
+void read_permitted_groups(const Rollup& rollup, Oid role, DestReceiver* receiver) {
   Query* query = rollup.owners_query(psprintf("TABLE %s", sql_name(rollup.view)));
-  if (is_restricted(rollup)) {
+  if (is_restricted(rollup, role)) {
     if (rollup.definition == nullptr) {
       deny(rollup, "It has lost the source that protected it, so only its owner may read it.");
     }
     query->jointree->quals =
-        as_node(make_ands_explicit(policies_on_keys(rollup, &query->hasSubLinks)));
+        as_node(make_ands_explicit(policies_on_keys(rollup, role, &query->hasSubLinks)));
     AcquireRewriteLocks(query, true, false);
   }
   const Oid outer = being_read_for_policies;

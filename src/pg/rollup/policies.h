@@ -11,12 +11,17 @@ namespace hll::pg {
 
 bool has_row_security(Oid table);
 
-// Whether the current role may not simply see all groups.
-bool is_restricted(const Rollup& rollup);
+// In these, `role` is the owner of the view through which the roll-up is read, or InvalidOid for
+// the current role.
 
-// Gives the groups that the current role may see, with the view's columns. Fails if the policies
-// cannot be applied to groups.
-void read_permitted_groups(const Rollup& rollup, DestReceiver* receiver);
+// Whether the source's policies apply to the role, or did before the roll-up lost the source.
+bool is_subject_to_policies(const Rollup& rollup, Oid role);
+// Whether the role may not simply see all groups of the view.
+bool is_restricted(const Rollup& rollup, Oid role);
+
+// Gives the groups that the role may see, with the view's columns. Fails if the policies cannot be
+// applied to groups.
+void read_permitted_groups(const Rollup& rollup, Oid role, DestReceiver* receiver);
 
 // Whether that function is reading the view, and so needs all of it.
 bool is_read_for_policies(Oid description);

@@ -5,22 +5,19 @@
 //   hll_rollup_rows     the rows to add, or all permitted groups if it may not
 //   hll_rollup_keeps    whether a stored row still holds
 //
-// They must agree within a query, so they share a Reading.
+// They must agree within a query, so they share a Reading. The planner may pass each of them one
+// more argument: the role whose policies apply (../planner/rollup_views.cpp).
 #include "pg/rollup/auto_refresh.h"
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/policies.h"
 #include "pg/rollup/polling.h"
 #include "pg/rollup/settlement.h"
-#include "pg/support/catalog.h"
-#include "pg/support/nodes.h"
 
 extern "C" {
 #include "executor/tstoreReceiver.h"
 #include "funcapi.h"
-#include "nodes/makefuncs.h"
-#include "nodes/pathnodes.h"
-#include "nodes/supportnodes.h"
 #include "utils/acl.h"
+#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 }
@@ -31,22 +28,24 @@ namespace {
 class Reading {
  public:
   // That of the query whose memory this is. It lasts as long as the query.
-  static Reading& of(MemoryContext query, Oid description) {
+  static Reading& of(MemoryContext query, Oid description, Oid role) {
     Reading* reading = all_;
     while (reading != nullptr &&
-           (reading->query_ != query || reading->rollup_.description.id != description)) {
+           (reading->query_ != query || reading->rollup_.description.id != description ||
+            reading->role_ != role)) {
       reading = reading->next_;
     }
     if (reading == nullptr) {
-      in_context(query, [&] { reading = create<Reading>(Rollup::open(description)); });
+      in_context(query, [&] { reading = create<Reading>(Rollup::open(description), role); });
     }
     return *reading;
   }
 
-  explicit Reading(const Rollup& rollup)
+  Reading(const Rollup& rollup, Oid role)
       : rollup_(rollup),
+        role_(role),
         query_(CurrentMemoryContext),
-        is_open_(!is_restricted(rollup)),
+        is_open_(!is_restricted(rollup, role)),
         next_(all_) {
     if (!OidIsValid(rollup.view)) {
       elog(ERROR, "the view of roll-up \"%s\" has been dropped", rollup.name);
@@ -92,7 +91,7 @@ class Reading {
   void give_permitted_groups(ReturnSetInfo* result) const {
     DestReceiver* receiver = CreateDestReceiver(DestTuplestore);
     SetTuplestoreDestReceiverParams(receiver, result->setResult, query_, false, nullptr, nullptr);
-    read_permitted_groups(rollup_, receiver);
+    read_permitted_groups(rollup_, role_, receiver);
   }
 
   void require_columns(TupleDesc wanted) const {
@@ -163,6 +162,7 @@ class Reading {
   static inline Reading* all_ = nullptr;
 
   const Rollup& rollup_;
+  Oid role_;
   MemoryContext query_;
   bool is_open_;
   Reading* next_;
@@ -175,7 +175,9 @@ Reading& reading_for(FunctionCallInfo fcinfo) {
   if (PG_ARGISNULL(0)) {
     ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("description must not be null"));
   }
-  return Reading::of(fcinfo->flinfo->fn_mcxt, PG_GETARG_OID(0));
+  const int declared = get_func_nargs(fcinfo->flinfo->fn_oid);
+  const Oid role = PG_NARGS() > declared ? PG_GETARG_OID(declared) : InvalidOid;
+  return Reading::of(fcinfo->flinfo->fn_mcxt, PG_GETARG_OID(0), role);
 }
 
 // The functions read with the owner's rights, and anyone can call them. A reader who comes through
@@ -195,26 +197,6 @@ Reading& permitted_reading_for(FunctionCallInfo fcinfo) {
   }
   fcinfo->flinfo->fn_extra = reading;
   return *reading;
-}
-
-// A restricted reader's plan must not have the stored table at all: the planner would try the
-// reader's operators on the values in its statistics. Without row-level security the plan needs no
-// test, since it is made again when the source changes.
-Node* simplify_is_open(const SupportRequestSimplify& request) {
-  const Oid description = regclass_in(static_cast<Node*>(linitial(request.fcall->args)));
-  if (request.root == nullptr || request.root->glob == nullptr ||
-      list_length(request.fcall->args) != 1 || !OidIsValid(description)) {
-    return nullptr;
-  }
-  const Rollup& rollup = Rollup::open(description);
-  PlannerGlobal* plan = request.root->glob;
-  if (OidIsValid(rollup.source)) {
-    plan->relationOids = lappend_oid(plan->relationOids, rollup.source);
-  }
-  const bool may_be_protected = rollup.definition == nullptr || has_row_security(rollup.source);
-  plan->dependsOnRole |= may_be_protected;
-  if (is_restricted(rollup)) return makeBoolConst(false, false);
-  return may_be_protected ? nullptr : makeBoolConst(true, false);
 }
 
 }  // namespace
@@ -241,17 +223,6 @@ HLL_FUNCTION(hll_rollup_keeps) {
   Reading& reading = permitted_reading_for(fcinfo);
   PG_RETURN_BOOL(!PG_ARGISNULL(2) &&
                  reading.keeps(*reinterpret_cast<ItemPointer>(PG_GETARG_POINTER(2))));
-}
-
-// For hll_rollup_is_open and hll_rollup_keeps, which are nearly always true.
-HLL_FUNCTION(hll_rollup_support) {
-  auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));
-  if (IsA(request, SupportRequestSimplify)) {
-    PG_RETURN_POINTER(simplify_is_open(*castNode(SupportRequestSimplify, request)));
-  }
-  if (!IsA(request, SupportRequestSelectivity)) PG_RETURN_POINTER(nullptr);
-  castNode(SupportRequestSelectivity, request)->selectivity = 1;
-  PG_RETURN_POINTER(request);
 }
 
 }  // namespace hll::pg

@@ -149,6 +149,8 @@ struct Refresh {
                                       is_unattended && settlement.has_read_source() ? start : 0);
       store_state(rollup, survey, state);
       mend_triggers(rollup, survey, is_unattended);
+      // A restore brings the parts' own triggers and policies, last of all.
+      if (survey.knows_leaves || !is_unattended) protect_parts(rollup, is_unattended);
     }
     new_rows.close();
     added_events = survey.pending_events;

@@ -48,11 +48,18 @@ bool has_columns(TupleDesc table, const Shape& shape) {
   return true;
 }
 
-// pg_repack logs a table's changes with an AFTER ROW trigger, which does no harm.
-bool has_interfering_trigger(Relation table) {
+// pg_repack logs the stored table's changes with an AFTER ROW trigger, which does no harm. A
+// refresh runs its function as the owner, so that must not be the code of any role with the TRIGGER
+// right.
+bool has_interfering_trigger(Relation table, bool is_stored) {
   for (int i = 0; table->trigdesc != nullptr && i < table->trigdesc->numtriggers; ++i) {
-    const int type = table->trigdesc->triggers[i].tgtype;
-    if (!TRIGGER_FOR_ROW(type) || !TRIGGER_FOR_AFTER(type)) return true;
+    const Trigger& trigger = table->trigdesc->triggers[i];
+    if (is_guard_function(trigger.tgfoid)) continue;
+    if (!is_stored || !TRIGGER_FOR_ROW(trigger.tgtype) || !TRIGGER_FOR_AFTER(trigger.tgtype) ||
+        trigger.tgqual != nullptr ||
+        !has_privs_of_role(owner_of_function(trigger.tgfoid), table->rd_rel->relowner)) {
+      return true;
+    }
   }
   return false;
 }
@@ -67,8 +74,8 @@ const char* alteration_of(Relation part, Oid owner, bool is_stored) {
       find_inheritance_children(form->oid, NoLock) != NIL) {
     return "is not a plain, logged table without parents or children";
   }
-  const bool has_triggers = is_stored ? has_interfering_trigger(part) : part->trigdesc != nullptr;
-  if (has_triggers || part->rd_rules != nullptr || form->relforcerowsecurity) {
+  if (has_interfering_trigger(part, is_stored) || part->rd_rules != nullptr ||
+      form->relforcerowsecurity) {
     return "has triggers, rules or forced row-level security";
   }
   return !is_stored && RelationGetIndexList(part) != NIL ? "has an index" : nullptr;
@@ -92,6 +99,7 @@ void check_part(Rollup* rollup, Oid table, Test fits) {
     rollup->fault = psprintf("Its table %s %s.", sql_name(table), alteration);
   }
   RelationClose(part);
+  rollup->guards.add_those_of(table);
 }
 
 void find_dependents(Rollup* rollup) {
@@ -215,13 +223,27 @@ const Rollup& Rollup::open(Oid description, LOCKMODE mode) {
             errmsg("\"%s\" is not the description of a roll-up", get_rel_name(description)),
             errdetail("It has been replaced, or was written by a later version of the extension."));
   }
-  if (rollup->fault != nullptr) {
-    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("a part of roll-up \"%s\" has been altered", rollup->name),
-            errdetail("%s", rollup->fault),
-            errhint("Undo that change, or drop the roll-up with hll_drop_rollup."));
-  }
+  rollup->require_intact_parts();
   return *rollup;
+}
+
+const Rollup* Rollup::with_table(Oid table) {
+  foreach_oid (view, Dependents::of(table).views) {
+    // The roll-up's view reads two of the tables, and a writer must not wait for its lock.
+    if (OidIsValid(description_of_view(view))) continue;
+    const Rollup* rollup = try_open(view);
+    if (rollup == nullptr) continue;
+    const Description& parts = rollup->description;
+    if (table == parts.stored || table == parts.pending || table == parts.state) return rollup;
+  }
+  return nullptr;
+}
+
+void Rollup::require_intact_parts() const {
+  if (fault == nullptr) return;
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("a part of roll-up \"%s\" has been altered", name), errdetail("%s", fault),
+          errhint("Undo that change, or drop the roll-up with hll_drop_rollup."));
 }
 
 void reject_dropped() {

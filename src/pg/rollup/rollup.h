@@ -6,6 +6,7 @@
 #include "pg/rollup/definition.h"
 #include "pg/rollup/description.h"
 #include "pg/rollup/group_row.h"
+#include "pg/rollup/guards.h"
 #include "pg/rollup/owner.h"
 #include "pg/support/spi.h"
 
@@ -34,6 +35,8 @@ struct Rollup {
   // the query and the source may then be used.
   const char* fault;
 
+  Guards guards;  // Of its three tables.
+
   // Tells this roll-up's rows from those that a restore or a copy has brought.
   int64 origin;
   // A stamp of all that decides what the query makes of a row.
@@ -45,12 +48,18 @@ struct Rollup {
   mutable Capture* spare_capture;
   // And what is_polled() has found.
   mutable std::optional<bool> has_remote_table;
+  // And lacks_protection().
+  mutable std::optional<bool> has_unprotected_part;
 
   // It is locked in that mode, and lasts as long as the current memory context. Null if the
   // relation is no description.
   static const Rollup* try_open(Oid description, LOCKMODE mode = AccessShareLock);
   // Also raises any fault.
   static const Rollup& open(Oid description, LOCKMODE mode = AccessShareLock);
+  // As try_open(), for the roll-up whose stored, pending or state table that is.
+  static const Rollup* with_table(Oid table);
+  // Raises the fault, if there is one.
+  void require_intact_parts() const;
 
   const RollupOptions& options() const { return description.options; }
   Owner owner() const { return {description.owner, description.abbreviations}; }

@@ -55,6 +55,12 @@ void add_type(Oid type, Stamp* stamp) {
 
 }  // namespace
 
+uint64 version_of(HeapTuple tuple) {
+  const uint64 place = uint64{ItemPointerGetBlockNumber(&tuple->t_self)} << 16U |
+                       ItemPointerGetOffsetNumber(&tuple->t_self);
+  return hash_pair(ValueClass::kRow, HeapTupleHeaderGetRawXmin(tuple->t_data), place);
+}
+
 void add_meaning_of(const Definition& definition, Stamp* stamp) {
   stamp->add_text(nodeToString(definition.expressions()));
   foreach_ptr (Node, expression, castNode(List, definition.expressions())) {

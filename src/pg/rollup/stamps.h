@@ -5,6 +5,10 @@
 
 #include "pg/rollup/definition.h"
 
+extern "C" {
+#include "access/htup.h"
+}
+
 namespace hll::pg {
 
 class Stamp {
@@ -23,6 +27,9 @@ class Stamp {
  private:
   HashChain chain_{ValueClass::kRow};
 };
+
+// A catalog row that is changed gets a new place and a new xmin, even if it is changed back.
+uint64 version_of(HeapTuple tuple);
 
 // Adds all that decides what the query makes of a row: its expressions, the bodies of the users'
 // functions that it names, and the labels and attributes of its types.

@@ -130,6 +130,7 @@ void take_own_facts(const Entry& entry, int kind, RollupState* state) {
     case kHeadEntry:
       state->is_own = true;
       state->meaning = entry.number(kStateStamp);
+      state->guard_versions = entry.number(kStateLatest);
       state->pending_file = entry.oid(kStateFile);
       state->had_groups = entry.flag(kStateHadGroups);
       state->sealed_until = entry.number(kStateEarliest);
@@ -199,6 +200,7 @@ void RollupState::write(const Rollup& rollup, bool is_whole) const {
                                         : OidFunctionCall0(F_GEN_RANDOM_UUID))
       .number(kStateStamp, meaning)
       .number(kStateEarliest, sealed_until)
+      .number(kStateLatest, static_cast<int64>(guard_versions))
       .set(kStateFile, ObjectIdGetDatum(current_file_of(rollup.description.pending)))
       .set(kStateProtected, BoolGetDatum(is_protected))
       .set(kStateHadGroups, BoolGetDatum(had_groups))
@@ -275,6 +277,8 @@ const char* state_columns_sql() {
   }
   return sql;
 }
+
+int state_origin_position() { return kStateOrigin + 1; }
 
 bool has_state_columns(TupleDesc table) {
   bool fits = table->natts == kStateWidth;

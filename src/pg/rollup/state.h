@@ -62,6 +62,7 @@ struct RollupState {
 
   // As of the last refresh:
   int64 meaning;  // The roll-up's.
+  uint64 guard_versions;
   Oid pending_file;
   bool had_groups;
   TimestampTz refreshed_at;
@@ -97,6 +98,8 @@ void note_failures(const Rollup& rollup, const Failures& failures);
 bool was_protected(const Rollup& rollup);
 
 const char* state_columns_sql();
+// Of the column `origin`, from 1.
+int state_origin_position();
 bool has_state_columns(TupleDesc table);
 
 }  // namespace hll::pg

@@ -62,6 +62,8 @@ Survey::Survey(const Rollup& rollup)
                         state.has_missed_writes || has_unflushed_changes(rollup.description.id);
   // A change in a type can change the hash by which a group is found.
   must_rewrite_all = !knows_leaves || state.meaning != rollup.meaning;
+  // Anyone may have changed the rows while a guard was off. Polled rows answer no query.
+  must_rewrite_all |= state.guard_versions != rollup.guards.versions && !is_polled;
   has_only_new_meaning = must_rewrite_all && !is_blind && are_leaves_unchanged();
   if (must_rewrite_all || is_blind) add_unseen_change(kAllTimes);
 }
@@ -332,6 +334,7 @@ RollupState Survey::settled_state(int64 lost_events) const {
   RollupState settled = state;
   settled.is_protected = has_row_security(rollup_.source);
   settled.meaning = rollup_.meaning;
+  settled.guard_versions = rollup_.guards.versions;
   settled.sealed_until = young_from;
   settled.vouchers = NIL;
   const auto add = [&](Voucher voucher) {

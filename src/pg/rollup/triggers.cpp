@@ -12,6 +12,8 @@ extern "C" {
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/indexing.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_statistic_ext.h"
 #include "catalog/pg_trigger.h"
 #include "commands/defrem.h"
@@ -58,6 +60,26 @@ bool has_local_rows(const Definition& definition) {
   return !has_remote_rows;
 }
 
+constexpr const char* kBeaconName = "hll_rollup_beacon";
+
+// The planner simplifies the expressions of a table's statistics, and so calls this function's
+// support function. It must have a column, or it would be evaluated, which takes a right. For the
+// same reason ANALYZE is told to skip it.
+void create_beacon(const char* name, Oid schema, Oid table, AttrNumber column,
+                   const char* description_sql) {
+  const char* chosen = makeObjectName(name, nullptr, "rollup");
+  for (int twin = 2;
+       SearchSysCacheExists2(STATEXTNAMENSP, CStringGetDatum(chosen), ObjectIdGetDatum(schema));
+       ++twin) {
+    chosen = makeObjectName(name, "rollup", psprintf("%d", twin));
+  }
+  chosen = quote_qualified_identifier(get_namespace_name(schema), chosen);
+  execute(psprintf("CREATE STATISTICS %s ON (%s(%s, %s IS NULL)) FROM %s", chosen,
+                   own_name(kBeaconName), description_sql,
+                   quote_identifier(get_attname(table, column, false)), sql_name(table)));
+  execute(psprintf("ALTER STATISTICS %s SET STATISTICS 0", chosen));
+}
+
 }  // namespace
 
 Oid description_in_when_clause(const char* clause) {
@@ -87,23 +109,32 @@ List* descriptions_on(Oid table) {
   return descriptions;
 }
 
-// The planner simplifies the expressions of a table's statistics, and so calls this function's
-// support function. It must have a column, or it would be evaluated, which takes a right.
 void install_beacon(const char* name, const Definition& definition, Oid description) {
   const List* columns = columns_read_by(definition);
   if (columns == NIL || !has_local_rows(definition)) return;
-  const Oid schema = get_rel_namespace(description);
-  const char* chosen = makeObjectName(name, nullptr, "rollup");
-  for (int twin = 2;
-       SearchSysCacheExists2(STATEXTNAMENSP, CStringGetDatum(chosen), ObjectIdGetDatum(schema));
-       ++twin) {
-    chosen = makeObjectName(name, "rollup", psprintf("%d", twin));
+  create_beacon(name, get_rel_namespace(description), definition.source,
+                linitial_node(Var, columns)->varattno, regclass_sql(description));
+}
+
+// It does not name the description, since it must stay when the roll-up is detached.
+void install_beacon_on_part(Oid table) {
+  create_beacon(get_rel_name(table), get_rel_namespace(table), table, 1, "NULL");
+}
+
+bool has_beacon(Oid table) {
+  Relation relation = RelationIdGetRelation(table);
+  const List* statistics = RelationGetStatExtList(relation);
+  RelationClose(relation);
+  bool found = false;
+  foreach_oid (each, statistics) {
+    for_each_catalog_row(DependRelationId, DependDependerIndexId, {StatisticExtRelationId, each},
+                         [&](HeapTuple row) {
+                           const auto& form = form_of<FormData_pg_depend>(row);
+                           found |= form.refclassid == ProcedureRelationId &&
+                                    is_own_function(form.refobjid, kBeaconName);
+                         });
   }
-  const char* column = get_attname(definition.source, linitial_node(Var, columns)->varattno, false);
-  execute(psprintf("CREATE STATISTICS %s ON (%s(%s, %s IS NULL)) FROM %s",
-                   quote_qualified_identifier(get_namespace_name(schema), chosen),
-                   own_name("hll_rollup_beacon"), regclass_sql(description),
-                   quote_identifier(column), sql_name(definition.source)));
+  return found;
 }
 
 // They name the view only so that it cannot be dropped alone.
@@ -188,7 +219,7 @@ void drop_triggers(Oid description, Oid except_on) {
   }
 }
 
-// (description, anything) Only ANALYZE calls it.
+// (description, anything) Only ANALYZE calls it, for a beacon that 3.2 made.
 HLL_FUNCTION(hll_rollup_beacon) {
   fcinfo->isnull = false;
   PG_RETURN_BOOL(true);

@@ -1,10 +1,15 @@
+#include <utility>
+
+#include "pg/rollup/mending.h"
 #include "pg/rollup_commands/arguments.h"
+#include "pg/rollup_commands/locks.h"
 #include "pg/rollup_commands/release_3_1.h"
 #include "pg/support/catalog.h"
 #include "pg/support/old_catalog.h"
 
 extern "C" {
 #include "catalog/pg_type.h"
+#include "commands/extension.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
@@ -44,6 +49,41 @@ void require_ownership(Oid view) {
   }
 }
 
+// Within ALTER EXTENSION, new objects would become the extension's, and dumps would lack them.
+template <typename Step>
+void outside_extension(Step step) {
+  const bool was_creating_extension = std::exchange(creating_extension, false);
+  PG_TRY();
+  { step(); }
+  PG_FINALLY();
+  creating_extension = was_creating_extension;
+  PG_END_TRY();
+}
+
+Oid lock_description_of(Oid view) {
+  for (;;) {
+    LockRelationOid(view, AccessShareLock);
+    const Oid description = description_of_view(view);
+    if (!OidIsValid(description)) reject_dropped();
+    if (ConditionalLockRelationOid(description, ShareUpdateExclusiveLock)) return description;
+    // Whoever has it may come to need the view.
+    UnlockRelationOid(view, AccessShareLock);
+    LockRelationOid(description, ShareUpdateExclusiveLock);
+    UnlockRelationOid(description, ShareUpdateExclusiveLock);
+  }
+}
+
+// Release 3.2 gave a roll-up's parts no protection.
+void upgrade_release_3_2_rollup(Oid description) {
+  const Rollup* rollup = Rollup::try_open(description);
+  if (rollup == nullptr || rollup->fault != nullptr || rollup->guards.count > 0 ||
+      !lacks_protection(*rollup)) {
+    return;
+  }
+  lock_out_all_users(*rollup, rollup->source);
+  outside_extension([&] { with_upkeep(*rollup, [&] { protect_parts(*rollup, false); }); });
+}
+
 }  // namespace
 
 bool has_current_catalog() { return OidIsValid(own_function("hll_rollup_flush", {})); }
@@ -78,16 +118,9 @@ Oid locked_description_argument(FunctionCallInfo fcinfo, const char* function) {
 Oid locked_description_of(Oid view) {
   require_ownership(view);
   if (!OidIsValid(description_of_view(view))) upgrade_release_3_1_rollup(view);
-  for (;;) {
-    LockRelationOid(view, AccessShareLock);
-    const Oid description = description_of_view(view);
-    if (!OidIsValid(description)) reject_dropped();
-    if (ConditionalLockRelationOid(description, ShareUpdateExclusiveLock)) return description;
-    // Whoever has it may come to need the view.
-    UnlockRelationOid(view, AccessShareLock);
-    LockRelationOid(description, ShareUpdateExclusiveLock);
-    UnlockRelationOid(description, ShareUpdateExclusiveLock);
-  }
+  const Oid description = lock_description_of(view);
+  upgrade_release_3_2_rollup(description);
+  return description;
 }
 
 void read_option_arguments(FunctionCallInfo fcinfo, int first, RollupOptions* options) {

@@ -14,8 +14,8 @@ bool is_rollup(Oid view);
 Oid owned_view_argument(FunctionCallInfo fcinfo);
 
 // The description of a roll-up that the caller must own, locked against other upkeep. No reader,
-// writer or VACUUM wants that lock. Its view is locked before that, as readers do. One that 3.1
-// made is upgraded first.
+// writer or VACUUM wants that lock. Its view is locked before that, as readers do. One that an
+// earlier release made is upgraded first.
 Oid locked_description_of(Oid view);
 // The same for argument 0.
 Oid locked_description_argument(FunctionCallInfo fcinfo, const char* function);

@@ -83,6 +83,14 @@ Report report_on(const Rollup& rollup) {
     report = {"detached", rollup.why_detached()};
   } else if (ambiguity != nullptr) {
     report = {"ambiguous", ambiguity};
+  } else if (rollup.guards.count == 0) {
+    report = {"outdated",
+              "Version 3.2 made it, and it answers no queries until its tables are guarded. Run "
+              "ALTER EXTENSION hll UPDATE if you have not, and refresh it."};
+  } else if (!rollup.guards.are_intact) {
+    report = {"recounting",
+              "The triggers on its own tables are disabled or gone, so it answers no queries. "
+              "Refresh it, which puts them back."};
   } else if (!survey.doubt.is_empty()) {
     report = {"recounting", remedy_for_doubt(survey)};
   } else if (survey.is_polled) {

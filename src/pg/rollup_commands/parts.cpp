@@ -3,6 +3,7 @@
 #include "pg/rollup/capture.h"
 #include "pg/rollup/group_row.h"
 #include "pg/rollup/leaves.h"
+#include "pg/rollup/mending.h"
 #include "pg/rollup/outline.h"
 #include "pg/rollup/policies.h"
 #include "pg/rollup/state.h"
@@ -191,6 +192,7 @@ void start_state(Oid description, Horizon horizon) {
         create<Voucher>(Voucher{leaf->id, leaf->file, 0, kAllTimes, Voucher::kProvisional}));
   }
   state.write(rollup, true);
+  protect_parts(rollup, false);
   PopActiveSnapshot();
   ask_for_refresh();
 }

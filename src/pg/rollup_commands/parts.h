@@ -44,7 +44,8 @@ class PartMaker {
   bool allows_other_names_ = false;
 };
 
-// Starts a roll-up's state with all of the source in doubt, and all its leaves known.
+// Starts a roll-up's state with all of the source in doubt, and all its leaves known. Its parts
+// are protected from then on.
 void start_state(Oid description, Horizon horizon = {});
 
 // Whatever would fail in every writer should fail now. This needs no SPI.

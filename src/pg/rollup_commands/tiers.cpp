@@ -9,7 +9,6 @@
 extern "C" {
 #include "nodes/makefuncs.h"
 #include "parser/parsetree.h"
-#include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 }
 
@@ -18,14 +17,7 @@ namespace {
 
 // Upkeep deletes and inserts their rows, which another roll-up would count again and again.
 void refuse_part_as_source(Oid source) {
-  bool is_part = is_release_3_1_table(source);
-  foreach_oid (view, Dependents::of(source).views) {
-    LockRelationOid(view, AccessShareLock);
-    Description other{};
-    is_part |= Description::read(view, &other) &&
-               (source == other.stored || source == other.pending || source == other.state);
-  }
-  if (!is_part) return;
+  if (!is_release_3_1_table(source) && Rollup::with_table(source) == nullptr) return;
   refuse("another roll-up's table as its source",
          "Those rows are rewritten at each refresh, and are not events.",
          "Read that roll-up's view instead, which makes this one a tier of it.");

@@ -12,6 +12,7 @@
 extern "C" {
 #include "access/xact.h"
 #include "storage/lmgr.h"
+#include "utils/inval.h"
 #include "utils/timestamp.h"
 }
 
@@ -52,8 +53,9 @@ bool add_doubt(const Rollup& rollup, TimeSpan range, TimeSet* gaps) {
   LockRelationOid(rollup.description.stored, AccessShareLock);
   with_upkeep(rollup, [&] {
     const Survey survey(rollup);
-    // Polled rows are stale. Or the query would see the table as it is now in some respects.
-    if (survey.is_polled || has_newer_groups(rollup) ||
+    // Polled rows are stale, and anyone may have written unguarded ones. Or the query would see the
+    // table as it is now in some respects.
+    if (survey.is_polled || !rollup.guards.are_intact || has_newer_groups(rollup) ||
         (IsolationUsesXactSnapshot() && !survey.is_source_unchanged())) {
       gaps->add(range);
     }
@@ -160,6 +162,8 @@ bool has_bitmap_scan(const Plan* plan) {
 
 // SERIALIZABLE must see reads of the table itself.
 const Rollup* usable_rollup(const Route& route) {
+  // Disabling a guard does not wait for this transaction's locks.
+  AcceptInvalidationMessages();
   const Rollup* rollup = IsolationIsSerializable() ? nullptr : Rollup::try_open(route.description);
   const bool is_usable = rollup != nullptr && rollup->fault == nullptr &&
                          rollup->meaning == route.meaning && rollup->why_detached() == nullptr;

@@ -4,13 +4,13 @@
 #include "pg/routing/reads.h"
 #include "pg/routing/scan_node.h"
 #include "pg/support/catalog.h"
+#include "pg/support/function_scans.h"
 
 extern "C" {
 #include "nodes/makefuncs.h"
 #include "optimizer/joininfo.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
-#include "optimizer/restrictinfo.h"
 }
 
 namespace hll::pg {
@@ -18,31 +18,6 @@ namespace {
 
 // The function's arguments are the route, its description, and the values.
 constexpr int kFirstValue = 2;
-
-const RangeTblFunction* function_in(const RangeTblEntry* entry) {
-  return linitial_node(RangeTblFunction, entry->functions);
-}
-
-Plan* make_scan_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* outputs,
-                     List* conditions, List* /*children*/) {
-  const RangeTblFunction* function = function_in(root->simple_rte_array[relation->relid]);
-  CustomScan* scan = makeNode(CustomScan);
-  scan->methods = &kRollupScanMethods;
-  scan->custom_private = linitial_node(List, path->custom_private);
-  scan->custom_exprs = lsecond_node(List, path->custom_private);
-  scan->scan.plan.targetlist = outputs;
-  scan->scan.plan.qual = extract_actual_clauses(conditions, false);
-  for (int i = 0; i < function->funccolcount; ++i) {
-    Var* column = makeVar(
-        static_cast<int>(relation->relid), i + 1, list_nth_oid(function->funccoltypes, i),
-        list_nth_int(function->funccoltypmods, i), list_nth_oid(function->funccolcollations, i), 0);
-    scan->custom_scan_tlist =
-        lappend(scan->custom_scan_tlist, makeTargetEntry(&column->xpr, i + 1, nullptr, false));
-  }
-  return &scan->scan.plan;
-}
-
-const CustomPathMethods kScanPathMethods = {"HllRollupScan", make_scan_plan, nullptr};
 
 Oid scan_function() { return own_function("hll_rollup_scan", {INTERNALOID, ANYOID}); }
 
@@ -91,13 +66,7 @@ class PathMaker {
     const RouteEstimate estimate = RouteEstimate::of(rollup_, known);
     const Cost risk = cost_of_missing_join(known);
 
-    CustomPath* custom = makeNode(CustomPath);
-    custom->methods = &kScanPathMethods;
-    custom->custom_private = lappend(lappend(NIL, route.packed()), values);
-    Path* path = &custom->path;
-    path->pathtype = T_CustomScan;
-    path->parent = relation_;
-    path->pathtarget = relation_->reltarget;
+    Path* path = function_scan_path(relation_, kRollupScanMethods, route.packed(), values);
     path->param_info = join;
     path->rows = clamp_row_est(estimate.rows);
     // All the coverage is worked out, and the gaps are read, before the first row.
@@ -146,12 +115,8 @@ RangeTblEntry* scan_entry(const Route& route, List* values, List* column_names, 
 
 // No SQL can call the function, since it takes the type internal. So no route can be forged.
 void set_scan_paths(PlannerInfo* root, RelOptInfo* relation, const RangeTblEntry* entry) {
-  Node* call = entry->rtekind == RTE_FUNCTION ? function_in(entry)->funcexpr : nullptr;
-  if (call != nullptr && IsA(call, FuncExpr) &&
-      is_named(castNode(FuncExpr, call)->funcid, {"hll_rollup_scan"}) &&
-      castNode(FuncExpr, call)->funcid == scan_function() && !IS_DUMMY_REL(relation)) {
-    PathMaker(root, relation, castNode(FuncExpr, call)).add_paths();
-  }
+  const FuncExpr* call = own_call_in(entry, "hll_rollup_scan");
+  if (call != nullptr && !IS_DUMMY_REL(relation)) PathMaker(root, relation, call).add_paths();
 }
 
 HLL_FUNCTION(hll_rollup_scan) {

@@ -12,6 +12,7 @@ extern "C" {
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "commands/extension.h"
+#include "nodes/primnodes.h"
 #include "utils/acl.h"
 #include "utils/catcache.h"
 #include "utils/lsyscache.h"
@@ -75,6 +76,17 @@ bool is_named(Oid function, std::initializer_list<const char*> names) {
                      [=](const char* name) { return strcmp(name, own) == 0; });
 }
 
+bool is_own_function(Oid function, const char* name) {
+  if (function < FirstNormalObjectId || !is_named(function, {name})) return false;
+  const Oid extension = getExtensionOfObject(ProcedureRelationId, function);
+  return OidIsValid(extension) && extension == get_extension_oid("hll", true);
+}
+
+bool is_own_call(const Node* node, const char* name) {
+  return node != nullptr && IsA(node, FuncExpr) &&
+         is_own_function(reinterpret_cast<const FuncExpr*>(node)->funcid, name);
+}
+
 bool are_equal_values_identical(Oid type, int32 type_modifier, Oid collation) {
   // Equality ignores its trailing spaces, whatever its operator class says.
   if (getBaseTypeAndTypmod(type, &type_modifier) == BPCHAROID && type_modifier < 0) return false;
@@ -107,6 +119,14 @@ Oid current_file_of(Oid table) {
   const Oid file = reinterpret_cast<Form_pg_class>(GETSTRUCT(entry))->relfilenode;
   ReleaseSysCache(entry);
   return file;
+}
+
+Oid owner_of_function(Oid function) {
+  HeapTuple entry = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+  if (entry == nullptr) elog(ERROR, "cache lookup failed for function %u", function);
+  const Oid owner = reinterpret_cast<Form_pg_proc>(GETSTRUCT(entry))->proowner;
+  ReleaseSysCache(entry);
+  return owner;
 }
 
 bool has_no_nulls(Oid table, AttrNumber column) {

@@ -32,6 +32,10 @@ bool may_call(Oid function);
 // Whether the function has one of these names, in any schema.
 bool is_named(Oid function, std::initializer_list<const char*> names);
 
+// Whether the node, which may be null, calls the extension's function of that name.
+bool is_own_call(const Node* node, const char* name);
+bool is_own_function(Oid function, const char* name);
+
 // Not so for citext, numeric or bpchar without a length, where a group shows only one of its
 // values.
 bool are_equal_values_identical(Oid type, int32 type_modifier, Oid collation);
@@ -42,6 +46,8 @@ char* bare_type_name(Oid type);
 // These give InvalidOid if there is no such relation.
 Oid owner_of(Oid relation);
 Oid current_file_of(Oid table);
+
+Oid owner_of_function(Oid function);
 
 // Whether a constraint keeps NULLs out of the column.
 bool has_no_nulls(Oid table, AttrNumber column);

@@ -88,6 +88,30 @@ void walk_query(Query* query, Visitor visit) {
   walk_query_step<Visitor>(as_node(query), &visit);
 }
 
+template <typename Visitor>
+bool level_step(Node* node, void* visit) {
+  if (node == nullptr) return false;
+  const auto self = as_callback<Walker>(level_step<Visitor>);
+  if (!IsA(node, Query)) return expression_tree_walker(node, self, visit);
+  check_stack_depth();
+  Query* level = castNode(Query, node);
+  if (level->hasSubLinks || level->cteList != NIL) {
+    query_tree_walker(level, self, visit, 0);
+  } else {
+    foreach_ptr (RangeTblEntry, entry, level->rtable) {
+      if (entry->rtekind == RTE_SUBQUERY) level_step<Visitor>(as_node(entry->subquery), visit);
+    }
+  }
+  (*static_cast<Visitor*>(visit))(level);
+  return false;
+}
+
+// Visits a statement's queries, the inner ones first. This is cheap enough for every statement.
+template <typename Visitor>
+void for_each_level(Query* statement, Visitor visit) {
+  level_step<Visitor>(as_node(statement), &visit);
+}
+
 template <typename Replacer>
 Node* rewrite_step(Node* node, void* replace) {
   if (node == nullptr) return nullptr;

@@ -1,3 +1,45 @@
 -- From 3.2 to 3.3.
 
 \echo Use "ALTER EXTENSION hll UPDATE" to load this file. \quit
+
+-- What keeps other writes out of a roll-up's tables. Their owner needs the right to create the triggers.
+
+CREATE FUNCTION hll_rollup_check_write() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_rollup_check_write() IS 'internal: guards the tables of a roll-up';
+GRANT EXECUTE ON FUNCTION hll_rollup_check_write() TO PUBLIC;
+
+-- What lets its triggers and view call their functions for a role without the right to.
+
+CREATE TYPE hll_rollup_call;
+CREATE FUNCTION hll_rollup_call_in(text cstring) RETURNS hll_rollup_call
+  LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'int4in';
+CREATE FUNCTION hll_rollup_call_out(value hll_rollup_call) RETURNS cstring
+  LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE AS 'int4out';
+CREATE FUNCTION hll_rollup_call_handler(request internal) RETURNS internal
+  LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';
+CREATE TYPE hll_rollup_call (
+  INPUT = hll_rollup_call_in, OUTPUT = hll_rollup_call_out, SUBSCRIPT = hll_rollup_call_handler,
+  LIKE = pg_catalog.int4);
+COMMENT ON TYPE hll_rollup_call IS 'internal: stands for a call in the triggers or view of a roll-up';
+COMMENT ON FUNCTION hll_rollup_call_in(cstring) IS 'internal: reads an hll_rollup_call';
+COMMENT ON FUNCTION hll_rollup_call_out(hll_rollup_call) IS 'internal: writes an hll_rollup_call';
+COMMENT ON FUNCTION hll_rollup_call_handler(internal) IS 'internal: makes an hll_rollup_call';
+
+ALTER FUNCTION hll_rollup_capture(regclass, regclass, oid, tid, oid, tid) SUPPORT hll_rollup_support;
+
+-- Protects the parts of the existing roll-ups. One that has been tampered with must not stop the
+-- update for the rest.
+DO $$
+DECLARE
+  old regclass;
+BEGIN
+  FOR old IN SELECT rollup FROM hll_rollups() LOOP
+    BEGIN
+      PERFORM hll_alter_rollup(old, NULL::text, NULL::interval, NULL::boolean, NULL::interval,
+                               NULL::boolean, NULL::text[]);
+    EXCEPTION WHEN OTHERS THEN
+      RAISE WARNING 'could not upgrade roll-up %: %', old, SQLERRM
+        USING HINT = 'It answers no queries on its source. Mend the cause, and refresh it.';
+    END;
+  END LOOP;
+END $$;

@@ -9,7 +9,7 @@ step drop { SELECT FROM hll_drop_rollup('daily'); }
 step follow { SELECT FROM hll_alter_rollup('daily', follow => '100 years'); }
 step no_history { SELECT FROM hll_alter_rollup('daily', history => false); }
 step lock { LOCK TABLE daily, events; }
-step repack { LOCK daily_stored; WITH moved AS (DELETE FROM daily_stored RETURNING *) INSERT INTO daily_stored TABLE moved; }
+step repack { ALTER TABLE daily_stored SET UNLOGGED; ALTER TABLE daily_stored SET LOGGED; }
 step commit { COMMIT; }
 step rollback { ROLLBACK; }
 
@@ -54,6 +54,7 @@ permutation w_begin w_delete no_history w_commit verify refresh verify
 permutation w_begin w_insert begin lock w_insert w_commit commit verify
 permutation w_begin w_insert_direct begin lock w_insert_direct w_commit commit verify
 
-# pg_repack ends by moving rows under this lock, which hides them from any earlier snapshot.
+# pg_repack ends by moving rows under this lock, which hides them from any earlier snapshot. So does
+# a rewrite.
 permutation begin repack refresh commit verify
 permutation begin repack verify commit
