@@ -80,6 +80,9 @@ CREATE FUNCTION any_key() RETURNS text LANGUAGE sql AS $$
               'coalesce(i2, i4, id, 1 / (id - id))', 'CASE WHEN i2 <> 0 THEN 6 / i2 END', 'greatest(i2, i4 % 5)', 'b AND i2 > 0 OR NOT i4 < 900',
               $k$CASE i2 WHEN 1 THEN t WHEN 2 THEN big WHEN i4 % 3 THEN NULL ELSE upper(pad) END$k$, 'i2 NOT IN (1, NULL)', 'pg_column_size(big)',
               $k$CASE t WHEN CASE i2 WHEN 1 THEN 'a' END THEN 1 ELSE 0 END$k$, 'extract(dow FROM tz)', $k$to_char(ts, 'YYYY-MM')$k$,
+              $k$CASE CASE upper(t) WHEN 'A' THEN i2 WHEN 'AB' THEN 1 ELSE i4 % 4 END WHEN 1 THEN pad WHEN i2 THEN CASE j ->> 'os' WHEN 'ios' THEN t END ELSE big END$k$,
+              format('CASE CASE %s WHEN 0 THEN NULL WHEN i2 THEN 0 ELSE i2 END WHEN 0 THEN 0 WHEN 1 THEN id %% 5 ELSE CASE i2 WHEN 0 THEN 7 ELSE 6 / i2 END END',
+                     pick('i4 % 3', 'num', 'length(big) % 5', '(SELECT 1)')),
               'floor(extract(epoch FROM tz) / 86400) * 86400', $k$date_trunc('week', tz + interval '1 day') - interval '1 day'$k$,
               $k$date_part('month', coalesce(ts, d))$k$,
               -- Long keys, in every row or only in late ones.

@@ -156,6 +156,10 @@ Expression* Compiler::compile(Expr* expression) const {
                              with_time_spans(whole, plain.compile(whole), context_));
 }
 
+Expression* Compiler::compile_over(const List* inputs, Expr* expression) const {
+  return create<Composition>(compile_each(inputs), compile(expression));
+}
+
 List* Compiler::compile_each(const List* expressions) const {
   List* compiled = NIL;
   foreach_ptr (Expr, expression, expressions) {

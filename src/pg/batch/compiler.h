@@ -17,6 +17,8 @@ class Compiler {
   Expression* compile(Expr* expression) const;
   // A List of Expressions. A null element stays null.
   List* compile_each(const List* expressions) const;
+  // For an expression whose Vars number `inputs`. Each input is evaluated once, for every row.
+  Expression* compile_over(const List* inputs, Expr* expression) const;
 
  private:
   Expression* compile_operation(Expr* operation, const List* inputs) const;

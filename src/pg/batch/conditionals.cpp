@@ -1,5 +1,9 @@
 #include "pg/batch/conditionals.h"
-#include "pg/support/nodes.h"
+#include "pg/batch/inspection.h"
+
+extern "C" {
+#include "nodes/makefuncs.h"
+}
 
 namespace hll::pg {
 namespace {
@@ -122,9 +126,9 @@ class Coalesce final : public Choice {
   List* arguments_;
 };
 
-// In CASE x WHEN ..., a placeholder stands for x. Returns null if an inner expression has one too.
-Expr* with_placeholder_replaced(Expr* condition, Expr* tested) {
-  if (tested == nullptr) return condition;
+// In a condition of CASE x WHEN ..., a placeholder stands for x. Returns null if an inner
+// expression has a placeholder too.
+Expr* with_placeholder_replaced(Expr* condition, Var* tested) {
   int placeholders = 0;
   Node* replaced = rewrite(as_node(condition), [&](Node* node) {
     placeholders += int{IsA(node, CaseTestExpr)};
@@ -133,12 +137,29 @@ Expr* with_placeholder_replaced(Expr* condition, Expr* tested) {
   return placeholders == 1 ? reinterpret_cast<Expr*>(replaced) : nullptr;
 }
 
+// CASE x WHEN ... must evaluate x once, however many conditions read it. So x becomes an input
+// column, after the columns that the branches read.
+Expression* simple_case_for(const CaseExpr* choice, const Compiler& compiler) {
+  CaseExpr branches = *choice;
+  branches.arg = nullptr;
+  List* columns = vars_in(as_node(&branches));
+  auto* searched = castNode(CaseExpr, replace_by_columns(as_node(&branches), columns));
+  const Node* argument = as_node(choice->arg);
+  Var* tested = makeVar(OUTER_VAR, list_length(columns) + 1, exprType(argument),
+                        exprTypmod(argument), exprCollation(argument), 0);
+  foreach_ptr (CaseWhen, branch, searched->args) {
+    branch->expr = with_placeholder_replaced(branch->expr, tested);
+    if (branch->expr == nullptr) return nullptr;
+  }
+  return compiler.compile_over(lappend(columns, choice->arg), &searched->xpr);
+}
+
 Expression* case_for(const CaseExpr* choice, const Compiler& compiler) {
+  if (choice->arg != nullptr) return simple_case_for(choice, compiler);
   List* conditions = NIL;
   List* results = NIL;
   foreach_ptr (CaseWhen, branch, choice->args) {
-    conditions = lappend(conditions, with_placeholder_replaced(branch->expr, choice->arg));
-    if (llast(conditions) == nullptr) return nullptr;
+    conditions = lappend(conditions, branch->expr);
     results = lappend(results, branch->result);
   }
   return create<Case>(compiler.compile_each(conditions), compiler.compile_each(results),
