@@ -13,25 +13,27 @@ inline Rows meeting_all(const List* conditions, Batch& batch, Rows rows, uint16*
 
 class Selection {
  public:
-  // Where `outputs` has a null element, that column stays unfilled.
-  Selection(const List* conditions, const List* outputs, ExprContext* context)
+  // Where `outputs` has a null element, that column stays unfilled. The first `required_outputs`
+  // are conditions too: a row is dropped at the first of them that is NULL.
+  Selection(const List* conditions, const List* outputs, ExprContext* context,
+            int required_outputs = 0)
       : conditions_(compile_each(conditions, context)),
         outputs_(compile_each(outputs, context)),
+        required_outputs_(required_outputs),
         columns_(allocate_zeroed<Vector>(list_length(outputs))) {}
 
   // Has a row for each of `rows` that passes, and is still in `input` afterwards: like any
   // expression, this can end its input early. The result may lie in the current context.
   Batch apply(Batch& input, Rows rows) {
     rows = meeting_all(conditions_, input, rows, kept_);
-    if (rows.count == 0) return {columns_, 0};
-    Vector* column = columns_;
-    foreach_ptr (Expression, output, outputs_) {
-      if (output != nullptr) {
-        *column = output->evaluate(input, rows);
-        rows = rows.before(input.count);
-        if (!rows.is_prefix()) *column = packed(*column, rows, create<VectorBuffer>());
-      }
-      ++column;
+    for (int i = 0; i < list_length(outputs_) && rows.count > 0; ++i) {
+      if (output(i) == nullptr) continue;
+      columns_[i] = output(i)->evaluate(input, rows);
+      rows = rows.before(input.count);
+      if (i < required_outputs_) rows = without_nulls(columns_[i], rows, kept_);
+    }
+    for (int i = 0; i < list_length(outputs_) && !rows.is_prefix(); ++i) {
+      if (output(i) != nullptr) columns_[i] = packed(columns_[i], rows, create<VectorBuffer>());
     }
     return {columns_, rows.count};
   }
@@ -58,8 +60,11 @@ class Selection {
   }
 
  private:
+  Expression* output(int i) const { return static_cast<Expression*>(list_nth(outputs_, i)); }
+
   List* conditions_;
   List* outputs_;
+  int required_outputs_;
   Vector* columns_;
   uint16 kept_[kBatchRows];
   BatchSize size_;

@@ -7,15 +7,6 @@ extern "C" {
 }
 
 namespace hll::pg {
-namespace {
-
-List* tests_for_nulls(const List* keys) {
-  List* tests = NIL;
-  foreach_ptr (Expr, key, keys) tests = lappend(tests, is_not_null(key));
-  return tests;
-}
-
-}  // namespace
 
 JoinInput::JoinInput(const HashJoin* join, const List* key_expressions, const List* columns,
                      bool keeps_null_keys, PlanState* plan, SourceMaker source_of,
@@ -26,8 +17,8 @@ JoinInput::JoinInput(const HashJoin* join, const List* key_expressions, const Li
       source(source_of(plan, columns_in(as_node(list_concat_copy(key_expressions, columns))))),
       memory_(HLL_NEW_CONTEXT("hll join input")),
       selected_memory_(HLL_NEW_CONTEXT("hll join keys")),
-      selection_(keeps_null_keys ? NIL : tests_for_nulls(key_expressions),
-                 list_concat_copy(key_expressions, columns), context) {
+      selection_(NIL, list_concat_copy(key_expressions, columns), context,
+                 keeps_null_keys ? 0 : key_count) {
   for (int k = 0; k < key_count; ++k) {
     new (&keys[k]) Key(TupleDescAttr(shape, k)->atttypid, list_nth_oid(join->hashoperators, k),
                        list_nth_oid(join->hashcollations, k));
