@@ -126,12 +126,23 @@ class BatchSize {
  public:
   int rows() const { return rows_; }
   void learn(int started, int finished) {
-    rows_ = finished < started ? finished : std::min(rows_ + rows_ / 8 + 1, kBatchRows);
+    if (finished < started) {
+      rows_ = finished;
+      pause_ = kBatchesWithoutGrowth;
+    } else if (pause_ > 0) {
+      --pause_;
+    } else {
+      rows_ = std::min(rows_ + rows_ / 8 + 1, kBatchRows);
+    }
     Assert(rows_ > 0);
   }
 
  private:
+  // Each try at a larger size may waste a row, which is much where a batch holds only one.
+  static constexpr int kBatchesWithoutGrowth = 32;
+
   int rows_ = kBatchRows;
+  int pause_ = 0;
 };
 
 // The values at those positions, one after another.
