@@ -29,6 +29,10 @@ struct Vector {
 
   bool is_null(int row) const { return nulls != nullptr && nulls[row]; }
   bool is_true(int row) const { return !is_null(row) & DatumGetBool(values[row]); }
+  // The column without its rows before that one.
+  Vector from(int row) const {
+    return {values == nullptr ? nullptr : values + row, nulls == nullptr ? nullptr : nulls + row};
+  }
 };
 
 struct Batch {

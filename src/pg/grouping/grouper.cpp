@@ -169,7 +169,6 @@ void Grouper::add_block(Bytes block) {
       if (reader_->has_groups()) {
         add_groups(batch);
       } else {
-        layout_.start_batch();
         add_rows(batch, reader_->next_measures());
       }
       reset_if_large(layout_.garbage);

@@ -39,7 +39,8 @@ GroupingSets::GroupingSets(const GroupingPlan& plan, const Layout& layout,
     : key_count_(layout.key_count),
       has_group_without_rows_(!plan.has_group_by || plan.sets != NIL),
       memory_limit_(get_hash_memory_limit()),
-      bases_(allocate_zeroed<Base>(std::max(list_length(plan.sets), 1))) {
+      bases_(allocate_zeroed<Base>(std::max(list_length(plan.sets), 1))),
+      part_columns_(allocate_zeroed<Vector>(layout.column_count)) {
   const auto add_base = [&](int set, int key_mask) {
     const Layout own = layout_of_set(layout, key_mask, argument_fields);
     bases_[base_count_++] = {set, key_mask, create<Grouper>(own, memory_limit_)};
@@ -80,11 +81,25 @@ void GroupingSets::share_memory_with_derived() {
   derived_->grouper().set_memory_limit(memory_limit_ + memory_limit_ / 4 - reserved);
 }
 
+// Several bases share each evaluation of an argument. Large values let only a part of the batch be
+// evaluated at a time, so all bases take one part before the next is evaluated.
 void GroupingSets::add_rows(const Batch& batch) {
-  bases_[0].grouper->layout().start_batch();
-  for (int i = 0; i < base_count_; ++i) {
-    share_memory_with(bases_[i].grouper);
-    bases_[i].grouper->add_rows(batch);
+  if (base_count_ == 1) return bases_[0].grouper->add_rows(batch);
+  const Layout& layout = bases_[0].grouper->layout();
+  for (int first = 0; first < batch.count;) {
+    for (int c = 0; c < layout.column_count; ++c) part_columns_[c] = batch.columns[c].from(first);
+    const int started = std::min(part_size_.rows(), batch.count - first);
+    Batch part{part_columns_, started};
+    in_context(layout.garbage, [&] {
+      for (int m = 0; m < layout.measure_count; ++m) part.count = layout.arguments[m].share(part);
+    });
+    part_size_.learn(started, part.count);
+    for (int i = 0; i < base_count_; ++i) {
+      share_memory_with(bases_[i].grouper);
+      bases_[i].grouper->add_rows(part);
+    }
+    for (int m = 0; m < layout.measure_count; ++m) layout.arguments[m].stop_sharing();
+    first += part.count;
   }
 }
 

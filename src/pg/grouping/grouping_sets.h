@@ -49,6 +49,8 @@ class GroupingSets {
   size_t memory_limit_;
   size_t peak_memory_ = 0;
   Base* bases_;
+  Vector* part_columns_;
+  BatchSize part_size_;
   int base_count_ = 0;
   DerivedSets* derived_ = nullptr;
 

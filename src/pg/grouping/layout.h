@@ -32,9 +32,6 @@ struct Layout {
   // Takes what keys and measures allocate along the way. Any of them may reset it.
   MemoryContext garbage;
 
-  void start_batch() const {
-    for (int m = 0; m < measure_count; ++m) arguments[m].start_batch();
-  }
   void release_states(Group group) const {
     for (int m = 0; m < measure_count; ++m) measures[m]->release(group);
   }
