@@ -1,6 +1,8 @@
-#include "pg/grouping/aggregation.h"
+#include <utility>
+
 #include "pg/batch/inspection.h"
 #include "pg/grouping/aggregate_catalog.h"
+#include "pg/grouping/aggregation.h"
 #include "pg/grouping/datum_measure.h"
 #include "pg/grouping/rights.h"
 
@@ -11,6 +13,17 @@ extern "C" {
 
 namespace hll::pg {
 namespace {
+
+// In a new process, glibc gives freed memory back to the kernel once 128 kB lie at the heap's end.
+// A batch's detoasted and computed values take more than that, so each batch would fault its pages
+// in again, which takes longer than the work on them. Freeing one large block raises the threshold
+// to twice that block's size, as it does after any large sort (see M_MMAP_THRESHOLD in mallopt(3)).
+// Unlike a call of mallopt(), this leaves the threshold adaptive and keeps an operator's settings.
+void let_malloc_keep_batch_memory() {
+  constexpr size_t kLargeColumns = 16;
+  static bool is_done = false;
+  if (!std::exchange(is_done, true)) pfree(palloc(kLargeColumns * kColumnBytes));
+}
 
 Field field_of(Node* expression, int column) { return {column, Storage::of(exprType(expression))}; }
 
@@ -46,6 +59,7 @@ FedMeasure measure_for(const Aggref* call, ExprContext* context) {
 Aggregation::Aggregation(const GroupingPlan& plan, ExprContext* context) : plan_(plan) {
   check_may_evaluate(
       as_node(list_concat(list_concat_copy(plan.conditions, plan.keys), plan.aggregates)));
+  let_malloc_keep_batch_memory();
   layout_.is_order_sensitive = plan.is_order_sensitive;
   layout_.expressions = context;
   layout_.garbage = context->ecxt_per_tuple_memory;
