@@ -15,43 +15,59 @@ class RowResults {
  public:
   RowResults(Expr* expression, ExprContext* context)
       : storage_(Storage::of(exprType(as_node(expression)))),
-        garbage_(context->ecxt_per_tuple_memory),
+        garbage_(storage_.by_value ? context->ecxt_per_tuple_memory : HLL_NEW_CONTEXT("hll row")),
         copies_(storage_.by_value ? nullptr : HLL_NEW_CONTEXT("hll results")) {}
 
   // `compute` gives a row's NullableDatum. Rows that are only in `rows` get NULL.
   template <typename Compute>
   Vector fill(Batch& batch, Rows rows, Rows computed, Compute compute) {
-    if (copies_ != nullptr) MemoryContextReset(copies_);
+    if (!storage_.by_value) {
+      MemoryContextReset(copies_);
+      MemoryContextReset(garbage_);
+    }
     bool has_nulls = computed.count < rows.count;
     for (int i = 0; has_nulls && i < rows.count; ++i) buffer_.nulls[rows.positions[i]] = true;
     size_t bytes = 0;
     MemoryContext caller = MemoryContextSwitchTo(garbage_);
     for (const int row : computed) {
       CHECK_FOR_INTERRUPTS();
-      NullableDatum result = compute(row);
-      if (!storage_.by_value && !result.isnull) {
-        in_context(copies_,
-                   [&] { result.value = datumCopy(result.value, false, storage_.length); });
-        bytes += storage_.detoasted_size_of(result.value);
-      }
+      const NullableDatum result = compute(row);
       buffer_.values[row] = result.value;
       has_nulls |= buffer_.nulls[row] = result.isnull;
-      // An expanded array, as || makes, is a child context, which its parent's size leaves out.
-      if (unlikely(garbage_->firstchild != nullptr)) MemoryContextReset(garbage_);
-      reset_if_large(garbage_);
-      if (unlikely(bytes > kColumnBytes)) {
+      if (!storage_.by_value && !result.isnull && !keep(&buffer_.values[row], &bytes)) {
         batch.count = row + 1;
         break;
       }
+      // An expanded array, as || makes, is a child context, which its parent's size leaves out.
+      if (unlikely(garbage_->firstchild != nullptr)) MemoryContextReset(garbage_);
+      reset_if_large(garbage_);
     }
     MemoryContextSwitchTo(caller);
+    were_long_ = bytes > kLongResult * computed.before(batch.count).count;
     return buffer_.vector(has_nulls);
   }
 
  private:
+  // Where most results are longer, a batch for each row costs less than copying them.
+  static constexpr size_t kLongResult = 8 * 1024;
+
+  // Makes a result last until the next fill(), and returns whether more rows may follow. A long
+  // result needs no copy if it ends the batch, since its row's garbage can then stay.
+  bool keep(Datum* result, size_t* bytes) const {
+    const size_t size = storage_.size_of(*result);
+    if (unlikely(size > kLongResult) && (were_long_ || *bytes + size > kColumnBytes)) {
+      *bytes += size;
+      return false;
+    }
+    in_context(copies_, [&] { *result = datumCopy(*result, false, storage_.length); });
+    *bytes += storage_.detoasted_size_of(*result);
+    return *bytes <= kColumnBytes;
+  }
+
   Storage storage_;
-  MemoryContext garbage_;
+  MemoryContext garbage_;  // Private to this expression if a result may be left in it.
   MemoryContext copies_;
+  bool were_long_ = false;  // On average, in the last batch.
   VectorBuffer buffer_;
 };
 

@@ -1,7 +1,7 @@
 // The expressions that take any type or function, and leave the work on each row to PostgreSQL.
 //
-// `context` supplies parameters. Its per-tuple memory takes each row's garbage, and they reset it
-// when they like.
+// `context` supplies parameters. Its per-tuple memory may take each row's garbage, and they reset
+// it when they like.
 #pragma once
 
 #include "pg/batch/expression.h"
