@@ -25,9 +25,11 @@ void with_scratch_memory(Step step) {
   MemoryContextDelete(scratch);
 }
 
-// For a context that holds only garbage. This is cheap enough to call after every row.
+// For a context that holds only garbage. This is cheap enough to call after every row. The limit
+// is the first block, so that values of a few kB take the same memory for each row, as they do in
+// PostgreSQL. Piled up, they lie 4 kB apart, and some processors copy between those very slowly.
 inline void reset_if_large(MemoryContext garbage) {
-  constexpr size_t kMostGarbage = 32 * 1024;
+  constexpr size_t kMostGarbage = ALLOCSET_DEFAULT_INITSIZE;
   if (unlikely(garbage->mem_allocated > kMostGarbage)) MemoryContextReset(garbage);
 }
 
