@@ -25,6 +25,34 @@ SET track_functions = 'pl';
 SELECT calls_in('SELECT hll_agg(i) FROM visits GROUP BY counted(page)') AS while_tracked;
 RESET track_functions;
 
+-- Nothing is evaluated much more often than in the stock plan. Tracking turns the memos off, which
+-- would hide that. Long values cost some evaluations, until the batches have shrunk to fit them.
+CREATE TABLE odd AS SELECT i::text AS name FROM generate_series(1, 99, 2) i;
+CREATE TABLE few AS SELECT * FROM visits WHERE i <= 400;
+ANALYZE odd, few;
+CREATE FUNCTION calls_versus_stock(query text, OUT batched boolean, OUT same boolean, OUT stock bigint, OUT about_as_many boolean)
+  LANGUAGE plpgsql SET track_functions = 'pl' SET enable_sort = off SET enable_nestloop = off AS $$
+DECLARE
+  ours bigint := calls_in(query);
+BEGIN
+  SELECT v.batched, v.same INTO batched, same FROM versus_stock(query) v;
+  SET LOCAL hll.enable_batching = off;
+  stock := calls_in(query);
+  SET LOCAL hll.enable_batching = on;
+  about_as_many := ours <= 1.1 * stock;
+END $$;
+SELECT name, v.* FROM (VALUES
+  ('CASE x', $$SELECT hll_agg(CASE counted(page) WHEN 'PAGE 1' THEN g WHEN 'PAGE 2' THEN i WHEN page THEN 0 END) FROM few$$),
+  ('CASE x as x', $$SELECT hll_agg(CASE CASE CASE counted(page) WHEN 'PAGE 1' THEN 1 WHEN 'PAGE 2' THEN 2 ELSE g END
+                                               WHEN 1 THEN 2 WHEN 2 THEN 3 ELSE i END WHEN 2 THEN 'a' WHEN 3 THEN 'b' ELSE page END) FROM few$$),
+  ('CASE x in a branch', $$SELECT hll_agg(CASE g WHEN 1 THEN CASE counted(page) WHEN 'PAGE 1' THEN 1 WHEN 'PAGE 2' THEN i END END) FROM few$$),
+  ('a join key', $$SELECT hll_agg(i) FROM few JOIN odd ON name = counted(nullif(page, 'page 1'))$$),
+  ('a long argument of disjoint sets', $$SELECT hll_agg(repeat(rpad(counted(page), 100), 40)) FROM visits WHERE i <= 6000
+                                          GROUP BY GROUPING SETS (g, page)$$),
+  ('batches of one row', 'SELECT hll_agg(repeat(rpad(counted(page), 100), 100)) FROM visits WHERE i <= 6000')
+  ) cases(name, query), calls_versus_stock(query) v;
+DROP TABLE odd, few;
+
 SELECT name, batched, same, regexp_replace(outcome, '^(\w{5}) .*', '\1') AS outcome FROM (VALUES
   ('a parameter under a memo', 'SELECT p, x.* FROM generate_series(1, 3) p, LATERAL (SELECT left(page, p + 4), hll_agg(i) FROM visits WHERE page ~ p::text GROUP BY 1) x'),
   ('and under spans', $$SELECT p, x.* FROM generate_series(1, 3) p, LATERAL (SELECT (ts + p * interval '5 h')::date, hll_agg(i) FROM visits GROUP BY 1) x$$),
@@ -62,4 +90,4 @@ SELECT hll_count_distinct(md5((i / 2)::text)) + hll_count_distinct(reverse((i / 
   FROM visits;
 DROP TABLE visits;
 DROP SEQUENCE calls;
-DROP FUNCTION counted, calls_in, cache_bytes;
+DROP FUNCTION counted, calls_in, calls_versus_stock, cache_bytes;
