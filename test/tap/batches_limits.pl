@@ -61,6 +61,29 @@ my %cases = (
 	'one TOASTed value in every row' => "hll_count_distinct($toasted) FILTER (WHERE $late) FROM numbers");
 keeps_to_stock_memory($_, "SELECT $cases{$_}") for sort keys %cases;
 
+# The page faults of a query's second run in a new connection.
+sub faults_of
+{
+	my ($sql, $batching) = @_;
+	my $faults = q{SELECT split_part(substring(pg_read_file('/proc/self/stat') FROM '\) (.*)'), ' ', 8)};
+	my @lines = split /\n/, query($node, "SET hll.enable_batching = $batching; $sql; $faults; $sql; $faults");
+	return $lines[3] - $lines[1];
+}
+
+query($node, <<'SQL');
+CREATE TABLE documents AS SELECT i, repeat(md5((i % 10)::text), 300) AS body, s
+  FROM generate_series(1, 2000) i, (SELECT hll_agg(n) AS s FROM generate_series(1, 50000) n) built;
+ANALYZE documents;
+SQL
+for my $sql (
+	'SELECT #hll_union_agg(s) FROM documents',
+	'SELECT hll_count_distinct(body) FROM documents',
+	'SELECT hll_count_distinct(repeat(body, 6)) FROM documents')
+{
+	like(query($node, "EXPLAIN $sql"), qr/HllBatchAggregate/, "$sql: runs in batches");
+	cmp_ok(faults_of($sql, 'on'), '<', faults_of($sql, 'off') + 300, "$sql: keeps its memory from batch to batch");
+}
+
 query($node, <<'SQL');
 CREATE TABLE parts (k int, ts timestamptz, a int, b text, c int) PARTITION BY LIST (k);
 SELECT format('CREATE TABLE part_%s PARTITION OF parts FOR VALUES IN (%1$s)', k) FROM generate_series(0, 599) k \gexec
