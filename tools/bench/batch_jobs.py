@@ -169,3 +169,40 @@ COSTS = [
     against_stock("A late first match", grouped(SKETCH, "events WHERE ts >= '2026-04-16'", None)),
     against_stock("2,000 partitions", daily(table="sliced", keys="os, region")),
 ]
+
+
+def case_of(tested: str, arms: int) -> str:
+    whens = " ".join(f"WHEN '{arm}' THEN {arm + 1}" for arm in range(arms))
+    return f"CASE {tested} {whens} ELSE 0 END"
+
+
+SECTION = "substring(url FROM '/([0-9]+)/')"
+
+# The URLs are all different, so no memo hides an expression that is evaluated too often.
+COSTLY_EXPRESSIONS = [
+    against_stock("CASE x with twelve WHENs", grouped(SKETCH, "visited", case_of(SECTION, 12))),
+    against_stock(
+        "Three nested CASEs of thirty",
+        grouped(SKETCH, "visited", case_of(case_of(case_of("user_id % 40", 30), 30), 30)),
+    ),
+    against_stock(
+        "A computed join key",
+        grouped(SKETCH, f"visited JOIN (VALUES ('1'), ('77')) v(k) ON k = {SECTION}", None),
+    ),
+]
+
+LARGE_VALUES = [
+    against_stock("Union of 10,000 TOASTed (14, 5)", grouped(UNION, "dense14", None)),
+    against_stock(
+        "Union of 5,000 imports from Redis",
+        grouped("#hll_union_agg(hll_from_redis(bytes))", "from_redis", None),
+    ),
+] + [
+    against_stock(f"{name} of {size} kB", grouped(aggregate, f"documents_{size}", key))
+    for size in [3, 60, 500]
+    for name, aggregate, key in [
+        ("Texts", "hll_count_distinct(body)", None),
+        ("Computed texts", "hll_count_distinct(body || id)", None),
+        ("Keys", "hll_count_distinct(id)", "body"),
+    ]
+]

@@ -35,4 +35,12 @@ SELECT format('CREATE TABLE slice_%s PARTITION OF sliced FOR VALUES WITH (MODULU
   FROM generate_series(0, 1999) part \gexec
 INSERT INTO sliced SELECT * FROM events LIMIT 400000;
 
-ANALYZE broad, sliced, daily, fresh_ints, shuffled, text_ids, uuid_ids, weeks, long_tail, hundred, stored, toasted;
+CREATE TABLE visited AS SELECT i AS user_id, 'page/' || i % 13 || '/' || md5(i::text) AS url FROM generate_series(1, 100000) i;
+CREATE TABLE from_redis AS
+SELECT bytes FROM generate_series(1, 5000), (SELECT hll_to_redis(hll_redis_agg(i::text)) AS bytes FROM generate_series(1, 100000) i) built;
+-- Each table has 60 MB of texts when they are decompressed, and ten different ones.
+SELECT format('CREATE TABLE documents_%s AS SELECT id, repeat(md5((id %% 10)::text), %1$s * 1000 / 32) AS body
+                 FROM generate_series(1, 60000 / %1$s) id', kilobytes), format('ANALYZE documents_%s', kilobytes)
+  FROM unnest(ARRAY[3, 60, 500]) kilobytes \gexec
+
+ANALYZE visited, from_redis, broad, sliced, daily, fresh_ints, shuffled, text_ids, uuid_ids, weeks, long_tail, hundred, stored, toasted;

@@ -9,6 +9,7 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,33 +23,33 @@ import rollup_jobs
 import rollup_loads
 import routing_jobs
 import shard_jobs
-from jobs import Job, Query, Side
+from jobs import Job, Query
 from matplotlib.figure import Figure
+from rollup_loads import Connection, value
 
 ROUNDS = int(os.environ.get("ROUNDS", "7"))
 
 
 class Servers:
     def __init__(self, directory: str) -> None:
+        self.directory = directory
         self.copies: dict[str, bytes] = {}
-        self.connections = {
-            side: psycopg.connect(
-                host=f"{directory}/{side}",
-                user="owner",
-                dbname="bench",
-                autocommit=True,
-                prepare_threshold=None,
-            )
-            for side in ["new", "old", "small"]
-        }
+        self.connections = {side: self.connect(side) for side in ["new", "old", "small"]}
 
-    def value(self, sql: str, side: Side = "new") -> Any:
-        row = self.connections[side].execute(sql).fetchone()
-        assert row is not None
-        return row[0]
+    def connect(self, side: str) -> Connection:
+        return psycopg.connect(
+            host=f"{self.directory}/{side}",
+            user="owner",
+            dbname="bench",
+            autocommit=True,
+            prepare_threshold=None,
+        )
 
-    def time_copy(self, query: Query) -> float:
-        cursor = self.connections[query.side].cursor()
+    def value(self, sql: str) -> Any:
+        return value(self.connections["new"], sql)
+
+    def time_copy(self, connection: Connection, query: Query) -> float:
+        cursor = connection.cursor()
         if query.sends not in self.copies:
             with cursor.copy(f"COPY {query.sends} TO STDOUT") as rows:
                 self.copies[query.sends] = b"".join(rows)
@@ -57,21 +58,23 @@ class Servers:
             copy.write(self.copies[query.sends])
         return time.perf_counter() - start
 
-    def time_query(self, query: Query, prefix: str) -> tuple[float, Any]:
+    def time_query(self, connection: Connection, query: Query, prefix: str) -> tuple[float, Any]:
         start = time.perf_counter()
         for _ in range(query.repeats):
-            answer = self.value(prefix + query.sql, query.side)
+            answer = value(connection, prefix + query.sql)
         return (time.perf_counter() - start) / query.repeats, answer
 
-    def run(self, query: Query, prefix: str = "") -> tuple[float, Any]:
+    def run(self, connection: Connection, query: Query, prefix: str = "") -> tuple[float, Any]:
         """Returns the seconds taken and the answer."""
-        connection = self.connections[query.side]
         connection.execute("RESET ALL")
-        for name, value in query.settings.items():
-            connection.execute("SELECT set_config(%s, %s, false)", (name, value))
+        for name, setting in query.settings.items():
+            connection.execute("SELECT set_config(%s, %s, false)", (name, setting))
         if query.before:
             connection.execute(query.before)
-        result = (self.time_copy(query), None) if query.sends else self.time_query(query, prefix)
+        if query.sends:
+            result = self.time_copy(connection, query), None
+        else:
+            result = self.time_query(connection, query, prefix)
         if query.after:
             connection.execute(query.after)
         return result
@@ -118,13 +121,23 @@ class Result:
 
 
 def measure(servers: Servers, job: Job) -> Result:
-    queries = {"ours": job.ours, "rival": job.rival, "floor": job.floor}
-    times: dict[str, list[float]] = {role: [] for role, query in queries.items() if query}
+    """Each query has a new connection to itself.
+
+    A backend that has once freed a large block keeps more freed memory from then on. So in a shared
+    connection, one query would spare another the page faults that a user's would have.
+    """
+    roles = {"ours": job.ours, "rival": job.rival, "floor": job.floor}
+    queries = {role: query for role, query in roles.items() if query}
+    times: dict[str, list[float]] = {role: [] for role in queries}
     answers = {}
-    for _ in range(1 + ROUNDS):
-        for role, query in queries.items():
-            if query:
-                seconds, answers[role] = servers.run(query)
+    with ExitStack() as stack:
+        connections = {
+            role: stack.enter_context(servers.connect(query.side))
+            for role, query in queries.items()
+        }
+        for _ in range(1 + ROUNDS):
+            for role, query in queries.items():
+                seconds, answers[role] = servers.run(connections[role], query)
                 times[role].append(seconds)
     if job.rival and abs(float(answers["ours"]) / float(answers["rival"]) - 1) > job.tolerance:
         sys.exit(f"{job.name}: the answers differ: {answers}")
@@ -154,7 +167,8 @@ def plan_nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def memory_use(servers: Servers, query: Query) -> str:
-    plan = servers.run(query, "EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ")[1][0]["Plan"]
+    explain = "EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) "
+    plan = servers.run(servers.connections[query.side], query, explain)[1][0]["Plan"]
     for node in plan_nodes(plan):
         if "Peak Memory Usage" in node:
             memory, disk = node["Peak Memory Usage"] / 1024, node["Disk Usage"] / 1024
@@ -248,6 +262,8 @@ def main(directory: str, chart: str, only: str = "") -> None:
         ("Batches, against count(x)", batch_jobs.AGAINST_COUNT),
         ("Batches, against other plans", batch_jobs.AGAINST_OTHERS),
         ("Batches, what more costs", batch_jobs.COSTS),
+        ("Batches, costly expressions", batch_jobs.COSTLY_EXPRESSIONS),
+        ("Batches, large values", batch_jobs.LARGE_VALUES),
         ("Roll-ups", rollup_jobs.JOBS),
         ("Queries answered from roll-ups", routing_jobs.JOBS),
         ("Builds", jobs.BUILDS),
