@@ -29,6 +29,10 @@ struct Vector {
 
   bool is_null(int row) const { return nulls != nullptr && nulls[row]; }
   bool is_true(int row) const { return !is_null(row) & DatumGetBool(values[row]); }
+  // The column without its rows before that one.
+  Vector from(int row) const {
+    return {values == nullptr ? nullptr : values + row, nulls == nullptr ? nullptr : nulls + row};
+  }
 };
 
 struct Batch {
@@ -126,12 +130,23 @@ class BatchSize {
  public:
   int rows() const { return rows_; }
   void learn(int started, int finished) {
-    rows_ = finished < started ? finished : std::min(rows_ + rows_ / 8 + 1, kBatchRows);
+    if (finished < started) {
+      rows_ = finished;
+      pause_ = kBatchesWithoutGrowth;
+    } else if (pause_ > 0) {
+      --pause_;
+    } else {
+      rows_ = std::min(rows_ + rows_ / 8 + 1, kBatchRows);
+    }
     Assert(rows_ > 0);
   }
 
  private:
+  // Each try at a larger size may waste a row, which is much where a batch holds only one.
+  static constexpr int kBatchesWithoutGrowth = 32;
+
   int rows_ = kBatchRows;
+  int pause_ = 0;
 };
 
 // The values at those positions, one after another.
