@@ -56,6 +56,7 @@ Status target_of_typmod(int32 typmod, const Params& params, Params* target) {
 }
 
 bool is_compact_typmod(int32 typmod) { return (typmod & kCompactBit) != 0; }
+int32 compact_form_of(int32 typmod) { return typmod | kCompactBit; }
 
 // Packs hll(log2m [, regwidth [, expthresh [, sparseon]]]), or hll(log2m, compact).
 HLL_FUNCTION(hll_typmod_in) {

@@ -9,5 +9,7 @@ namespace hll::pg {
 // modifier cannot hold such a sketch.
 Status target_of_typmod(int32 typmod, const Params& params, Params* target);
 bool is_compact_typmod(int32 typmod);
+// The modifier with the same parameters that stores sketches compactly.
+int32 compact_form_of(int32 typmod);
 
 }  // namespace hll::pg
