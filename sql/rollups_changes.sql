@@ -144,10 +144,13 @@ SELECT has_table_privilege('regress_reader', 'r'::text, 'SELECT WITH GRANT OPTIO
        (SELECT sum(n) FROM mine) = (SELECT count(*) FROM log WHERE os = 'ios') AS is_right;
 SELECT alter_to(format('SELECT %s AS day, os, count(*) AS n, sum(amount) AS amount, hll_agg(who)::hll(12) AS users, count(os) FROM e GROUP BY 1, 2', :'day'));
 TABLE belongings;
+-- No command gives a materialized view a new definition, so it must go before columns move.
+SELECT error_of($$SELECT hll_alter_rollup('r', 'SELECT os, count(*) AS n FROM e GROUP BY 1')$$);
+DROP MATERIALIZED VIEW copied;
 SELECT alter_to(format('SELECT os, hll_agg(who)::hll(11, compact) AS users, %s AS day, count(*) AS n FROM e GROUP BY 1, 3', :'day'));
 TABLE belongings;
 SELECT string_agg(relname, ' ' ORDER BY relname COLLATE "C") FROM pg_class WHERE relnamespace = 'kept'::regnamespace AND relkind <> 'i' AND relname ~ '^r';
-SELECT left(refusal_of($$SELECT hll_alter_rollup('r', 'SELECT os, count(*) AS n FROM e GROUP BY 1')$$), 5);
+SELECT refusal_of($$SELECT hll_alter_rollup('r', 'SELECT os, count(*) AS n FROM e GROUP BY 1')$$);
 SELECT left(refusal_of($$SELECT hll_drop_rollup('r')$$), 5);
 
 -- Detached, the source can be migrated. Rows that come meanwhile count, also under a new key.

@@ -8,9 +8,12 @@
 #include "pg/rollup/triggers.h"
 #include "pg/rollup_commands/arguments.h"
 #include "pg/rollup_commands/carry_over.h"
+#include "pg/rollup_commands/indexes.h"
 #include "pg/rollup_commands/locks.h"
 #include "pg/rollup_commands/parts.h"
 #include "pg/rollup_commands/rebuild.h"
+#include "pg/rollup_commands/succession.h"
+#include "pg/rollup_commands/table_policies.h"
 #include "pg/rollup_commands/tiers.h"
 #include "pg/rollup_commands/views.h"
 #include "pg/support/catalog.h"
@@ -53,40 +56,28 @@ void reset_options(FunctionCallInfo fcinfo, RollupOptions* options) {
   }
 }
 
-// The statements that make the indexes which users have added, on the new table if it has their
-// columns. Ours use the bookkeeping or the hash of the keys, or are made again anyway.
-List* users_indexes(const Rollup& old, Oid stored) {
-  const uint64 count = execute(
-      "SELECT substring(pg_get_indexdef(indexrelid) FROM ' USING .*') FROM pg_index "
-      "WHERE indrelid = $1 AND indisvalid AND pg_get_indexdef(indexrelid) !~ 'hash_record' AND NOT "
-      "EXISTS ("
-      "SELECT FROM pg_depend JOIN pg_attribute old ON (attrelid, attnum) = (refobjid, refobjsubid) "
-      "WHERE (classid, objid) = ('pg_class'::regclass, indexrelid) AND (attnum > $3 OR NOT EXISTS ("
-      "SELECT FROM pg_attribute WHERE (attrelid, attname) = ($2, old.attname))))",
-      {oid_argument(old.description.stored),
-       oid_argument(stored),
-       {INT4OID, Int32GetDatum(old.shape.events_index())}});
-  List* indexes = NIL;
-  for (uint64 i = 0; i < count; ++i) {
-    indexes = lappend(indexes, TextDatumGetCString(result_field(i, 0)));
-  }
-  return indexes;
-}
-
-void create_missing_indexes(Oid stored, const List* indexes) {
-  foreach_ptr (char, index, indexes) {
-    const uint64 twins = execute(
-        "SELECT FROM pg_index WHERE indrelid = $1 AND substring(pg_get_indexdef(indexrelid) FROM ' "
-        "USING .*') = $2",
-        {oid_argument(stored), {TEXTOID, CStringGetTextDatum(index)}});
-    if (twins == 0) execute(psprintf("CREATE INDEX ON %s %s", sql_name(stored), index));
+// Users rename the view's columns, and the new tables take their names from there. An old table's
+// indexes, policies and grants fit the new one once it has those names too.
+void name_columns_as_in_view(Oid table, const Rollup& old) {
+  const auto rename = [=](AttrNumber position, const char* name) {
+    execute(psprintf("ALTER TABLE %s RENAME %s TO %s", sql_name(table),
+                     quote_identifier(get_attname(table, position, false)),
+                     quote_identifier(name)));
+  };
+  for (AttrNumber position = 1; position <= old.shape.events_index(); ++position) {
+    const char* name = get_attname(old.view, position, false);
+    const AttrNumber holder = get_attnum(table, name);
+    if (holder == position || holder < 0) continue;
+    if (holder > 0) rename(holder, psprintf("hll_renamed_%d_%d", holder, position));
+    rename(position, name);
   }
 }
 
-void take_place_of(Oid old_table, Oid table) {
+void take_place_of(Oid old_table, Oid table, const char* action) {
   const char* name = get_rel_name(old_table);
   const Oid schema = get_rel_namespace(old_table);
-  execute(psprintf("DROP TABLE %s", sql_name(old_table)));
+  copy_grants_and_comments(old_table, table);
+  drop_replaced(relation_address(old_table), action);
   if (schema != get_rel_namespace(table)) {
     execute(psprintf("ALTER TABLE %s SET SCHEMA %s", sql_name(table),
                      quote_identifier(get_namespace_name(schema))));
@@ -96,14 +87,16 @@ void take_place_of(Oid old_table, Oid table) {
 
 // Returns the view, which is a new one unless the columns only grow.
 Oid change_view(const Rollup& old, const PartMaker& maker, const Shape& shape,
-                const Description& description) {
-  const char* query = maker.reading_sql(description, description.stored);
-  if (has_first_columns_of(old.view, shape)) {
+                const Description& description, const char* action) {
+  const Shape shown = shape_to_show(old.view, shape);
+  const char* query =
+      shown_as_sql(maker.reading_sql(description, description.stored), shape, shown);
+  if (has_first_columns_of(old.view, shown)) {
     replace_view(old.view, query);
     return old.view;
   }
   const Oid view = maker.create_spare_view(query);
-  hand_over_view(old.view, view);
+  hand_over_view(old.view, view, action);
   return view;
 }
 
@@ -123,20 +116,38 @@ void change_query(const Rollup& old, bool is_refreshed, const Definition& defini
   drop_triggers(description.id, definition.source);
   if (description.options.keeps_history) history.copy_pending_rows(description.pending, origin);
 
-  const List* indexes = users_indexes(old, description.stored);
-  if (OidIsValid(old.query)) execute(psprintf("DROP VIEW %s", sql_name(old.query)));
+  const char* action = psprintf("change the query of roll-up \"%s\"", old.name);
+  const Description& old_parts = old.description;
+  name_columns_as_in_view(old_parts.stored, old);
+  name_columns_as_in_view(old_parts.pending, old);
+  const List* indexes = indexes_of(old_parts.stored, old.shape);
+  List* policies = NIL;
+  for (const Oid table : {old_parts.stored, old_parts.pending, old_parts.state}) {
+    policies = list_concat(policies, take_policies(table));
+  }
+  if (OidIsValid(old.query)) drop_replaced(relation_address(old.query), action);
   replace_view(description.id, description.sql());
   maker.create_view("query", definition.view_sql(description.id, InvalidOid));
-  const Oid view = change_view(old, maker, definition.shape, description);
+  const Oid view = change_view(old, maker, definition.shape, description, action);
   install_triggers(makeObjectName(old.name, nullptr, "rollup"), definition, description.id, view);
   install_beacon(old.name, definition, description.id);
-  if (view != old.view) execute(psprintf("DROP VIEW %s", sql_name(old.view)));
-  take_place_of(old.description.stored, description.stored);
-  take_place_of(old.description.pending, description.pending);
-  take_place_of(old.description.state, description.state);
-  maker.create_indexes(description.stored);
-  create_missing_indexes(description.stored, indexes);
+  if (view != old.view) drop_replaced(relation_address(old.view), action);
+  take_place_of(old_parts.stored, description.stored, action);
+  take_place_of(old_parts.pending, description.pending, action);
+  take_place_of(old_parts.state, description.state, action);
+  restore_indexes(description.stored, indexes, maker);
+  restore_policies(policies, action);
   start_state(description.id, history.new_horizon());
+}
+
+// Release 3.2 converted roll-ups from 3.1 with their unique indexes, which fail each refresh.
+void make_refreshable(const Rollup& rollup) {
+  const Oid stored = rollup.description.stored;
+  with_upkeep(rollup, [&] {
+    if (!has_too_strict_index(stored, rollup.shape)) return;
+    lock_out_all_users(rollup, rollup.source);
+    loosen_indexes(stored, rollup.shape);
+  });
 }
 
 const Definition* query_argument(FunctionCallInfo fcinfo, const Rollup& rollup) {
@@ -183,6 +194,7 @@ HLL_FUNCTION(hll_alter_rollup) {
                              changed.options);
   }
 
+  make_refreshable(rollup);
   // What has happened so far is settled by the query and options under which it happened.
   const bool changes_rules = !PG_ARGISNULL(kFirstOption) || !PG_ARGISNULL(kFirstOption + 1) ||
                              !PG_ARGISNULL(kResetArgument);

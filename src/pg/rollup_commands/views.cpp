@@ -1,101 +1,100 @@
 #include "pg/rollup_commands/views.h"
+#include "pg/functions/typmod.h"
+#include "pg/rollup_commands/catalog_rows.h"
+#include "pg/rollup_commands/succession.h"
 #include "pg/support/catalog.h"
-#include "pg/support/catalog_scan.h"
 #include "pg/support/nodes.h"
-#include "pg/support/roles.h"
-#include "pg/support/spi.h"
 
 extern "C" {
 #include "access/relation.h"
-#include "access/xact.h"
-#include "catalog/indexing.h"
 #include "commands/defrem.h"
-#include "commands/view.h"
-#include "storage/lmgr.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
+#include "utils/rel.h"
 }
 
 namespace hll::pg {
 namespace {
 
-// PostgreSQL has no command for this. A view stores no values, and a materialized one gets -1.
-void adopt_type_modifiers(Oid view, const Query* query) {
-  LockRelationOid(view, AccessExclusiveLock);
-  Relation catalog = table_open(AttributeRelationId, RowExclusiveLock);
-  foreach_ptr (TargetEntry, output, query->targetList) {
-    HeapTuple entry = output->resjunk ? nullptr : SearchSysCacheCopyAttNum(view, output->resno);
-    if (entry == nullptr) continue;
-    auto* column = reinterpret_cast<Form_pg_attribute>(GETSTRUCT(entry));
-    const int32 modifier = exprTypmod(as_node(output->expr));
-    if (column->atttypid != exprType(as_node(output->expr)) || column->atttypmod == modifier) {
-      continue;
-    }
-    column->atttypmod = get_rel_relkind(view) == RELKIND_VIEW ? modifier : -1;
-    CatalogTupleUpdate(catalog, &entry->t_self, entry);
+bool is_compact_form_of(const ShapeColumn& column, int32 modifier) {
+  return column.role == ColumnRole::kSketch && column.type_modifier == compact_form_of(modifier);
+}
+
+// PostgreSQL would not always notice: without a column "count", r.count means count(r).
+void require_columns_for(const Caller& caller, Oid view, Oid successor, const char* action) {
+  const List* missing = catalog_rows(
+      "SELECT attname FROM pg_depend JOIN pg_attribute "
+      "ON (attrelid, attnum) = (refobjid, refobjsubid) "
+      "WHERE (classid, objid, refclassid, refobjid) = ($1, $2, 'pg_class'::regclass, $3) AND "
+      "attname NOT IN (SELECT attname FROM pg_attribute WHERE attrelid = $4) ORDER BY attnum",
+      {oid_argument(caller.address.classId), oid_argument(caller.address.objectId),
+       oid_argument(view), oid_argument(successor)});
+  foreach_ptr (CatalogRow, column, missing) {
+    refuse_for(caller.name, action,
+               psprintf("It reads the column \"%s\", which would go.", column->text("attname")));
   }
-  table_close(catalog, RowExclusiveLock);
-  CommandCounterIncrement();
 }
 
-struct Reader {
-  Oid view;
-  const char* query;
-};
-
-List* readers_of(Oid view) {
-  const uint64 count = execute(
-      "SELECT ev_class, pg_get_viewdef(ev_class) FROM pg_rewrite r WHERE ev_type = '1' AND "
-      "ev_class <> $1 AND oid IN "
-      "(SELECT objid FROM pg_depend WHERE classid = r.tableoid AND refclassid = "
-      "'pg_class'::regclass AND refobjid = $1)",
-      {oid_argument(view)});
-  List* readers = NIL;
-  for (uint64 i = 0; i < count; ++i) {
-    readers = lappend(readers, create<Reader>(Reader{DatumGetObjectId(result_field(i, 0)),
-                                                     TextDatumGetCString(result_field(i, 1))}));
+bool keeps_positions(Oid view, Oid successor) {
+  for (AttrNumber position = 1;; ++position) {
+    const char* name = get_attname(view, position, true);
+    if (name == nullptr) return true;
+    if (get_attnum(successor, name) != position) return false;
   }
-  return readers;
 }
 
-// Its text names the view that has been handed over, and so now means the successor.
-void bind_again(const Reader& reader) {
-  ErrorContextCallback locate{
-      error_context_stack,
-      [](void* name) { errcontext("view %s, which reads the roll-up", static_cast<char*>(name)); },
-      pstrdup(sql_name(reader.view))};
-  error_context_stack = &locate;
-  as_role(owner_of(reader.view), [&] {
-    Query* query = analyze_select(reader.query);
-    adopt_type_modifiers(reader.view, query);
-    StoreViewQuery(reader.view, query, true);
-    CommandCounterIncrement();
-  });
-  error_context_stack = locate.previous;
-}
-
-void copy_grants_and_comments(Oid view, Oid successor) {
-  make_private(successor);
-  execute_each(
-      "WITH things AS (SELECT 0 AS number, NULL::name AS name, relacl AS acl FROM pg_class WHERE "
-      "oid = $1 "
-      "UNION ALL SELECT attnum, attname, old.attacl FROM (SELECT * FROM pg_attribute WHERE "
-      "attrelid = $1) old "
-      "WHERE attname IN (SELECT attname FROM pg_attribute WHERE attrelid = $2)) "
-      "SELECT format('GRANT %s %s ON %s TO %s %s', privilege_type, '(' || quote_ident(name) || "
-      "')', $2::regclass, "
-      "CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, "
-      "CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END) FROM things, aclexplode(acl) "
-      "UNION ALL SELECT format('COMMENT ON %s %s%s IS %L', CASE number WHEN 0 THEN 'VIEW' ELSE "
-      "'COLUMN' END, "
-      "$2::regclass, '.' || quote_ident(name), description) FROM things JOIN pg_description "
-      "ON (classoid, objoid, objsubid) = ('pg_class'::regclass, $1, number) "
-      "UNION ALL SELECT format('ALTER VIEW %s SET (%s)', $2::regclass, unnest(reloptions)) FROM "
-      "pg_class WHERE oid = $1",
-      {oid_argument(view), oid_argument(successor)});
+// Whether it has a list of aliases for the columns of the view or of a join, as in r(a, b). Such a
+// list goes by position, so it would come to mean other columns.
+bool has_column_aliases(const Caller& caller, Oid view) {
+  const List* trees = catalog_rows(
+      "SELECT ev_action AS tree FROM pg_rewrite WHERE (tableoid, oid) = ($1, $2) UNION ALL "
+      "SELECT prosqlbody FROM pg_proc WHERE (tableoid, oid) = ($1, $2) AND prosqlbody IS NOT NULL",
+      {oid_argument(caller.address.classId), oid_argument(caller.address.objectId)});
+  bool has_aliases = false;
+  auto look = [&](Node* node) {
+    if (!IsA(node, RangeTblEntry)) return;
+    const auto* entry = castNode(RangeTblEntry, node);
+    has_aliases |= (entry->relid == view || entry->rtekind == RTE_JOIN) &&
+                   entry->alias != nullptr && entry->alias->colnames != NIL;
+  };
+  foreach_ptr (CatalogRow, row, trees) {
+    walk_query_step<decltype(look)>(static_cast<Node*>(stringToNode(row->text("tree"))), &look);
+  }
+  return has_aliases;
 }
 
 }  // namespace
+
+Shape shape_to_show(Oid view, const Shape& shape) {
+  Shape shown;
+  for (int i = 0; i < shape.width(); ++i) {
+    ShapeColumn column = shape.column(i);
+    const AttrNumber position = get_attnum(view, column.name);
+    if (i < shape.events_index() && position > 0) {
+      Oid type = InvalidOid;
+      Oid collation = InvalidOid;
+      int32 modifier = -1;
+      get_atttypetypmodcoll(view, position, &type, &modifier, &collation);
+      // Expanding compact sketches costs each read, so that is done only for the users' sake.
+      if (type == column.type &&
+          (modifier < 0 || (is_compact_form_of(column, modifier) && has_users(view)))) {
+        column.type_modifier = modifier;
+      }
+    }
+    shown.add(column);
+  }
+  return shown;
+}
+
+const char* shown_as_sql(const char* query, const Shape& shape, const Shape& shown) {
+  bool has_casts = false;
+  const char* outputs = shown.visible_list([&](const ShapeColumn& column, int position) {
+    const char* name = quote_identifier(column.name);
+    if (column.type_modifier == shape.column(position - 1).type_modifier) return name;
+    has_casts = true;
+    return static_cast<const char*>(psprintf("%s::%s AS %s", name, column.type_sql(), name));
+  });
+  return has_casts ? psprintf("SELECT %s FROM (%s) uncast", outputs, query) : query;
+}
 
 bool has_first_columns_of(Oid view, const Shape& shape) {
   Relation relation = relation_open(view, AccessShareLock);
@@ -105,29 +104,29 @@ bool has_first_columns_of(Oid view, const Shape& shape) {
     const FormData_pg_attribute* own = TupleDescAttr(columns, i);
     const ShapeColumn& wanted = shape.column(i);
     fits = strcmp(NameStr(own->attname), wanted.name) == 0 && own->atttypid == wanted.type &&
-           own->attcollation == wanted.collation;
+           own->atttypmod == wanted.type_modifier && own->attcollation == wanted.collation;
   }
   relation_close(relation, NoLock);
   return fits;
 }
 
-void replace_view(Oid view, const char* query) {
-  adopt_type_modifiers(view, analyze_select(query));
-  execute(
-      "SELECT 'WITH (' || array_to_string(reloptions, ', ') || ')' FROM pg_class WHERE oid = $1",
-      {oid_argument(view)});
-  const Datum options = result_field(0, 0);
-  execute(psprintf("CREATE OR REPLACE VIEW %s %s AS %s", sql_name(view),
-                   options == 0 ? "" : TextDatumGetCString(options), query));
-}
+void replace_view(Oid view, const char* query) { execute(view_statement(view, query)); }
 
-void hand_over_view(Oid view, Oid successor) {
-  const List* readers = readers_of(view);
+void hand_over_view(Oid view, Oid successor, const char* action) {
+  const List* callers = callers_of(relation_address(view), action);
+  foreach_ptr (Caller, caller, callers) require_columns_for(*caller, view, successor, action);
   copy_grants_and_comments(view, successor);
+  if (const char* options = options_sql(view)) {
+    execute(psprintf("ALTER VIEW %s SET (%s)", sql_name(successor), options));
+  }
   const char* name = get_rel_name(view);
   rename_relation(view, ChooseRelationName(name, nullptr, "old", get_rel_namespace(view), false));
   rename_relation(successor, name);
-  foreach_ptr (Reader, reader, readers) bind_again(*reader);
+  foreach_ptr (Caller, caller, callers) {
+    redefine(*caller, action);
+    if (keeps_positions(view, successor) || !has_column_aliases(*caller, successor)) continue;
+    refuse_for(caller->name, action, "It names columns by their positions, which would change.");
+  }
 }
 
 void rename_relation(Oid relation, const char* name) {
