@@ -22,9 +22,6 @@ DROP FUNCTION IF EXISTS hll_forget_dropped();
 
 -- Planner statistics.
 
-DROP AGGREGATE hll_profile(record, boolean);
-DROP FUNCTION hll_profile_trans(internal, record, boolean);
-
 CREATE FUNCTION hll_profile_trans(state internal, fields record) RETURNS internal
   LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_profile_trans(internal, record) IS 'transition: add a row';
@@ -34,6 +31,17 @@ CREATE AGGREGATE hll_profile(fields record) (
   COMBINEFUNC = hll_profile_combine, SERIALFUNC = hll_profile_serialize,
   DESERIALFUNC = hll_profile_deserialize, PARALLEL = SAFE);
 COMMENT ON AGGREGATE hll_profile(record) IS 'internal: the scan of hll_correlations';
+
+-- Those two take over the privileges of the ones that had one more argument.
+CREATE FUNCTION hll_replace_function(function regprocedure, successor regprocedure) RETURNS void
+  LANGUAGE c STRICT AS 'MODULE_PATHNAME';
+SELECT hll_replace_function(
+  'hll_profile(record, boolean)'::regprocedure,
+  'hll_profile(record)'::regprocedure);
+SELECT hll_replace_function(
+  'hll_profile_trans(internal, record, boolean)'::regprocedure,
+  'hll_profile_trans(internal, record)'::regprocedure);
+DROP FUNCTION hll_replace_function(regprocedure, regprocedure);
 
 ALTER FUNCTION hll_analyze_reset(regclass) RESET search_path;
 ALTER FUNCTION hll_correlations(regclass, text[]) RESET search_path;

@@ -4,10 +4,6 @@
 
 -- Roll-ups. Three functions get more arguments.
 
-DROP FUNCTION hll_create_rollup(text, text, boolean);
-DROP FUNCTION hll_drop_rollup(regclass);
-DROP FUNCTION hll_rebuild_rollup(regclass, text, boolean);
-
 CREATE FUNCTION hll_create_rollup(
   name text, query text, fill boolean DEFAULT true, follow interval DEFAULT NULL,
   history boolean DEFAULT NULL, expire interval DEFAULT NULL, row_security boolean DEFAULT NULL)
@@ -38,6 +34,20 @@ CREATE FUNCTION hll_rebuild_rollup(
   LANGUAGE c VOLATILE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_rebuild_rollup(regclass, text, boolean, boolean) IS
   'count the matching groups of a roll-up again from its source';
+
+-- They take over the privileges of the old three, and the views and functions that call those.
+CREATE FUNCTION hll_replace_function(function regprocedure, successor regprocedure) RETURNS void
+  LANGUAGE c STRICT AS 'MODULE_PATHNAME';
+SELECT hll_replace_function(
+  'hll_create_rollup(text, text, boolean)'::regprocedure,
+  'hll_create_rollup(text, text, boolean, interval, boolean, interval, boolean)'::regprocedure);
+SELECT hll_replace_function(
+  'hll_drop_rollup(regclass)'::regprocedure,
+  'hll_drop_rollup(regclass, boolean)'::regprocedure);
+SELECT hll_replace_function(
+  'hll_rebuild_rollup(regclass, text, boolean)'::regprocedure,
+  'hll_rebuild_rollup(regclass, text, boolean, boolean)'::regprocedure);
+DROP FUNCTION hll_replace_function(regprocedure, regprocedure);
 
 CREATE FUNCTION hll_follow_deletes() RETURNS void LANGUAGE c VOLATILE AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_follow_deletes() IS
