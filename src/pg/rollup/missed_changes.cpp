@@ -7,6 +7,7 @@
 // judged apart from the rest. That rest is just what the table has, unless retention may have
 // reached it.
 #include "pg/rollup/missed_changes.h"
+#include "pg/rollup/uncounted_rows.h"
 #include "pg/rollup/weighted_sql.h"
 
 namespace hll::pg {
@@ -112,7 +113,7 @@ const char* weighed_rows_sql(const Evidence& evidence) {
       "CASE WHEN NOT is_new AND kind = 'retired' THEN 1 END AS retired, "
       "CASE WHEN kind <> 'recounted' AND %s THEN counted END AS before, "
       "CASE WHEN kind = 'recounted' AND %s THEN 1 END AS after "
-      "FROM (SELECT %s, earliest, latest, stamp, leaf, kind, "
+      "FROM (SELECT %s, earliest, latest, stamp, moment, leaf, kind, "
       "%s AS counted, %s AS is_new, %s AS is_back, latest < " INT64_FORMAT
       " AS is_sealed FROM %s) placed",
       is_later, takers == NIL ? "false" : psprintf("NOT %s", in_leaves_sql(takers)),
@@ -147,7 +148,8 @@ const char* verdicts_sql(const Evidence& evidence, const char* gone) {
                   is_mixed);
 }
 
-const char* judgement_sql(const Evidence& evidence) {
+// `judged` are the periods whose losses have been found already. It is the second argument.
+const char* judgement_sql(const Evidence& evidence, const Periods& judged) {
   const Shape& shape = evidence.rollup.shape;
   const WeightedSum lost(shape, "lost");
   const WeightedSum brought(shape, "brought");
@@ -180,12 +182,13 @@ const char* judgement_sql(const Evidence& evidence) {
           : psprintf("bool_and(%s OR history > 0 AND %s = %s) OVER period",
                      before.equals_sql(after), before.events_sql(), after.events_sql());
   return psprintf(
-      "SELECT %s, row_number() OVER period = 1, %s, %s OR %s OR bool_or(lost_reload) OVER period, "
+      "SELECT %s, row_number() OVER period = 1, %s, %s OR %s OR %s OR bool_or(lost_reload) OVER "
+      "period, "
       "%s, NOT %s, old_earliest, old_latest, new_earliest, new_latest, %s, %s, %s "
       "FROM (%s) groups WHERE %s <> 0 OR %s > 0 OR %s > 0 WINDOW period AS (PARTITION BY %s, "
       "is_sealed)",
-      shape.period_sql(), has_only_moved, verdicts_sql(evidence, gone), has_grown,
-      brought.equals_sql(retired), has_grown, lost.results_sql(), brought.results_sql(),
+      shape.period_sql(), has_only_moved, judged.contains_sql(2), verdicts_sql(evidence, gone),
+      has_grown, brought.equals_sql(retired), has_grown, lost.results_sql(), brought.results_sql(),
       back.results_sql(), groups, gone, brought.events_sql(), back.events_sql(),
       shape.period_sql());
 }
@@ -212,6 +215,7 @@ TimeSpan span_in(const TupleTableSlot& row, int first, TimeSpan if_null) {
 }  // namespace
 
 void judge_missed_changes(Evidence* evidence, Periods* ambiguous) {
+  const Periods of_3_1 = judge_uncounted_rows(evidence, weighed_rows_sql(*evidence), ambiguous);
   if (evidence->filled_leaves == NIL && !has_other_totals(*evidence)) return;
   const Shape& shape = evidence->rollup.shape;
   const Survey& survey = evidence->survey;
@@ -263,7 +267,8 @@ void judge_missed_changes(Evidence* evidence, Periods* ambiguous) {
       add_finding(is(kIsReclaimed) ? RowKind::kReclaimed : RowKind::kUncaptured);
     }
   };
-  for_each_row(judgement_sql(*evidence), {evidence->affected.argument()}, take);
+  for_each_row(judgement_sql(*evidence, of_3_1), {evidence->affected.argument(), of_3_1.argument()},
+               take);
 }
 
 }  // namespace hll::pg

@@ -62,7 +62,9 @@ Survey::Survey(const Rollup& rollup)
                         state.has_missed_writes || has_unflushed_changes(rollup.description.id);
   // A change in a type can change the hash by which a group is found.
   must_rewrite_all = !knows_leaves || state.meaning != rollup.meaning;
-  has_only_new_meaning = must_rewrite_all && !is_blind && are_leaves_unchanged();
+  // Before its first refresh a roll-up has no meaning, and its rows may be of leaves that are gone.
+  has_only_new_meaning =
+      must_rewrite_all && state.meaning != 0 && !is_blind && are_leaves_unchanged();
   if (must_rewrite_all || is_blind) add_unseen_change(kAllTimes);
 }
 
@@ -237,7 +239,8 @@ void Survey::note_pending_row(const TupleTableSlot& row) {
   }
   const Oid leaf_id = DatumGetObjectId(field(kLeaf));
   const int64 stamp = DatumGetInt64(field(kStamp));
-  if (kind == RowKind::kLive && !OidIsValid(leaf_id) && !has_stored_rows) note_carried_row(row);
+  const bool is_carried = !OidIsValid(leaf_id) && DatumGetInt64(field(kMoment)) != kRelease31Moment;
+  if (kind == RowKind::kLive && is_carried && !has_stored_rows) note_carried_row(row);
   if (DatumGetInt64(field(kOrigin)) != rollup_.origin) {
     has_foreign_rows = true;
     if (adds) foreign_until = std::max(foreign_until, span.latest);

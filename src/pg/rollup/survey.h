@@ -10,6 +10,9 @@ extern "C" {
 
 namespace hll::pg {
 
+// The moment of the rows that release 3.1 wrote. They keep it until the first refresh.
+constexpr int64 kRelease31Moment = -1;
+
 struct SurveyedLeaf {
   Leaf leaf;
   int index;               // Among the survey's.

@@ -3,7 +3,10 @@
 #include "pg/rollup_commands/release_3_1.h"
 #include "pg/rollup/group_row.h"
 #include "pg/rollup/rollup.h"
+#include "pg/rollup/survey.h"
 #include "pg/rollup/triggers.h"
+#include "pg/rollup_commands/extension_script.h"
+#include "pg/rollup_commands/indexes.h"
 #include "pg/rollup_commands/parts.h"
 #include "pg/rollup_commands/views.h"
 #include "pg/support/catalog.h"
@@ -14,11 +17,11 @@ extern "C" {
 #include "access/relation.h"
 #include "catalog/dependency.h"
 #include "commands/defrem.h"
-#include "commands/extension.h"
 #include "rewrite/rewriteHandler.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 }
 
 namespace hll::pg {
@@ -156,7 +159,7 @@ void add_hidden_columns(Oid table, const PartMaker& maker, const Shape& shape, i
                                            psprintf(INT64_FORMAT, kAllTimes.latest),
                                            psprintf(INT64_FORMAT, origin),
                                            "0",
-                                           "0",
+                                           psprintf(INT64_FORMAT, kRelease31Moment),
                                            "0",
                                            "false",
                                            is_shown ? "true" : "false",
@@ -168,6 +171,20 @@ void add_hidden_columns(Oid table, const PartMaker& maker, const Shape& shape, i
     execute(psprintf("ALTER TABLE %s ALTER %s DROP DEFAULT", sql_name(table),
                      quote_identifier(get_attname(table, i + 1, false))));
   }
+}
+
+// Release 3.1 counted no row of an inheritance child. Without a voucher, a child is a new leaf,
+// whose rows the first settlement sets apart.
+void forget_children(const Rollup& rollup) {
+  if (get_rel_relkind(rollup.source) != RELKIND_RELATION) return;
+  PushActiveSnapshot(GetLatestSnapshot());
+  RollupState state = RollupState::read(rollup);
+  const Voucher* own = state.voucher_of(rollup.source);
+  if (own != nullptr && list_length(state.vouchers) > 1) {
+    state.vouchers = lappend(NIL, create<Voucher>(*own));
+    state.write(rollup, true);
+  }
+  PopActiveSnapshot();
 }
 
 void convert(const OldParts& parts) {
@@ -186,6 +203,7 @@ void convert(const OldParts& parts) {
   PartMaker maker(get_rel_namespace(parts.view), get_rel_name(parts.view), shape);
   maker.allow_other_names();
   const char* trigger = drop_old_triggers(parts, source);
+  loosen_indexes(parts.stored, shape);
 
   // In 3.1 every removal was retention.
   Description description{InvalidOid,
@@ -214,6 +232,7 @@ void convert(const OldParts& parts) {
     install_beacon(get_rel_name(parts.view), *definition, description.id);
   }
   start_state(description.id);
+  forget_children(Rollup::open(description.id));
 }
 
 }  // namespace
@@ -237,19 +256,9 @@ void upgrade_release_3_1_rollup(Oid view) {
   if (OidIsValid(description_of_view(view))) return;
   const OldParts* parts = old_parts_with(&OldParts::view, view);
   if (parts == nullptr) elog(ERROR, "the roll-up was dropped concurrently");
-  // Within ALTER EXTENSION, the new objects would become the extension's, and dumps would lack
-  // them.
-  const bool was_creating_extension = creating_extension;
-  creating_extension = false;
-  PG_TRY();
-  {
-    const Owner owner{owner_of(view),
-                      pstrdup(GetConfigOption("timezone_abbreviations", false, false))};
-    with_spi([&] { owner.run([&] { convert(*parts); }); });
-  }
-  PG_FINALLY();
-  creating_extension = was_creating_extension;
-  PG_END_TRY();
+  const Owner owner{owner_of(view),
+                    pstrdup(GetConfigOption("timezone_abbreviations", false, false))};
+  outside_extension_script([&] { with_spi([&] { owner.run([&] { convert(*parts); }); }); });
 }
 
 }  // namespace hll::pg
