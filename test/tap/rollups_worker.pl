@@ -59,9 +59,14 @@ sub workers_started
 	return times_logged(qr/ registering background worker "hll refresh"/, $where);
 }
 
+sub workers_running
+{
+	return workers_started() - times_logged(qr/ unregistering background worker "hll refresh"/);
+}
+
 sub workers_leave
 {
-	return eventually(sub { workers_started() == times_logged(qr/ unregistering background worker "hll refresh"/) });
+	return eventually(sub { workers_running() == 0 });
 }
 
 # A refreshed copy of the original, with no worker running anywhere.
@@ -87,14 +92,28 @@ sub gets_refreshed
 	return ok(eventually(sub { pending($database) == 0 }), $what);
 }
 
+sub workers_started_by
+{
+	my ($step, $where) = @_;
+	workers_leave() or die 'a worker stays';
+	my $before = workers_started($where);
+	$step->();
+	return workers_started($where) - $before;
+}
+
 sub starts_nothing
 {
 	my ($what, $step, $where) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
-	workers_leave() or die 'a worker stays';
-	my $before = workers_started($where);
-	$step->();
-	return is(workers_started($where) - $before, 0, $what);
+	return is(workers_started_by($step, $where), 0, $what);
+}
+
+# The control that each starts_nothing() needs: a like step, without the cause, does start a worker.
+sub starts_one
+{
+	my ($what, $step, $where) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return is(workers_started_by($step, $where), 1, $what);
 }
 
 subtest 'who starts it' => sub {
@@ -104,8 +123,8 @@ subtest 'who starts it' => sub {
 
 	starts_nothing('nor anything with the setting off', sub { $database->run("$quietly $doubt $read") });
 	cmp_ok(pending($database), '>', 0, 'so its changes are pending');
-	$database->run("BEGIN READ ONLY; $read COMMIT", 'reader');
-	gets_refreshed($database, 'a reader who finds doubt gets it refreshed');
+	starts_one('a reader who finds doubt starts one', sub { $database->run("BEGIN READ ONLY; $read COMMIT", 'reader') });
+	gets_refreshed($database, 'and gets it refreshed');
 	ok(workers_leave(), 'the worker exits by itself');
 
 	$database->run("BEGIN; SELECT hll_follow_deletes(); DELETE FROM events WHERE user_id = 3; COMMIT");
@@ -113,9 +132,8 @@ subtest 'who starts it' => sub {
 	is($database->run('SELECT hll_union_agg(users) = (SELECT hll_agg(user_id) FROM events) FROM daily_stored'),
 		't', 'which takes the user out of the stored sketches');
 
-	workers_leave();
-	$database->run($burst, 'writer');
-	gets_refreshed($database, 'so does a writer with no rights on the roll-up');
+	starts_one('a writer who commits starts one', sub { $database->run("BEGIN; $burst COMMIT", 'writer') });
+	gets_refreshed($database, 'and needs no rights on the roll-up');
 	$database->agrees('it is right');
 };
 
@@ -138,16 +156,34 @@ SQL
 
 subtest 'concurrent writers' => sub {
 	my $database = fresh('busy');
-	$database->run(<<'SQL');
-CREATE TABLE holders AS SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock' AND granted;
-SQL
-	my $finish = $database->start_clients(<<'SQL', '--client=4', '--transactions=40', '--connect');
-CALL burst(100);
-INSERT INTO holders SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock' AND granted;
-SQL
-	is($finish->(), '', 'all commit');
-	is($database->run('SELECT max(count) FROM holders'), 1, 'with one worker at a time');
+	is($database->start_clients('CALL burst(100)', '--client=4', '--transactions=40', '--connect')->(), '', 'all commit');
 	$database->agrees('it is right');
+};
+
+# A worker that got in would stall in a roll-up that no other has taken, and stay.
+subtest 'one worker at a time' => sub {
+	my $database = fresh('rivals');
+	$database->run("$quietly SELECT hll_create_rollup('second', '$daily'); $doubt");
+	query($node, 'CREATE ROLE stall');
+	my @readers = map { $database->session } 1 .. 3;
+	$_->query_safe('SELECT') for @readers;
+	my ($postmaster) = slurp_file($node->data_dir . '/postmaster.pid') =~ /^(\d+)/;
+	# While the postmaster is paused no worker can start, so each reader asks for one.
+	my $ask_at_once = sub {
+		kill 'STOP', $postmaster;
+		my $have_read = eval { $_->query_safe($read) for @readers; 1 };
+		kill 'CONT', $postmaster;
+		$have_read or die $@;
+	};
+	is(workers_started_by($ask_at_once), 3, 'three are started at once');
+	my $counting = qr/\[(\d+)\] LOG:  counting in rivals /;
+	eventually(sub { times_logged($counting) > 0 && workers_running() == 1 });
+	my %counters = map { $_ => 1 } slurp_file($node->logfile) =~ /$counting/g;
+	is(workers_running(), 1, 'two leave');
+	is(scalar keys %counters, 1, 'and only the other counts');
+	query($node, 'DROP ROLE stall');
+	$_->quit for @readers;
+	gets_refreshed($database, 'it refreshes the roll-up');
 };
 
 # Returns once the worker is in the middle of a refresh, where it stays.
@@ -248,12 +284,13 @@ subtest 'a restore' => sub {
 	starts_nothing('loading starts no worker', sub { $database->restore($dump, '--section=pre-data', '--section=data') });
 	starts_nothing('nor does a reader in the middle of it', sub { $database->attempt($read) });
 	starts_nothing('nor its end', sub { $database->restore($dump, '--section=post-data') });
-	$database->run($read, 'reader');
-	gets_refreshed($database, 'the first reader afterwards does');
+	starts_one('the first reader afterwards does', sub { $database->run($read, 'reader') });
+	gets_refreshed($database, 'and gets it refreshed');
 	$database->agrees('it is right');
 
 	$database = Rollups->create($node, 'triggers_first')->restore($dump, '--schema-only');
 	starts_nothing('nor do rows that pass the triggers', sub { $database->load_in_order($dump, tables_in($dump)) });
+	starts_one('but a reader of those does', sub { $database->run($read, 'reader') });
 	$database->agrees_across_refresh('it is right');
 };
 
@@ -273,7 +310,7 @@ subtest "a subscriber of the roll-up's tables" => sub {
 	my $parts = 'SELECT count(*) FROM daily_pending; SELECT kind, written_at FROM daily_state ORDER BY 1, 2';
 	is($to->run($parts), $from->run($parts), 'and that worker leaves this one alone');
 
-	$from->run($read);
+	starts_one("the publisher's readers start one", sub { $from->run($read) });
 	gets_refreshed($to, "the publisher's refresh arrives");
 	is($to->run($read), 5030, 'and it is right');
 	$to->as_superuser('DROP SUBSCRIPTION parts');
@@ -292,8 +329,8 @@ subtest 'a standby' => sub {
 	my $replica = Rollups->new($standby, 'mirrored');
 	starts_nothing('starts no worker', sub { $replica->agrees('it reads') }, $standby);
 	$standby->promote;
-	$replica->run($read, 'reader');
-	gets_refreshed($replica, 'until it is promoted');
+	starts_one('until it is promoted', sub { $replica->run($read, 'reader') }, $standby);
+	gets_refreshed($replica, 'and then it is refreshed');
 	$standby->stop;
 };
 
@@ -304,6 +341,10 @@ subtest 'with no free slot' => sub {
 	$node->restart;
 	starts_nothing('no worker starts', sub { is($database->attempt("$burst $doubt $read"), 5030, 'writers and readers notice nothing') });
 	cmp_ok(pending($database), '>', 5000, 'and all stays pending');
+	$node->append_conf('postgresql.conf', 'max_worker_processes = 2');
+	$node->restart;
+	starts_one('with a free slot, the next reader starts one', sub { $database->run($read) });
+	gets_refreshed($database, 'and gets it refreshed');
 };
 
 done_testing();
