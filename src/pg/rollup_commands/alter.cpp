@@ -59,12 +59,12 @@ void reset_options(FunctionCallInfo fcinfo, RollupOptions* options) {
 // Users rename the view's columns, and the new tables take their names from there. An old table's
 // indexes, policies and grants fit the new one once it has those names too.
 void name_columns_as_in_view(Oid table, const Rollup& old) {
-  const auto rename = [=](AttrNumber position, const char* name) {
+  const auto rename = [=](int position, const char* name) {
     execute(psprintf("ALTER TABLE %s RENAME %s TO %s", sql_name(table),
                      quote_identifier(get_attname(table, position, false)),
                      quote_identifier(name)));
   };
-  for (AttrNumber position = 1; position <= old.shape.events_index(); ++position) {
+  for (int position = 1; position <= old.shape.events_index(); ++position) {
     const char* name = get_attname(old.view, position, false);
     const AttrNumber holder = get_attnum(table, name);
     if (holder == position || holder < 0) continue;
