@@ -98,6 +98,7 @@ COPY r_stored (tenant) TO STDOUT;
 SELECT reads();
 CREATE VIEW through_view AS TABLE r_stored;
 TABLE through_view;
+DROP VIEW through_view;
 SET ROLE regress_backup;
 SELECT reads();
 SET ROLE regress_owner;
@@ -161,6 +162,17 @@ SET ROLE regress_ios;
 :connect
 SET ROLE regress_ios;
 :joined
+:joined
+
+-- A change of query keeps all that, here with a view that casts a column back to its old type.
+SET ROLE regress_owner;
+\set query 'SELECT date_trunc(''day'', ts, ''UTC'') AS day, tenant, sum(seconds) AS seconds, hll_agg(ts)'
+SELECT FROM hll_alter_rollup('r', :'query' || ' AS times FROM e GROUP BY 1, 2', history => false);
+SELECT FROM hll_alter_rollup('r', :'query' || '::hll(12) AS times FROM e GROUP BY 1, 2', history => true), hll_refresh_rollup('r');
+INSERT INTO e SELECT '2020-01-03', tenant, 0 FROM e LIMIT 2;
+TABLE writes;
+SELECT pg_get_viewdef('r') ~ 'uncast', (SELECT count(*) FROM pg_policy JOIN pg_class c ON c.oid = polrelid WHERE relname ~ '^r_' AND relrowsecurity);
+SET ROLE regress_ios;
 :joined
 
 -- Writers and readers need no right to the internal functions.

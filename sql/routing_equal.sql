@@ -3,7 +3,9 @@
 CREATE ROLE regress_owner;
 CREATE ROLE regress_web;
 CREATE SCHEMA routed AUTHORIZATION regress_owner;
-CREATE EXTENSION citext SCHEMA routed;
+SET client_min_messages = warning;
+CREATE EXTENSION IF NOT EXISTS citext;
+RESET client_min_messages;
 GRANT USAGE ON SCHEMA routed TO regress_web;
 SET ROLE regress_owner;
 SET search_path = routed, public;

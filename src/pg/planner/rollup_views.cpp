@@ -76,6 +76,11 @@ bool may_be_protected(const Rollup& rollup) {
 
 // Null unless that is the query of a roll-up's view.
 const Rollup* rollup_with_view(const Query* query, Oid view) {
+  // After a change of query, the view may only cast the columns of its usual query.
+  if (!query->hasSubLinks && query->rtable != NIL &&
+      llast_node(RangeTblEntry, query->rtable)->rtekind == RTE_SUBQUERY) {
+    query = llast_node(RangeTblEntry, query->rtable)->subquery;
+  }
   Oid description = InvalidOid;
   walk(query->hasSubLinks ? query->jointree->quals : nullptr, [&](Node* node) {
     if (is_own_call(node, "hll_rollup_is_open"))

@@ -16,9 +16,6 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-// It allows nothing. It only records that the extension has enabled row-level security.
-constexpr const char* kPolicyName = "hll_rollup";
-
 ExecutorCheckPerms_hook_type next_rights_hook = nullptr;
 
 bool has_policies(Oid table) {
@@ -89,7 +86,8 @@ bool check_rights(List* entries, bool raises_error) {
 }  // namespace
 
 bool has_mirrored_row_security(Oid table) {
-  return has_row_security(table) && OidIsValid(get_relation_policy_oid(table, kPolicyName, true));
+  return has_row_security(table) &&
+         OidIsValid(get_relation_policy_oid(table, kOwnPolicyName, true));
 }
 
 void mirror_row_security(Oid table, bool is_wanted) {
@@ -97,9 +95,9 @@ void mirror_row_security(Oid table, bool is_wanted) {
   if (is_wanted && !has_row_security(table)) {
     execute(psprintf("ALTER TABLE %s ENABLE ROW LEVEL SECURITY", name));
     if (has_mirrored_row_security(table)) return;
-    execute(psprintf("CREATE POLICY %s ON %s USING (false)", kPolicyName, name));
+    execute(psprintf("CREATE POLICY %s ON %s USING (false)", kOwnPolicyName, name));
   } else if (!is_wanted && has_mirrored_row_security(table)) {
-    execute(psprintf("DROP POLICY %s ON %s", kPolicyName, name));
+    execute(psprintf("DROP POLICY %s ON %s", kOwnPolicyName, name));
     if (!has_policies(table)) execute(psprintf("ALTER TABLE %s DISABLE ROW LEVEL SECURITY", name));
   }
 }

@@ -7,6 +7,9 @@
 
 namespace hll::pg {
 
+// This policy allows nothing. It only records that the extension has enabled row-level security.
+inline constexpr const char* kOwnPolicyName = "hll_rollup";
+
 // Whether the table has row-level security because its source has had it.
 bool has_mirrored_row_security(Oid table);
 

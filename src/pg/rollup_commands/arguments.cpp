@@ -1,7 +1,6 @@
-#include <utility>
-
-#include "pg/rollup/mending.h"
 #include "pg/rollup_commands/arguments.h"
+#include "pg/rollup/mending.h"
+#include "pg/rollup_commands/extension_script.h"
 #include "pg/rollup_commands/locks.h"
 #include "pg/rollup_commands/release_3_1.h"
 #include "pg/support/catalog.h"
@@ -9,7 +8,6 @@
 
 extern "C" {
 #include "catalog/pg_type.h"
-#include "commands/extension.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
@@ -49,17 +47,6 @@ void require_ownership(Oid view) {
   }
 }
 
-// Within ALTER EXTENSION, new objects would become the extension's, and dumps would lack them.
-template <typename Step>
-void outside_extension(Step step) {
-  const bool was_creating_extension = std::exchange(creating_extension, false);
-  PG_TRY();
-  { step(); }
-  PG_FINALLY();
-  creating_extension = was_creating_extension;
-  PG_END_TRY();
-}
-
 Oid lock_description_of(Oid view) {
   for (;;) {
     LockRelationOid(view, AccessShareLock);
@@ -81,7 +68,7 @@ void upgrade_release_3_2_rollup(Oid description) {
     return;
   }
   lock_out_all_users(*rollup, rollup->source);
-  outside_extension([&] { with_upkeep(*rollup, [&] { protect_parts(*rollup, false); }); });
+  outside_extension_script([&] { with_upkeep(*rollup, [&] { protect_parts(*rollup, false); }); });
 }
 
 }  // namespace

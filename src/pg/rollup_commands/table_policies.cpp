@@ -1,16 +1,12 @@
 #include "pg/rollup_commands/table_policies.h"
+#include "pg/rollup/part_security.h"
 #include "pg/rollup_commands/catalog_rows.h"
 #include "pg/rollup_commands/succession.h"
 
 namespace hll::pg {
-namespace {
 
-// The extension's own policy. A new table gets it, with row-level security, by itself.
-constexpr const char* kOwnPolicyName = "hll_rollup";
-
-}  // namespace
-
-// A policy may read the roll-up's other parts, and would keep those from being dropped.
+// A policy may read the roll-up's other parts, and would keep those from being dropped. The
+// extension's own is left out, since a new table gets it by itself.
 List* take_policies(Oid table) {
   List* policies = catalog_rows(
       "SELECT pg_describe_object(tableoid, oid, 0) AS name, "
