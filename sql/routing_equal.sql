@@ -76,9 +76,9 @@ SELECT compared(query) FROM unnest(ARRAY[
 SELECT compared($$SELECT lower(CASE WHEN true THEN os END) FROM e GROUP BY GROUPING SETS ((os), (lower(os)))$$) ~ '^same';
 
 -- An inheritance child can lack its parent's NOT NULL, and a partition cannot.
-CREATE TABLE parent (ts timestamptz, who int NOT NULL);
+CREATE TABLE parent (ts timestamptz, who int);
 CREATE TABLE child () INHERITS (parent);
-ALTER TABLE child ALTER who DROP NOT NULL;
+ALTER TABLE ONLY parent ALTER who SET NOT NULL;
 INSERT INTO child SELECT ts, nullif(who % 2, 0) FROM base;
 CREATE TABLE whole (LIKE parent) PARTITION BY RANGE (ts);
 CREATE TABLE part PARTITION OF whole DEFAULT;
@@ -117,9 +117,9 @@ PREPARE shifted(interval) AS SELECT count(*) FROM e WHERE k >= 0 OR ts + $1 > '2
 SELECT scan_of($$EXECUTE shifted('1 day')$$) ->> 'Roll-up';
 EXECUTE shifted('300000 years');
 RESET plan_cache_mode;
--- An infinite time has no epoch that is a bigint.
+-- An infinite time has no year that is an integer.
 INSERT INTO e (ts, k) VALUES ('infinity', 7);
-SELECT compared($$SELECT count(DISTINCT CASE WHEN k < 7 THEN floor(extract(epoch FROM ts) / 86400)::bigint END) FROM e$$);
+SELECT compared($$SELECT count(DISTINCT CASE WHEN k < 7 THEN extract(year FROM ts)::int END) FROM e$$);
 -- The roll-up's own query fails on rows that it has yet to count.
 CALL make('f', 'k FROM f GROUP BY 1, 2');
 SELECT hll_alter_rollup('f_daily', $$SELECT date_trunc('day', ts, 'UTC') AS day, k, sum(6 / k) FROM f GROUP BY 1, 2$$, history => false);

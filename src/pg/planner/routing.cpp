@@ -148,6 +148,7 @@ class Router {
     const PeriodFit fit = PeriodFit::of(match->rollup(), with_values(route.chains, values),
                                         with_values(match->bounds, values));
     if (fit.has_failing_chain) return "an expression of the query's time fails for some times";
+    if (fit.raw_share > kMostRawShare) return "its periods do not fit the query's times";
     route.raw_share = fit.raw_share;
     route.source_cost = cost_of_source(route.source);
     // The planner takes a range between two parameters for a two-hundredth of the table.
@@ -163,9 +164,7 @@ class Router {
     const bool may_narrow = !is_whole_query || match->has_joins || match->has_other_conditions;
     const Cost least =
         may_narrow ? kLeastRouteCost + fit.raw_share * route.cost_without : match->cost;
-    if (least >= route.cost_without) {
-      return fit.raw_share > 0.5 ? "its periods do not fit the query's times" : kTableCostsLess;
-    }
+    if (least >= route.cost_without) return kTableCostsLess;
     return may_meet_failing_row(*match) ? "it has yet to count some rows, and might fail on them"
                                         : nullptr;
   }

@@ -16,6 +16,9 @@ constexpr Cost kLeastRouteCost = 200;
 // Grouping an event usually costs up to as much again as reading it.
 constexpr double kWorkOfEvent = 2;
 
+// A route that reads more of its events than this from the table gains less than the estimates err.
+constexpr double kMostRawShare = 0.7;
+
 // Of reading and counting all rows of a source.
 Cost cost_of_source(Oid source);
 
