@@ -77,6 +77,9 @@ void take_place_of(Oid old_table, Oid table, const char* action) {
   const char* name = get_rel_name(old_table);
   const Oid schema = get_rel_namespace(old_table);
   copy_grants_and_comments(old_table, table);
+  if (const char* options = options_sql(old_table)) {
+    execute(psprintf("ALTER TABLE %s SET (%s)", sql_name(table), options));
+  }
   drop_replaced(relation_address(old_table), action);
   if (schema != get_rel_namespace(table)) {
     execute(psprintf("ALTER TABLE %s SET SCHEMA %s", sql_name(table),

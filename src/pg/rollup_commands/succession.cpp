@@ -134,15 +134,27 @@ void copy_grants_and_comments(Oid relation, Oid successor) {
       "SELECT format('GRANT %s %s ON %s TO %s %s', privilege_type, "
       "'(' || quote_ident(name) || ')', $2::regclass, "
       "CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, "
-      "CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END) AS statement "
-      "FROM things, aclexplode(acl) UNION ALL "
+      "CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END) AS statement, grantor, "
+      "number, position FROM things, aclexplode(acl) WITH ORDINALITY "
+      "AS item (grantor, grantee, privilege_type, is_grantable, position) UNION ALL "
       "SELECT format('COMMENT ON %s %s%s IS %L', CASE number WHEN 0 THEN $3 ELSE 'COLUMN' END, "
-      "$2::regclass, '.' || quote_ident(name), description) FROM things JOIN pg_description "
-      "ON (classoid, objoid, objsubid) = ('pg_class'::regclass, $1, number)",
+      "$2::regclass, '.' || quote_ident(name), description), NULL, number, 0 "
+      "FROM things JOIN pg_description "
+      "ON (classoid, objoid, objsubid) = ('pg_class'::regclass, $1, number) "
+      "ORDER BY number, position",
       {oid_argument(relation),
        oid_argument(successor),
        {TEXTOID, CStringGetTextDatum(relation_kind_sql(successor))}});
-  foreach_ptr (CatalogRow, row, rows) execute(row->text("statement"));
+  // A grant keeps its grantor, so that REVOKE ... CASCADE still reaches it. One that its grantor
+  // can no longer make, for want of USAGE on the schema, becomes the owner's.
+  foreach_ptr (CatalogRow, row, rows) {
+    const Oid grantor = row->oid("grantor");
+    bool is_done = false;
+    if (OidIsValid(grantor) && grantor != GetUserId()) {
+      as_role(grantor, [&] { is_done = refusal_of(row->text("statement")) == nullptr; });
+    }
+    if (!is_done) execute(row->text("statement"));
+  }
 }
 
 const ErrorData* refusal_of(const char* statement) {

@@ -1,12 +1,11 @@
 #include "pg/rollup_commands/table_policies.h"
-#include "pg/rollup/part_security.h"
 #include "pg/rollup_commands/catalog_rows.h"
 #include "pg/rollup_commands/succession.h"
 
 namespace hll::pg {
 
 // A policy may read the roll-up's other parts, and would keep those from being dropped. The
-// extension's own is left out, since a new table gets it by itself.
+// extension's own comes along, since it says who enabled row-level security.
 List* take_policies(Oid table) {
   List* policies = catalog_rows(
       "SELECT pg_describe_object(tableoid, oid, 0) AS name, "
@@ -20,12 +19,11 @@ List* take_policies(Oid table) {
       "FROM unnest(polroles) role), 'USING (' || pg_get_expr(polqual, polrelid) || ')', "
       "'WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')', "
       "obj_description(oid, 'pg_policy')) AS statement "
-      "FROM pg_policy WHERE polrelid = $1 AND polname <> $2 UNION ALL "
+      "FROM pg_policy WHERE polrelid = $1 UNION ALL "
       "SELECT 'row-level security on ' || $1::regclass::text, NULL, "
       "format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', $1::regclass) FROM pg_class "
-      "WHERE oid = $1 AND relrowsecurity AND "
-      "(SELECT bool_and(polname = $2) FROM pg_policy WHERE polrelid = $1) IS NOT TRUE",
-      {oid_argument(table), {TEXTOID, CStringGetTextDatum(kOwnPolicyName)}});
+      "WHERE oid = $1 AND relrowsecurity",
+      {oid_argument(table)});
   foreach_ptr (CatalogRow, policy, policies) {
     if (const char* removal = policy->text("removal")) execute(removal);
   }

@@ -1,4 +1,4 @@
-// The row-level security that users have put on a roll-up's own tables, which a change of query
+// The row-level security of a roll-up's own tables, which a change of query
 // replaces. This needs SPI, and fix_settings().
 #pragma once
 
@@ -6,7 +6,7 @@
 
 namespace hll::pg {
 
-// Drops the users' policies from a table, and returns what restore_policies() needs.
+// Drops the policies from a table, and returns what restore_policies() needs.
 List* take_policies(Oid table);
 
 // Gives them, and row-level security if it was enabled, to the table that now has that one's name.
