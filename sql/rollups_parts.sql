@@ -47,6 +47,17 @@ CREATE TRIGGER intrude AFTER INSERT ON r_stored FOR EACH ROW EXECUTE FUNCTION in
 SET ROLE regress_owner;
 SELECT hll_refresh_rollup('r');
 ROLLBACK;
+CREATE FUNCTION intrudes() RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN RAISE 'run as %', current_user; END $$;
+BEGIN;
+CREATE TRIGGER intrude AFTER INSERT ON r_stored FOR EACH STATEMENT WHEN (intrudes()) EXECUTE FUNCTION hll_rollup_check_write();
+SET ROLE regress_owner;
+SELECT hll_refresh_rollup('r');
+ROLLBACK;
+-- The TRIGGER right is enough to replace a guard.
+BEGIN;
+CREATE OR REPLACE TRIGGER hll_rollup_change AFTER TRUNCATE ON r_stored EXECUTE FUNCTION hll_rollup_check_write();
+SELECT left(error_of('DELETE FROM r_stored'), 25), left(error_of('UPDATE r_stored SET seconds = 0'), 25);
+ROLLBACK;
 RESET ROLE;
 TABLE writes;
 SELECT total();
@@ -91,6 +102,10 @@ SELECT reads();
 -- With it, no part shows anything to a role that it restricts, also in a new connection.
 SET ROLE regress_owner;
 CREATE POLICY own ON e USING (tenant = current_user);
+BEGIN;
+DECLARE open_groups CURSOR FOR TABLE r;
+ALTER TABLE e ENABLE ROW LEVEL SECURITY;
+ROLLBACK;
 ALTER TABLE e ENABLE ROW LEVEL SECURITY;
 :connect
 SET ROLE regress_web;
@@ -122,7 +137,6 @@ SELECT count(*) FROM pg_class WHERE relname = 'r_stored' AND relrowsecurity;
 :connect
 SET ROLE regress_web;
 SELECT count(*) FROM r_pending;
-COPY r_stored (tenant) TO STDOUT;
 SET ROLE regress_owner;
 SELECT FROM hll_refresh_rollup('r');
 SELECT count(*) FROM pg_class WHERE relnamespace = 'guarded'::regnamespace AND relname ~ '^r_' AND relrowsecurity;
@@ -146,7 +160,17 @@ SELECT sums();
 :both
 SET ROLE regress_owner;
 SELECT sums();
--- The same holds for a connection's first statement. A call beside the view does not get its role.
+-- A cursor keeps the policies of the role that declared it, whoever fetches.
+BEGIN;
+ALTER POLICY own ON e USING (tenant = 'regress_ios');
+DECLARE owners CURSOR FOR SELECT (SELECT sum(seconds) FROM e), (SELECT sum(seconds) FROM r);
+SET LOCAL ROLE regress_ios;
+DECLARE tenants CURSOR FOR SELECT (SELECT sum(seconds) FROM e), (SELECT sum(seconds) FROM r);
+FETCH owners;
+SET LOCAL ROLE regress_owner;
+FETCH tenants;
+ROLLBACK;
+-- Views work alike in a connection's first statement. A call beside the view does not get its role.
 :connect
 SET ROLE regress_ios;
 SELECT (SELECT sum(seconds) FROM owners_groups), (SELECT sum(seconds) FROM r), (SELECT max(tenant) FROM tenants_groups);
@@ -166,12 +190,21 @@ SET ROLE regress_ios;
 
 -- A change of query keeps all that, here with a view that casts a column back to its old type.
 SET ROLE regress_owner;
+CREATE POLICY mine ON r_stored USING (false);
+ALTER TABLE r_pending SET (autovacuum_vacuum_threshold = 77);
+GRANT SELECT ON r_stored TO regress_ios WITH GRANT OPTION;
+SET ROLE regress_ios;
+GRANT SELECT ON r_stored TO regress_backup;
+SET ROLE regress_owner;
 \set query 'SELECT date_trunc(''day'', ts, ''UTC'') AS day, tenant, sum(seconds) AS seconds, hll_agg(ts)'
 SELECT FROM hll_alter_rollup('r', :'query' || ' AS times FROM e GROUP BY 1, 2', history => false);
 SELECT FROM hll_alter_rollup('r', :'query' || '::hll(12) AS times FROM e GROUP BY 1, 2', history => true), hll_refresh_rollup('r');
 INSERT INTO e SELECT '2020-01-03', tenant, 0 FROM e LIMIT 2;
 TABLE writes;
 SELECT pg_get_viewdef('r') ~ 'uncast', (SELECT count(*) FROM pg_policy JOIN pg_class c ON c.oid = polrelid WHERE relname ~ '^r_' AND relrowsecurity);
+SELECT grantor::regrole FROM pg_class, aclexplode(relacl) WHERE oid = 'r_stored'::regclass AND grantee = 'regress_backup'::regrole;
+SELECT 'autovacuum_vacuum_threshold=77' = ANY (reloptions) FROM pg_class WHERE oid = 'r_pending'::regclass;
+DROP POLICY mine ON r_stored;
 SET ROLE regress_ios;
 :joined
 

@@ -5,9 +5,9 @@
 #include "pg/planner/rollup_views.h"
 #include "pg/planner/routing.h"
 #include "pg/rollup/erasure.h"
-#include "pg/rollup/mending.h"
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/part_security.h"
+#include "pg/rollup/protection.h"
 #include "pg/support/settings.h"
 
 extern "C" {

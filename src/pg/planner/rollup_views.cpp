@@ -1,7 +1,7 @@
 // PostgreSQL applies the policies of a view's owner to the tables in it, and those of the current
 // role to a table that a query names itself. The same must hold for a roll-up. So each call in its
-// view gets one more argument, which SQL cannot pass: the role that the view is read as, or
-// InvalidOid for the current one.
+// view gets one more argument, which SQL cannot pass: the role that the view is read as. For a
+// cursor that is the one which declared it, whoever fetches.
 //
 // The planner's hook adds it. A connection's first statement has passed that hook before it loads
 // this library, and so has the body of an inlined function. There the role is looked up later.
@@ -65,7 +65,9 @@ Oid role_in(const FuncExpr* call) {
   return has_role(call) ? DatumGetObjectId(llast_node(Const, call->args)->constvalue) : InvalidOid;
 }
 
+// InvalidOid stands for the current role. The plan then depends on that: see plan_is_open().
 void add_role(FuncExpr* call, Oid role) {
+  if (!OidIsValid(role)) role = GetUserId();
   call->args = lappend(list_copy(call->args), makeConst(OIDOID, -1, InvalidOid, sizeof(Oid),
                                                         ObjectIdGetDatum(role), false, true));
 }

@@ -1,6 +1,6 @@
 #include "pg/rollup/auto_refresh.h"
 #include "pg/rollup/expiry.h"
-#include "pg/rollup/mending.h"
+#include "pg/rollup/protection.h"
 #include "pg/rollup/stamps.h"
 #include "pg/support/catalog_scan.h"
 
@@ -79,7 +79,7 @@ TimestampTz when_to_refresh(const Rollup& rollup, const Survey& survey) {
   const bool is_half_restored = !survey.state.is_own && survey.has_disabled_triggers();
   if (rollup.why_detached() != nullptr || is_half_restored) return DT_NOEND;
   const bool is_needed = survey.pending_rows >= kEnoughPendingRows || survey.has_passing_doubt() ||
-                         lacks_protection(rollup) ||
+                         has_outdated_protection(rollup) ||
                          advanced_horizon(rollup, survey.state.horizon) != nullptr;
   if ((!is_needed && !survey.is_polled) || is_subscribed(rollup.description.stored)) {
     return DT_NOEND;
@@ -123,7 +123,7 @@ void ask_for_refresh_unless_vouched(const Rollup& rollup, Oid leaf, int64 stamp)
   if (!auto_refresh || is_asked || !ActiveSnapshotSet() || IsolationIsSerializable()) return;
   with_scratch_memory([&] {
     const Voucher* voucher = RollupState::read(rollup).voucher_of(leaf);
-    is_asked = voucher == nullptr || voucher->stamp != stamp || lacks_protection(rollup);
+    is_asked = voucher == nullptr || voucher->stamp != stamp || has_outdated_protection(rollup);
   });
 }
 

@@ -19,24 +19,16 @@ namespace hll::pg {
 namespace {
 
 constexpr const char* kGuardName = "hll_rollup_check_write";
+constexpr const char* kInsertGuard = "hll_rollup_insert";
+constexpr const char* kChangeGuard = "hll_rollup_change";
 constexpr int kGuardsOfTable = 2;
 
 template <typename Visitor>
 void for_each_guard(Oid table, Visitor visit) {
   for_each_catalog_row(TriggerRelationId, TriggerRelidNameIndexId, {table}, [&](HeapTuple tuple) {
     const auto& form = form_of<FormData_pg_trigger>(tuple);
-    if (is_guard_function(form.tgfoid)) visit(form, tuple);
+    if (is_own_function(form.tgfoid, kGuardName)) visit(form, tuple);
   });
-}
-
-[[noreturn]] void reject_write(const Rollup& rollup, Relation table) {
-  ereport(
-      ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-      errmsg("cannot change table \"%s\", which is part of roll-up \"%s\"",
-             RelationGetRelationName(table), rollup.name),
-      errdetail("Only the extension, replication and a restore by its owner may write there."),
-      errhint("Change the source instead, or call hll_rebuild_rollup. To load a dump's data over "
-              "a roll-up, first truncate its three tables in one statement."));
 }
 
 bool has_own_origin(const Rollup& rollup, const TriggerData& trigger) {
@@ -65,7 +57,7 @@ void check_write(const Rollup& rollup, const TriggerData& trigger) {
           : TRIGGER_FIRED_BY_TRUNCATE(trigger.tg_event) && are_all_tables_empty(rollup.description);
   if (SessionReplicationRole != SESSION_REPLICATION_ROLE_REPLICA) {
     if (is_part_of_restore && has_privs_of_role(GetUserId(), rollup.description.owner)) return;
-    reject_write(rollup, trigger.tg_relation);
+    reject_write(RelationGetRelid(trigger.tg_relation), rollup.name);
   }
   // A subscriber's rows are its publisher's, and so in doubt already. Any others are from now on.
   if (!is_part_of_restore && RollupState::read(rollup).is_own) note_missed_writes(rollup, false);
@@ -73,9 +65,27 @@ void check_write(const Rollup& rollup, const TriggerData& trigger) {
 
 }  // namespace
 
+void reject_write(Oid table, const char* rollup_name) {
+  ereport(
+      ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+      errmsg("cannot change table \"%s\", which is part of roll-up \"%s\"", get_rel_name(table),
+             rollup_name),
+      errdetail("Only the extension, replication and a restore by its owner may write there."),
+      errhint("Change the source instead, or call hll_rebuild_rollup. To load a dump's data over "
+              "a roll-up, first truncate its three tables in one statement."));
+}
+
 Oid guard_function() { return own_function(kGuardName, {}); }
 
-bool is_guard_function(Oid function) { return is_own_function(function, kGuardName); }
+bool is_guard(const Trigger& trigger) {
+  constexpr int kOnInsert = TRIGGER_TYPE_ROW | TRIGGER_TYPE_BEFORE | TRIGGER_TYPE_INSERT;
+  return is_own_function(trigger.tgfoid, kGuardName) && trigger.tgqual == nullptr &&
+         (trigger.tgtype == kOnInsert || !TRIGGER_FOR_ROW(trigger.tgtype));
+}
+
+bool has_name_of_guard(const Trigger& trigger) {
+  return strcmp(trigger.tgname, kInsertGuard) == 0 || strcmp(trigger.tgname, kChangeGuard) == 0;
+}
 
 void Guards::add_those_of(Oid table) {
   int firing = 0;
@@ -98,8 +108,8 @@ void install_guards(Oid table) {
     const char* events;
     const char* level;
   } guards[kGuardsOfTable] = {
-      {"hll_rollup_insert", "BEFORE INSERT", "ROW"},
-      {"hll_rollup_change", psprintf("AFTER UPDATE OF %s OR DELETE OR TRUNCATE", columns->data),
+      {kInsertGuard, "BEFORE INSERT", "ROW"},
+      {kChangeGuard, psprintf("AFTER UPDATE OF %s OR DELETE OR TRUNCATE", columns->data),
        "STATEMENT"}};
   for (const auto& [name, events, level] : guards) {
     execute(psprintf("CREATE OR REPLACE TRIGGER %s %s ON %s FOR EACH %s EXECUTE FUNCTION %s()",

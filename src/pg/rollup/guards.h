@@ -5,14 +5,20 @@
 #include "pg/support/pg.h"
 
 extern "C" {
-#include "utils/relcache.h"
+#include "utils/reltrigger.h"
 }
 
 namespace hll::pg {
 
+[[noreturn]] void reject_write(Oid table, const char* rollup_name);
+
 // InvalidOid until ALTER EXTENSION has brought it.
 Oid guard_function();
-bool is_guard_function(Oid function);
+
+// Whether the trigger is like one of ours in all that could run other code or change a row.
+bool is_guard(const Trigger& trigger);
+// Whether the table has had guards. Only its owner can take away a trigger's name.
+bool has_name_of_guard(const Trigger& trigger);
 
 // The guard triggers of some tables, as the catalog has them now.
 struct Guards {

@@ -33,7 +33,8 @@ struct Owner {
   Oid role;
   const char* abbreviations;
 
-  // Whether this is within run(), as that role. No SQL can set both of its flags.
+  // Whether this is within run(), as that role. PostgreSQL sets both flags only for a foreign key's
+  // action during maintenance, and then as the owner of the table that has the key.
   static bool is_running(Oid role) {
     return GetUserId() == role && InNoForceRLSOperation() && InSecurityRestrictedOperation();
   }

@@ -8,6 +8,7 @@ extern "C" {
 #include "catalog/indexing.h"
 #include "catalog/pg_policy.h"
 #include "commands/policy.h"
+#include "commands/trigger.h"
 #include "executor/executor.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
@@ -15,6 +16,9 @@ extern "C" {
 
 namespace hll::pg {
 namespace {
+
+// This policy allows nothing. It only records that the extension has enabled row-level security.
+constexpr const char* kOwnPolicyName = "hll_rollup";
 
 ExecutorCheckPerms_hook_type next_rights_hook = nullptr;
 
@@ -31,18 +35,26 @@ bool has_guard(Oid id) {
   if (table == nullptr) return false;
   const TriggerDesc* triggers = table->trigdesc;
   bool found = false;
-  if (triggers != nullptr && triggers->trig_truncate_after_statement) {
-    for (int i = 0; i < triggers->numtriggers; ++i) {
-      found = found || is_guard_function(triggers->triggers[i].tgfoid);
-    }
+  for (int i = 0; triggers != nullptr && i < triggers->numtriggers; ++i) {
+    found = found || has_name_of_guard(triggers->triggers[i]);
   }
   RelationClose(table);
   return found;
 }
 
+// The guards would refuse it too, but a role with the TRIGGER right can replace them.
+bool may_write(Oid table, bool raises_error) {
+  if (SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA ||
+      has_privs_of_role(GetUserId(), owner_of(table))) {
+    return true;
+  }
+  const Rollup* rollup = Rollup::with_table(table);
+  if (rollup != nullptr && raises_error) reject_write(table, rollup->name);
+  return rollup == nullptr;
+}
+
 // `role` is that of the view through which the table is read, or InvalidOid.
 bool may_read(Oid table, Oid role, bool raises_error) {
-  if (!has_guard(table)) return true;
   const Oid owner = owner_of(table);
   if (role == owner || Owner::is_running(owner)) return true;
   const Rollup* rollup = Rollup::with_table(table);
@@ -61,25 +73,30 @@ bool may_read(Oid table, Oid role, bool raises_error) {
       errhint("Read the roll-up's view, which applies the policies."));
 }
 
-#if PG_VERSION_NUM >= 160000
-bool check_rights(List* entries, List* rights, bool raises_error) {
-  foreach_ptr (RTEPermissionInfo, table, rights) {
-    if ((table->requiredPerms & ACL_SELECT) != 0 &&
-        !may_read(table->relid, table->checkAsUser, raises_error)) {
+// An Access is what the statement's range table says of one table.
+template <typename Access>
+bool allows_all(const List* accesses, bool raises_error) {
+  foreach_ptr (Access, access, accesses) {
+    if (access->requiredPerms == 0 || !has_guard(access->relid)) continue;
+    const bool reads = (access->requiredPerms & ACL_SELECT) != 0;
+    const bool writes = (access->requiredPerms & ~ACL_SELECT) != 0;
+    if ((writes && !may_write(access->relid, raises_error)) ||
+        (reads && !may_read(access->relid, access->checkAsUser, raises_error))) {
       return false;
     }
   }
-  return next_rights_hook == nullptr || next_rights_hook(entries, rights, raises_error);
+  return true;
+}
+
+#if PG_VERSION_NUM >= 160000
+bool check_rights(List* entries, List* rights, bool raises_error) {
+  return allows_all<RTEPermissionInfo>(rights, raises_error) &&
+         (next_rights_hook == nullptr || next_rights_hook(entries, rights, raises_error));
 }
 #else
 bool check_rights(List* entries, bool raises_error) {
-  foreach_ptr (RangeTblEntry, table, entries) {
-    if ((table->requiredPerms & ACL_SELECT) != 0 &&
-        !may_read(table->relid, table->checkAsUser, raises_error)) {
-      return false;
-    }
-  }
-  return next_rights_hook == nullptr || next_rights_hook(entries, raises_error);
+  return allows_all<RangeTblEntry>(entries, raises_error) &&
+         (next_rights_hook == nullptr || next_rights_hook(entries, raises_error));
 }
 #endif
 

@@ -7,9 +7,6 @@
 
 namespace hll::pg {
 
-// This policy allows nothing. It only records that the extension has enabled row-level security.
-inline constexpr const char* kOwnPolicyName = "hll_rollup";
-
 // Whether the table has row-level security because its source has had it.
 bool has_mirrored_row_security(Oid table);
 
@@ -17,7 +14,8 @@ bool has_mirrored_row_security(Oid table);
 void mirror_row_security(Oid table, bool is_wanted);
 
 // PostgreSQL does not tell an unloaded library that a source has got row-level security. Until the
-// tables have it too, this hook refuses to read them.
+// tables have it too, this hook refuses to read them. It also refuses the writes of all but their
+// owner.
 void init_part_security();
 
 }  // namespace hll::pg

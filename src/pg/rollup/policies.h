@@ -11,8 +11,8 @@ namespace hll::pg {
 
 bool has_row_security(Oid table);
 
-// In these, `role` is the owner of the view through which the roll-up is read, or InvalidOid for
-// the current role.
+// In these, `role` is the one that the roll-up is read as, such as the owner of a view over it, or
+// InvalidOid for the current role.
 
 // Whether the source's policies apply to the role, or did before the roll-up lost the source.
 bool is_subject_to_policies(const Rollup& rollup, Oid role);

@@ -7,6 +7,7 @@
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/outline.h"
 #include "pg/rollup/polling.h"
+#include "pg/rollup/protection.h"
 #include "pg/rollup/settlement.h"
 #include "pg/rollup/stamps.h"
 

@@ -54,7 +54,7 @@ bool has_columns(TupleDesc table, const Shape& shape) {
 bool has_interfering_trigger(Relation table, bool is_stored) {
   for (int i = 0; table->trigdesc != nullptr && i < table->trigdesc->numtriggers; ++i) {
     const Trigger& trigger = table->trigdesc->triggers[i];
-    if (is_guard_function(trigger.tgfoid)) continue;
+    if (is_guard(trigger)) continue;
     if (!is_stored || !TRIGGER_FOR_ROW(trigger.tgtype) || !TRIGGER_FOR_AFTER(trigger.tgtype) ||
         trigger.tgqual != nullptr ||
         !has_privs_of_role(owner_of_function(trigger.tgfoid), table->rd_rel->relowner)) {

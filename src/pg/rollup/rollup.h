@@ -48,7 +48,7 @@ struct Rollup {
   mutable Capture* spare_capture;
   // And what is_polled() has found.
   mutable std::optional<bool> has_remote_table;
-  // And lacks_protection().
+  // And has_outdated_protection().
   mutable std::optional<bool> has_unprotected_part;
 
   // It is locked in that mode, and lasts as long as the current memory context. Null if the

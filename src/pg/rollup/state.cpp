@@ -49,6 +49,9 @@ enum StateColumn : uint8_t {
   kStateOutline,
   kStateWidth,
 };
+// The head row has no span of times, so that column is free there.
+constexpr StateColumn kStateGuardVersions = kStateLatest;
+
 constexpr BookkeepingColumn kStateColumns[kStateWidth] = {
     {"secret", UUIDOID},      {"origin", INT8OID}, {"stamp", INT8OID},
     {"earliest", INT8OID},    {"latest", INT8OID}, {"written_at", TIMESTAMPTZOID},
@@ -130,7 +133,7 @@ void take_own_facts(const Entry& entry, int kind, RollupState* state) {
     case kHeadEntry:
       state->is_own = true;
       state->meaning = entry.number(kStateStamp);
-      state->guard_versions = entry.number(kStateLatest);
+      state->guard_versions = entry.number(kStateGuardVersions);
       state->pending_file = entry.oid(kStateFile);
       state->had_groups = entry.flag(kStateHadGroups);
       state->sealed_until = entry.number(kStateEarliest);
@@ -200,7 +203,7 @@ void RollupState::write(const Rollup& rollup, bool is_whole) const {
                                         : OidFunctionCall0(F_GEN_RANDOM_UUID))
       .number(kStateStamp, meaning)
       .number(kStateEarliest, sealed_until)
-      .number(kStateLatest, static_cast<int64>(guard_versions))
+      .number(kStateGuardVersions, static_cast<int64>(guard_versions))
       .set(kStateFile, ObjectIdGetDatum(current_file_of(rollup.description.pending)))
       .set(kStateProtected, BoolGetDatum(is_protected))
       .set(kStateHadGroups, BoolGetDatum(had_groups))

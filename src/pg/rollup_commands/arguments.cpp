@@ -1,5 +1,5 @@
 #include "pg/rollup_commands/arguments.h"
-#include "pg/rollup/mending.h"
+#include "pg/rollup/protection.h"
 #include "pg/rollup_commands/extension_script.h"
 #include "pg/rollup_commands/locks.h"
 #include "pg/rollup_commands/release_3_1.h"
@@ -64,7 +64,7 @@ Oid lock_description_of(Oid view) {
 void upgrade_release_3_2_rollup(Oid description) {
   const Rollup* rollup = Rollup::try_open(description);
   if (rollup == nullptr || rollup->fault != nullptr || rollup->guards.count > 0 ||
-      !lacks_protection(*rollup)) {
+      !has_outdated_protection(*rollup)) {
     return;
   }
   lock_out_all_users(*rollup, rollup->source);
