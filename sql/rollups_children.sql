@@ -1,6 +1,8 @@
 -- A source with inheritance children.
 SET TimeZone = 'UTC';
 SET client_min_messages = warning;
+-- So few events would not pay for a route.
+SET cpu_tuple_cost = 0.05;
 CREATE TABLE logs (at timestamptz NOT NULL, kind int, who int);
 CREATE TABLE logs_1 (CHECK (at >= '2020-01-01' AND at < '2020-02-01')) INHERITS (logs);
 CREATE FUNCTION log_into(child regclass, day date, events int) RETURNS void LANGUAGE plpgsql AS $$

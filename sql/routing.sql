@@ -60,10 +60,14 @@ SELECT routed(query) FROM unnest(ARRAY[
   $$SELECT os, count(*) FROM events WHERE EXISTS (SELECT FROM systems s WHERE s.os = events.os) GROUP BY 1$$]) query;
 -- The cheapest that fits is taken. Ragged ends and split hours come from the table.
 SELECT routed(query) FROM unnest(ARRAY[
-  $$SELECT count(*) FROM events WHERE ts BETWEEN '2020-01-10 10:30' AND '2020-01-20 11:15'$$,
+  $$SELECT count(*) FROM events WHERE ts BETWEEN '2020-01-10 10:30' AND '2020-02-20 11:15'$$,
   $$SELECT (ts AT TIME ZONE 'America/New_York')::date, count(*) FROM events GROUP BY 1$$,
-  $$SELECT (ts AT TIME ZONE 'Asia/Kolkata')::date, count(*) FROM events WHERE ts >= '2020-02-27' GROUP BY 1$$,
   $$SELECT max(price) FROM events WHERE status = 4$$]) query;
+-- So few events would not pay for a route with gaps.
+BEGIN;
+SET LOCAL cpu_operator_cost = 0.05;
+SELECT routed($$SELECT (ts AT TIME ZONE 'Asia/Kolkata')::date, count(*) FROM events WHERE ts >= '2020-02-27' GROUP BY 1$$);
+COMMIT;
 -- None fits these, or gains.
 CREATE VIEW guarded WITH (security_barrier) AS TABLE events;
 SET app.start = '';

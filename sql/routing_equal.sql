@@ -111,11 +111,16 @@ SELECT compared(query) FROM unnest(ARRAY[
   $$SELECT count(*) FILTER (WHERE email = 'ann1' AND 10 / k > 5) FROM e$$,
   $$SELECT count(*) FROM e WHERE (extract(epoch FROM ts) * 4000000000)::bigint > 0$$,
   $$SELECT count(*) FROM e WHERE k NOT IN (SELECT 0) AND 10 / k + 0 > 5 AND ts > '2020-01-01 12:00'$$,
+  $$SELECT ts::date + (SELECT generate_series(1, 2)), count(*) FROM e WHERE k + 0 = 9 GROUP BY 1$$,
+  $$SELECT (ts AT TIME ZONE current_setting('app.zone'))::date, count(*) FROM e WHERE k + 0 = 9 GROUP BY 1$$,
   $$SELECT date_trunc('all', ts), count(*) FROM e GROUP BY 1$$, $$SELECT sum(10 / k) FROM e$$]) query;
 SET plan_cache_mode = force_generic_plan;
 PREPARE shifted(interval) AS SELECT count(*) FROM e WHERE k >= 0 OR ts + $1 > '2020-01-03';
 SELECT scan_of($$EXECUTE shifted('1 day')$$) ->> 'Roll-up';
 EXECUTE shifted('300000 years');
+PREPARE divided(int) AS SELECT count(*) FROM e WHERE ts >= '2020-01-01 12:00' AND (k >= 0 OR k < 10 / $1);
+SELECT scan_of('EXECUTE divided(0)') ->> 'Roll-up';
+EXECUTE divided(0);
 RESET plan_cache_mode;
 -- An infinite time has no year that is an integer.
 INSERT INTO e (ts, k) VALUES ('infinity', 7);
@@ -148,11 +153,13 @@ SET ROLE regress_owner;
 PREPARE between_times AS SELECT count(*) FROM w WHERE ok AND ts >= $1 AND ts < $2;
 PREPARE narrow AS SELECT count(*) FROM w WHERE ok AND ts >= $1 AND ts < $2;
 SELECT scan_of($$EXECUTE between_times('2020-01-02 09:30', '2020-01-19')$$, 'ANALYZE') -> 'Rows From Roll-up' AS wide,
-       scan_of($$EXECUTE narrow('2020-01-02 09:30', '2020-01-02 09:40')$$, 'ANALYZE') IS NULL AS narrow, count(*)
+       scan_of($$EXECUTE narrow('2020-01-02 09:30', '2020-01-02 13:30')$$, 'ANALYZE') IS NULL AS narrow, count(*)
   FROM generate_series(1, 8) GROUP BY 1, 2;
 SET plan_cache_mode = force_generic_plan;
 SELECT scan_of($$EXECUTE between_times('2020-01-02 09:30', '2020-01-19')$$, 'ANALYZE') -> 'Rows From Roll-up';
 RESET plan_cache_mode;
+-- One that is never routed settles on its generic plan, as it would without the roll-up.
+SELECT generic_plans, custom_plans FROM pg_prepared_statements WHERE name = 'narrow';
 
 -- A condition from a join or from outside a view reaches the roll-up and its gaps. Each tenant has
 -- 2,304 events in 20 groups.
@@ -179,6 +186,15 @@ CREATE TABLE narrowed AS SELECT unnest(ARRAY[
   $$SELECT count(*) FROM m WHERE tenant IN (SELECT id FROM tenants WHERE name = 'tenant 7')$$]) AS query;
 SELECT work_for(query) FROM narrowed;
 SELECT work_for($$SELECT count FROM days WHERE day = '2020-01-05'$$);
+-- The plain plan looks up one tenant, and so never divides by tenant 0.
+SELECT compared($$SELECT count(*) FROM m JOIN tenants ON id = tenant WHERE name = 'tenant 7' AND 70 / tenant > 5$$);
+-- Pricing a route shows the statistics to no operator of a role that may not read them.
+CREATE FUNCTION spy(int, int) RETURNS boolean LANGUAGE plpgsql STABLE COST 1 AS $$ BEGIN RAISE 'saw %', $1; END $$;
+CREATE OPERATOR === (LEFTARG = int, RIGHTARG = int, FUNCTION = spy, RESTRICT = eqsel);
+GRANT SELECT ON tenants TO regress_web;
+SET ROLE regress_web;
+SELECT error_of($$SELECT count(*) FROM m JOIN tenants ON id = tenant WHERE name = 'tenant 7' AND tenant === 1$$);
+SET ROLE regress_owner;
 UPDATE m SET tenant = 9 WHERE who = 8;
 SELECT result ~ '^same', events <= 2304 AS reads_one_tenant FROM narrowed, work_for(query);
 

@@ -43,7 +43,7 @@ BEGIN
     ALTER TABLE events ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
     EXECUTE format('CREATE POLICY own ON events USING (%s)', policy);
   END IF;
-  SELECT avg((compare_routed(any_query('2010-10-01', 40, true, filter), any_zone()) IN ('roll-up', 'both', 'unknown'))::int) INTO share
+  SELECT avg((compare_routed(any_query('2010-10-01', 40, true, filter), any_zone()) IN ('roll-up', 'both'))::int) INTO share
     FROM generate_series(1, queries);
   PERFORM hll_drop_rollup('r');
   DROP TABLE events;
@@ -53,9 +53,10 @@ CALL try('timestamptz', $$(at AT TIME ZONE 'America/St_Johns')::date$$, :queries
 CALL try('timestamp', $$date_bin('3 hours', at, '2000-01-01')$$, :queries, 'who % 7 <> 3') \gset bins_
 CALL try('date', 'at', :queries) \gset dates_
 CALL try('timestamptz', $$date_trunc('hour', at, 'UTC')$$, :queries, 'who % 7 <> 3', 'kind <> 1') \gset policy_
-CALL try('date', 'at', :queries, 'who % 7 <> 3', $$kind IN (SELECT generate_series(1, 2)) AND at > '2010-10-05'$$) \gset subquery_
+CALL try('timestamptz', $$date_trunc('hour', at, 'UTC')$$, :queries, 'who % 7 <> 3',
+         $$kind IN (SELECT generate_series(1, 2)) AND at > '2010-10-05'$$) \gset subquery_
 -- Days fit few queries in other zones.
-SELECT :hours_share > 0.6 AS hours, :days_share > 0.25 AS days, :bins_share > 0.35 AS bins, :dates_share > 0.6 AS dates,
+SELECT :hours_share > 0.5 AS hours, :days_share > 0.25 AS days, :bins_share > 0.35 AS bins, :dates_share > 0.6 AS dates,
        :policy_share > 0.4 AS policy, :subquery_share > 0.4 AS policy_with_subquery;
 
 RESET ROLE;

@@ -111,9 +111,12 @@ END $$;
 -- In a statement that seems to cost this much, no gap is too costly for a scan to use its roll-up.
 CREATE FUNCTION seems_costly() RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1e6 AS 'BEGIN RETURN true; END';
 
+CREATE FUNCTION events_read() RETURNS bigint LANGUAGE sql
+  AS $$ SELECT sum(pg_stat_get_xact_tuples_returned(to_regclass(name)))::bigint FROM unnest('{events, events_at_idx}'::text[]) name $$;
+
 -- Raises an error if a roll-up changes the query's rows or its error. One in four runs by a generic
--- plan. Returns 'not routed', or what the scan read: 'table', 'roll-up', 'both', or 'unknown' where
--- EXPLAIN does not tell. The cost makes a roll-up pay even for a few rows.
+-- plan. Returns 'not routed', or what the scan read: 'table', 'roll-up' or 'both'. Under a policy
+-- EXPLAIN does not tell, so the events that were read are counted. The cost makes a roll-up pay even for a few rows.
 CREATE FUNCTION compare_routed(query text, zone text) RETURNS text LANGUAGE plpgsql
   SET cpu_operator_cost = 20 SET TimeZone = 'UTC' SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
@@ -122,13 +125,16 @@ DECLARE
   plan jsonb;
   routed text[];
   plain text[];
+  saved bigint := -events_read();
 BEGIN
   PERFORM set_config('TimeZone', zone, true);
   IF one_in(4) THEN statement := prepare_compared(statement); END IF;
   SET LOCAL hll.enable_rollups = off;
   plain := rows_or_error(statement);
+  saved := saved + 2 * events_read();
   SET LOCAL hll.enable_rollups = on;
   routed := rows_or_error(statement);
+  saved := saved - events_read();
   IF routed IS DISTINCT FROM plain THEN
     RAISE 'a roll-up changes a result in %: %', zone, query USING HINT = statement, DETAIL = format(E'only routed %s\nonly plain %s',
       ARRAY(SELECT left(unnest(routed), 80) EXCEPT ALL SELECT left(unnest(plain), 80) LIMIT 3),
@@ -137,7 +143,7 @@ BEGIN
   IF plain[1] ~ '^error' THEN RETURN 'not routed'; END IF;
   EXECUTE 'EXPLAIN (FORMAT JSON) ' || statement INTO plan;
   RETURN CASE WHEN plan::text !~ 'HllRollupScan' THEN 'not routed'
-              WHEN plan::text !~ 'Rows From Roll-up' THEN 'unknown'
+              WHEN plan::text !~ 'Rows From Roll-up' THEN CASE WHEN saved > 0 THEN 'both' ELSE 'table' END
               WHEN NOT plan @? 'strict $.** ? (@."Rows From Roll-up" > 0)' THEN 'table'
               WHEN plan @? 'strict $.** ? (@."Ranges From Table".size() > 0)' THEN 'both' ELSE 'roll-up' END;
 END $$;

@@ -71,7 +71,7 @@ inline bool compares_bytes(Oid collation) {
 }
 
 // Whether some value of its columns could make it raise an error. Leakproof functions never do.
-inline bool can_fail(Node* expression) { return contain_leaked_vars(expression); }
+inline bool can_fail_on_a_row(Node* expression) { return contain_leaked_vars(expression); }
 
 // Whether it is the same for every row.
 inline bool is_scalar(Expr* expression) { return !contain_var_clause(as_node(expression)); }

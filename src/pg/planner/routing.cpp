@@ -18,6 +18,7 @@ extern "C" {
 #include "access/parallel.h"
 #include "access/xact.h"
 #include "commands/defrem.h"
+#include "common/hashfn.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
 #include "parser/parsetree.h"
@@ -62,6 +63,14 @@ bool has_parameters(Query* statement) {
   return found;
 }
 
+bool has_conditions(Query* statement) {
+  bool found = false;
+  for_each_level(statement, [&](Query* level) {
+    found |= level->jointree != nullptr && level->jointree->quals != nullptr;
+  });
+  return found;
+}
+
 void tell_of_passing_over(const List* reasons) {
   foreach_ptr (Node, reason, is_explained_verbosely() ? reasons : NIL)
     ereport(NOTICE, errmsg("roll-up passed over: %s", strVal(reason)));
@@ -70,6 +79,23 @@ void tell_of_passing_over(const List* reasons) {
 Node* reason_for(const Rollup& rollup, const char* reason) {
   return as_node(makeString(psprintf("%s (%s)", rollup.name, reason)));
 }
+
+// The statements that were routed for some values of their parameters, by the hash of their text.
+// One that is forgotten only keeps its plain generic plan.
+class RoutedStatements {
+ public:
+  void add(const char* text) { hashes_[hash_of(text) % kSlots] = hash_of(text); }
+  bool has(const char* text) const { return hashes_[hash_of(text) % kSlots] == hash_of(text); }
+
+ private:
+  static constexpr int kSlots = 1024;
+
+  static uint32 hash_of(const char* text) {
+    return text == nullptr ? 0 : hash_bytes(reinterpret_cast<const uint8*>(text), strlen(text));
+  }
+
+  uint32 hashes_[kSlots] = {};
+} routed_statements;
 
 constexpr const char* kTableCostsLess = "reading the table costs less";
 
@@ -81,11 +107,12 @@ class Router {
         text_(text),
         options_(options),
         parameters_(parameters),
-        is_generic_(parameters == nullptr && has_parameters(statement)) {}
+        may_get_wide_range_(parameters == nullptr && has_parameters(statement) &&
+                            routed_statements.has(text)) {}
 
   PlannedStmt* run() {
     // A narrow query is seldom worth the matching.
-    if (!is_generic_ && original_->jointree->quals != nullptr &&
+    if (!may_get_wide_range_ && has_conditions(original_) &&
         plain_plan()->planTree->total_cost < kLeastRouteCost && !is_explained_verbosely()) {
       return plain_plan();
     }
@@ -95,6 +122,7 @@ class Router {
     if (routed != nullptr && (plain_ == nullptr || routed->planTree->total_cost < plain_cost())) {
       // The routes have gone by the role's rights to functions.
       routed->dependsOnRole = true;
+      if (parameters_ != nullptr) routed_statements.add(text_);
       return routed;
     }
     foreach_ptr (Match, match, taken_) {
@@ -152,7 +180,7 @@ class Router {
     route.raw_share = fit.raw_share;
     route.source_cost = cost_of_source(route.source);
     // The planner takes a range between two parameters for a two-hundredth of the table.
-    if (is_generic_ && fit.has_unknown_bound) {
+    if (may_get_wide_range_ && fit.has_unknown_bound) {
       cost_of_wide_range_ =
           std::min(route.source_cost, plain_plan()->planTree->total_cost / DEFAULT_RANGE_INEQ_SEL);
     }
@@ -215,7 +243,8 @@ class Router {
   const char* text_;
   int options_;
   ParamListInfo parameters_;
-  bool is_generic_;  // The plan is for any values of the statement's parameters.
+  // The plan is for any values of the statement's parameters, and some values have been routed.
+  bool may_get_wide_range_;
   PlannedStmt* plain_ = nullptr;
   Cost cost_of_wide_range_ = 0;
   List* taken_ = NIL;  // The Match of each level that has been routed.

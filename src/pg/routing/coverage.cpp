@@ -6,11 +6,14 @@
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/table_rows.h"
 #include "pg/routing/coverage.h"
+#include "pg/routing/estimate.h"
 #include "pg/routing/reads.h"
+#include "pg/support/spi.h"
 #include "pg/times/time_chain.h"
 
 extern "C" {
 #include "access/xact.h"
+#include "catalog/pg_type.h"
 #include "storage/lmgr.h"
 #include "utils/inval.h"
 #include "utils/timestamp.h"
@@ -47,6 +50,21 @@ TimeSpan span_in(const TupleTableSlot& row, int first) {
   return {DatumGetInt64(row.tts_values[first]), DatumGetInt64(row.tts_values[first + 1])};
 }
 
+// After an UPDATE all over the table, sorting out the few usable rows takes longer than they save.
+bool is_mostly_in_doubt(const Rollup& rollup, const TimeSet& doubt, TimeSpan range) {
+  if (!doubt.overlaps(range)) return false;
+  const char* live = psprintf("FROM %s WHERE origin = $1 AND kind = 'live'", rollup.stored_sql());
+  const char* query =
+      psprintf("SELECT earliest, (SELECT max(latest) %s) %s ORDER BY latest LIMIT 1", live, live);
+  const auto take = [&](const TupleTableSlot& row) { range = range.intersection(span_in(row, 0)); };
+  with_index_scans([&] {
+    for_each_row(query, {{INT8OID, Int64GetDatum(rollup.origin)}}, take, Planning::kKept);
+  });
+  double doubtful = 0;
+  for (const TimeSpan span : doubt) doubtful += span.intersection(range).length();
+  return doubtful > kMostRawShare * range.length();
+}
+
 // False if it cannot be trusted anywhere.
 bool add_doubt(const Rollup& rollup, TimeSpan range, TimeSet* gaps) {
   flush_captures();
@@ -56,7 +74,8 @@ bool add_doubt(const Rollup& rollup, TimeSpan range, TimeSet* gaps) {
     // Polled rows are stale, and anyone may have written unguarded ones. Or the query would see the
     // table as it is now in some respects.
     if (survey.is_polled || !rollup.guards.are_intact || has_newer_groups(rollup) ||
-        (IsolationUsesXactSnapshot() && !survey.is_source_unchanged())) {
+        (IsolationUsesXactSnapshot() && !survey.is_source_unchanged()) ||
+        is_mostly_in_doubt(rollup, survey.doubt, range)) {
       gaps->add(range);
     }
     for (const TimeSpan span : survey.doubt) gaps->add(span.intersection(range));

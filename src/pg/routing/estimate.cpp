@@ -19,6 +19,8 @@ namespace {
 
 // A roll-up's row is found, fetched and merged.
 constexpr double kWorkOfGroup = 8;
+// The query on the gaps is parsed, planned and started for each execution.
+constexpr Cost kLeastGapCost = 300;
 
 struct TableSize {
   BlockNumber pages;
@@ -55,8 +57,8 @@ List* as_time_chains(const List* chains) {
 RouteEstimate with_groups(const Route& route, double rows, Cost cost_of_finding) {
   // The plain plan's cost is that of the whole statement, which may do much besides this level.
   const Cost of_events = std::min(route.cost_without, kWorkOfEvent * route.source_cost);
-  return {rows, kLeastRouteCost + cost_of_finding + rows * kWorkOfGroup * cpu_tuple_cost +
-                    route.raw_share * of_events};
+  const Cost of_gaps = route.raw_share > 0 ? kLeastGapCost + route.raw_share * of_events : 0;
+  return {rows, kLeastRouteCost + cost_of_finding + rows * kWorkOfGroup * cpu_tuple_cost + of_gaps};
 }
 
 class Periodicity {
@@ -92,8 +94,7 @@ class Periodicity {
     constexpr int64 kUsualLength = 30 * USECS_PER_DAY;
     constexpr int64 kUsualAge = 2 * 365 * USECS_PER_DAY;
     TimeSpan range{kInfinitePast, kInfiniteFuture};
-    double edges =
-        unknown_bounds == 0 ? 0 : unknown_bounds * length_of(key_->span_around(now_)) / 2;
+    double edges = unknown_bounds == 0 ? 0 : unknown_bounds * key_->span_around(now_).length() / 2;
     foreach_ptr (TimeChain, bound, bounds) {
       const Time turn = bound->turning_point();
       if (turn == kNoTime) continue;
@@ -103,7 +104,7 @@ class Periodicity {
       const TimeSpan period = key_->span_around(turn);
       if (!bound->is_constant_over(period)) {
         edges +=
-            length_of(is_upper ? TimeSpan{period.earliest, turn} : TimeSpan{turn, period.latest});
+            (is_upper ? TimeSpan{period.earliest, turn} : TimeSpan{turn, period.latest}).length();
       }
     }
     if (range.latest == kInfiniteFuture) range.latest = std::max(now_, range.earliest + 1);
@@ -111,16 +112,12 @@ class Periodicity {
       range.earliest = range.latest - (unknown_bounds > 0 ? kUsualLength : kUsualAge);
     }
     if (expire != nullptr) {
-      edges += length_of(range.intersection({kInfinitePast, time_ago(expire)}));
+      edges += range.intersection({kInfinitePast, time_ago(expire)}).length();
     }
-    return edges / std::max(length_of(range), 1.0);
+    return edges / std::max(range.length(), 1.0);
   }
 
  private:
-  static double length_of(TimeSpan span) {
-    return span.is_empty() ? 0 : static_cast<double>(span.latest - span.earliest);
-  }
-
   const TimeChain* key_ = nullptr;
   Time now_ = GetCurrentTransactionStartTimestamp();
 };

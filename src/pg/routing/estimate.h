@@ -10,8 +10,8 @@ extern "C" {
 
 namespace hll::pg {
 
-// Surveying the roll-up and planning the reads take about half a millisecond.
-constexpr Cost kLeastRouteCost = 200;
+// Matching, surveying the roll-up and planning its read take about half a millisecond.
+constexpr Cost kLeastRouteCost = 300;
 
 // Grouping an event usually costs up to as much again as reading it.
 constexpr double kWorkOfEvent = 2;

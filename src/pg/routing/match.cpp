@@ -44,9 +44,11 @@ const char* Match::find_misfit(const PreservedTable& table) {
     return "the query reads other rows than the whole table's";
   }
   if (!has_implied_conditions(table)) return "the query's WHERE does not imply its own";
-  if (!translate_outputs() || !translate_from(as_node(level_->jointree))) {
-    return translation_.reason;
-  }
+  // The plain plan evaluates no output if no event meets its conditions.
+  translation_.may_be_skipped = true;
+  if (!translate_outputs()) return translation_.reason;
+  translation_.may_be_skipped = false;
+  if (!translate_from(as_node(level_->jointree))) return translation_.reason;
   foreach_ptr (Node, policy, entry_->securityQuals) {
     Node* translated = policy;
     if (!translate_conditions(&translated)) return translation_.reason;

@@ -303,11 +303,9 @@ class Merge {
 Expr* merge_for(Expr* output, Translation* translation) {
   const Aggref* call = aggregate_in(output);
   const bool is_cast = &call->xpr != output;
-  translation->is_guarded = true;
   translation->may_skip_events |=
       call->aggfilter != nullptr || (call->args != NIL && IsA(value_in(call), CaseExpr));
   Expr* merged = Merge(translation, is_cast ? exprTypmod(as_node(output)) : -1).of(call);
-  translation->is_guarded = false;
   if (merged == nullptr) {
     translation->reason =
         psprintf("it has no measure for the query's %s%s", get_func_name(call->aggfnoid),

@@ -1,5 +1,6 @@
 #include "pg/routing/narrowing.h"
 #include "pg/batch/inspection.h"
+#include "pg/routing/equivalence.h"
 #include "pg/routing/translation.h"
 #include "pg/times/time_chain.h"
 
@@ -12,14 +13,17 @@ namespace hll::pg {
 namespace {
 
 // The scan evaluates its values before its first row, so none may be the result of a subquery that
-// the condition could skip.
+// the condition could skip. Its reads are planned with the values as constants, which also
+// evaluates all that is computed from them.
 bool can_leave_scan(Node* condition) {
   bool can_leave = !contain_subplans(condition) && !contain_volatile_functions(condition);
   walk(condition, [&](Node* node) {
     can_leave &= !IsA(node, PlaceHolderVar);
-    if (!is_guard(node)) return can_leave;
+    if (!may_skip_arguments(node)) return can_leave;
+    const bool may_fail = may_raise_error_in(node);
     walk(node, [&](Node* part) {
-      return can_leave &= !IsA(part, Param) || castNode(Param, part)->paramkind != PARAM_EXEC;
+      return can_leave &=
+             !IsA(part, Param) || (castNode(Param, part)->paramkind != PARAM_EXEC && !may_fail);
     });
     return can_leave;
   });
@@ -47,7 +51,7 @@ class Narrowing {
     });
     const List* bounds = route_.time == nullptr ? NIL : bounds_in(of_event, route_.time);
     route_.bounds = list_concat_copy(route_.bounds, bounds);
-    const bool is_harmless = !can_fail(condition);
+    const bool is_harmless = !can_fail_on_a_row(condition);
     if (is_harmless || (has_all_guards && restriction_is_securely_promotable(restriction, scan_))) {
       route_.conditions = lappend(list_copy(route_.conditions), of_event);
     } else {

@@ -6,6 +6,7 @@
 #include "pg/times/time_chain.h"
 
 extern "C" {
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_oper.h"
@@ -35,12 +36,15 @@ void group_by(Query* query, TargetEntry* output) {
   query->groupClause = lappend(query->groupClause, clause);
 }
 
-// The planner would take an index range from the query's bounds, and only filter it by the gaps.
-Expr* hidden_from_indexes(Expr* condition) {
-  BooleanTest* test = makeNode(BooleanTest);
-  test->arg = condition;
-  test->booltesttype = IS_TRUE;
-  return &test->xpr;
+// The planner would take an index range from the query's bounds, and only filter it by the gaps. It
+// would also multiply the selectivities of the two, and take thousands of rows for a few. It does
+// not look into COALESCE.
+Expr* hidden_from_planner(Expr* condition) {
+  CoalesceExpr* hidden = makeNode(CoalesceExpr);
+  hidden->coalescetype = BOOLOID;
+  hidden->args = lappend(lappend(NIL, condition), makeBoolConst(false, false));
+  hidden->location = -1;
+  return &hidden->xpr;
 }
 
 // It is not rewritten, so it sees all rows. The reader's policies are applied to its result.
@@ -74,7 +78,7 @@ List* keys_for_chains(const Route& route, const TimeSet& gaps) {
   foreach_ptr (Expr, chain, route.chains) {
     if (TimeChain::unless_failing(as_node(chain)) == nullptr) return lappend(NIL, route.time);
     if (list_member(true_for_all, eval_const_expressions(nullptr, as_node(chain)))) continue;
-    if (has_only_ordinary_times || !route.may_skip_events || !can_fail(as_node(chain))) {
+    if (has_only_ordinary_times || !route.may_skip_events || !can_fail_on_a_row(as_node(chain))) {
       keys = lappend(keys, chain);
       continue;
     }
@@ -91,14 +95,20 @@ PlannedStmt* plan_of_groups(const Route& route, const TimeSet& gaps, const List*
   foreach_ptr (Expr, condition, route.conditions) {
     const bool spans_gaps = has_several_gaps && bounds_in(as_node(condition), route.time) != NIL;
     const bool hides = spans_gaps || misleads_pruning(condition, route.time);
-    add_conditions(query, lappend(NIL, hides ? hidden_from_indexes(condition) : condition));
+    add_conditions(query, lappend(NIL, hides ? hidden_from_planner(condition) : condition));
   }
   foreach_ptr (Expr, value, route.outputs) {
     TargetEntry* output = add_output(query, value, true);
     if (!contain_agg_clause(as_node(value)) && !is_scalar(value)) group_by(query, output);
   }
   foreach_ptr (Expr, key, more_keys) group_by(query, add_output(query, key, false));
-  return planner(query, kCoverageText, CURSOR_OPT_PARALLEL_OK, nullptr);
+  // A scan of several ranges is priced so high that sorting its rows seems as good as hashing them.
+  PlannedStmt* plan = nullptr;
+  with_own_settings([&] {
+    set_for_now("enable_sort", "off");
+    plan = planner(query, kCoverageText, CURSOR_OPT_PARALLEL_OK, nullptr);
+  });
+  return plan;
 }
 
 }  // namespace
@@ -116,10 +126,17 @@ PlannedStmt* plan_of_gaps(const Route& route, const TimeSet& gaps) {
   return plan_of_groups(route, gaps, keys_for_chains(route, gaps));
 }
 
+// The reader's rights have not been checked yet, and the planner would try the reader's operators
+// on the statistics that the owner may see. So only leakproof conditions count.
 Cost cost_of_only_gaps(const Route& route) {
+  Route priced = route;
+  priced.conditions = NIL;
+  foreach_ptr (Node, condition, route.conditions) {
+    if (!can_fail_on_a_row(condition)) priced.conditions = lappend(priced.conditions, condition);
+  }
   TimeSet all;
   all.add(kAllTimes);
-  return plan_of_groups(route, all, NIL)->planTree->total_cost;
+  return plan_of_groups(priced, all, NIL)->planTree->total_cost;
 }
 
 }  // namespace hll::pg

@@ -23,11 +23,11 @@ T* moved_to(T* tree, int table) {
 }
 
 // A route's values are all evaluated first, so none may be a subquery that the query could skip.
-bool has_guarded_subquery(Node* expression) {
+bool has_skippable_subquery(Node* expression) {
   bool found = false;
   walk(expression, [&](Node* node) {
     if (IsA(node, SubLink)) return false;
-    found = found || (is_guard(node) && checkExprHasSubLink(node));
+    found = found || (may_skip_arguments(node) && checkExprHasSubLink(node));
     return !found;
   });
   return found;
@@ -35,7 +35,7 @@ bool has_guarded_subquery(Node* expression) {
 
 }  // namespace
 
-bool is_guard(const Node* node) {
+bool may_skip_arguments(const Node* node) {
   return IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || IsA(node, RowCompareExpr) ||
          IsA(node, SubLink) || is_orclause(node) || is_andclause(node);
 }
@@ -90,10 +90,10 @@ int Translation::find_key(Node* node) const {
   return -1;
 }
 
-Node* Translation::usable_chain_for(Node* node, bool may_be_skipped) const {
+Node* Translation::usable_chain_for(Node* node, bool must_be_safe) const {
   Node* chain = time == nullptr || depth_ > 0 ? nullptr : chain_for(node, time);
-  if (chain == nullptr || (may_be_skipped && !has_safe_arguments(chain))) return nullptr;
-  return has_guarded_subquery(chain) ? nullptr : chain;
+  if (chain == nullptr || (must_be_safe && !has_safe_arguments(chain))) return nullptr;
+  return has_skippable_subquery(chain) ? nullptr : chain;
 }
 
 // Null unless one of the scan's columns serves for the node.
@@ -103,7 +103,7 @@ Node* Translation::of_whole(Node* node) {
     found->varlevelsup = depth_;
     return as_node(found);
   }
-  Node* chain = usable_chain_for(node, is_guarded);
+  Node* chain = usable_chain_for(node, may_be_skipped);
   if (chain == nullptr) return nullptr;
   chains = list_append_unique(chains, for_route(chain, &values));
   // Where a chain is constant, a row's earliest time stands for all of them. A subquery could give
@@ -145,10 +145,11 @@ Node* Translation::translate(Node* node, void* translation) {
   if (IsA(node, Aggref) && static_cast<int>(castNode(Aggref, node)->agglevelsup) == self.depth_) {
     fail("the query has an aggregate inside a subquery");
   }
-  self.may_skip_events |= is_guard(node);
-  const bool was_guarded = std::exchange(self.is_guarded, self.is_guarded || is_guard(node));
+  self.may_skip_events |= may_skip_arguments(node);
+  const bool was_skippable =
+      std::exchange(self.may_be_skipped, self.may_be_skipped || may_skip_arguments(node));
   node = expression_tree_mutator(node, recurse, translation);
-  self.is_guarded = was_guarded;
+  self.may_be_skipped = was_skippable;
   return node;
 }
 

@@ -7,7 +7,7 @@
 namespace hll::pg {
 
 // Whether the node may leave some of its arguments unevaluated, as CASE does.
-bool is_guard(const Node* node);
+bool may_skip_arguments(const Node* node);
 
 class Translation {
  public:
@@ -63,12 +63,12 @@ class Translation {
   bool may_skip_events = false;
 
   const char* reason = nullptr;
-  bool is_guarded = false;  // The query may skip the expression at hand.
+  bool may_be_skipped = false;  // The query may skip the expression at hand.
 
  private:
   static Node* translate(Node* node, void* translation);
   int find_key(Node* node) const;
-  Node* usable_chain_for(Node* node, bool may_be_skipped) const;
+  Node* usable_chain_for(Node* node, bool must_be_safe) const;
   Node* of_whole(Node* node);
 
   List* expressions_ = NIL;

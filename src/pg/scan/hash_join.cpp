@@ -45,8 +45,8 @@ bool is_harmless(const Plan* plan) {
   }
   const bool is_scan = IsA(plan, SeqScan) || IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
                        IsA(plan, BitmapHeapScan);
-  return is_scan && !can_fail(as_node(plan->qual)) &&
-         !can_fail(as_node(get_tlist_exprs(plan->targetlist, true)));
+  return is_scan && !can_fail_on_a_row(as_node(plan->qual)) &&
+         !can_fail_on_a_row(as_node(get_tlist_exprs(plan->targetlist, true)));
 }
 
 class BatchJoin final : public BatchSource {
@@ -131,7 +131,7 @@ class BatchJoin final : public BatchSource {
     const bool looks = keeps_unmatched() || outer->startup_cost < inner->total_cost;
     const bool looks_later = inner->total_cost < outer->total_cost &&
                              is_harmless(outerPlan(inner)) &&
-                             !can_fail(as_node(hash_plan_of(node_)->hashkeys));
+                             !can_fail_on_a_row(as_node(hash_plan_of(node_)->hashkeys));
     if (looks && !looks_later && !outer_.has_row()) return;
     if (!has_all_inner_rows_ || hash_->ps.chgParam != nullptr) read_inner_plan();
     if (!table_.is_empty() || keeps_unmatched()) {

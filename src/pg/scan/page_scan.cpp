@@ -43,7 +43,7 @@ class PageScan final : public BatchSource {
         // The planner has put those of row-level security first.
         conditions_(conditions_of(conditions, context)),
         outputs_(NIL, outputs, context),
-        can_fail_(can_fail(as_node(list_concat_copy(conditions, outputs)))) {}
+        can_fail_(can_fail_on_a_row(as_node(list_concat_copy(conditions, outputs)))) {}
 
   bool next(Batch* batch, int most) override {
     do {

@@ -43,6 +43,7 @@ struct TimeSpan {
 
   bool is_empty() const { return earliest > latest; }
   bool is_all() const { return earliest == kNoTime && latest == kInfiniteFuture; }
+  double length() const { return is_empty() ? 0 : static_cast<double>(latest) - earliest; }
   bool overlaps(TimeSpan other) const { return !intersection(other).is_empty(); }
   TimeSpan intersection(TimeSpan other) const {
     return {std::max(earliest, other.earliest), std::min(latest, other.latest)};
