@@ -31,6 +31,40 @@ def does_not_gain(name: str, sql: str, repeats: int) -> Job:
     )
 
 
+def does_not_lose(name: str, sql: str, repeats: int, before: str = "", after: str = "") -> Job:
+    """For a query that a roll-up may serve, and that the table's indexes serve well."""
+    return Job(
+        f"{name}, against hll.enable_rollups off",
+        Query(sql, before=before, after=after, repeats=repeats),
+        floor=Query(sql, settings=PLAIN, before=before, after=after, repeats=repeats),
+        most_over_floor=1.1,
+        allowed_ms=0.2,
+    )
+
+
+def prepared(name: str, interval: str, repeats: int) -> Job:
+    """From the sixth run on, PostgreSQL may keep one plan for all values of the parameters."""
+    query = grouped(USERS, "plays WHERE ts > $1 AND ts <= $2", "os")
+    run = f"EXECUTE users(now() - interval '{interval}', now())"
+    before = "; ".join([f"PREPARE users AS {query}", *[run] * 6])
+    return does_not_lose(f"{name}, prepared", run, repeats, before, "DEALLOCATE users")
+
+
+def one_tenant(table: str, state: str) -> list[Job]:
+    name = "name = 'tenant 7'"
+    return [
+        does_not_lose(f"One tenant of 100 {way}, {state}", sql, 10)
+        for way, sql in [
+            ("by a join", f"SELECT {USERS} FROM {table} JOIN tenants ON id = tenant WHERE {name}"),
+            ("from a view", f"SELECT n FROM {table}_totals WHERE tenant = 7"),
+            (
+                "by a join with a view",
+                f"SELECT n FROM {table}_totals JOIN tenants ON id = tenant WHERE id = 7",
+            ),
+        ]
+    ]
+
+
 def since(interval: str) -> str:
     return f"plays WHERE ts > now() - interval '{interval}' AND ts <= now()"
 
@@ -59,4 +93,9 @@ JOBS = [
     does_not_gain("The last minute", grouped(USERS, since("1 minute"), None), 200),
     does_not_gain("One row of the source", "SELECT seconds FROM plays ORDER BY ts LIMIT 1", 2000),
     does_not_gain("A count of another table", "SELECT count(*) FROM pg_am", 2000),
+    prepared("The last 30 days", "30 days", 5),
+    prepared("The last 3 hours", "3 hours", 50),
+    prepared("The last minute", "1 minute", 200),
+    *one_tenant("calls", "refreshed"),
+    *one_tenant("edited_calls", "after an UPDATE"),
 ]
