@@ -85,7 +85,7 @@ SELECT format('%s(%s)', proname, string_agg(
          END, ', ' ORDER BY position))
   FROM pg_proc, unnest(proargtypes::regtype[], proargnames[:pronargs]) WITH ORDINALITY a(type, name, position)
  WHERE proname LIKE 'hll%' AND prokind = 'f' AND provolatile = 'i'
-   AND NOT proargtypes::regtype[] && '{internal, cstring, cstring[]}'
+   AND NOT proargtypes::regtype[] && '{internal, cstring, cstring[], hll_rollup_call}'
  GROUP BY oid, proname ORDER BY 1
 SQL
 cmp_ok(scalar @calls, '>', 50, 'the catalog gave the calls');

@@ -85,8 +85,9 @@ const Rollup* rollup_with_view(const Query* query, Oid view) {
   }
   Oid description = InvalidOid;
   walk(query->hasSubLinks ? query->jointree->quals : nullptr, [&](Node* node) {
-    if (is_own_call(node, "hll_rollup_is_open"))
+    if (is_own_call(node, "hll_rollup_is_open")) {
       description = description_in(castNode(FuncExpr, node));
+    }
     return IsA(node, BoolExpr);
   });
   const Rollup* rollup = OidIsValid(description) ? Rollup::try_open(description) : nullptr;
@@ -172,8 +173,9 @@ Node* exempt_or_same(FuncExpr* call) {
 // test, since it is made again when the source changes.
 Node* plan_is_open(const PlannerInfo* root, FuncExpr* call, const Rollup& rollup) {
   PlannerGlobal* plan = root->glob;
-  if (OidIsValid(rollup.source))
+  if (OidIsValid(rollup.source)) {
     plan->relationOids = lappend_oid(plan->relationOids, rollup.source);
+  }
   if (!may_be_protected(rollup)) return makeBoolConst(true, false);
   plan->dependsOnRole = true;
   add_missing_role(root, call, rollup);
@@ -182,8 +184,9 @@ Node* plan_is_open(const PlannerInfo* root, FuncExpr* call, const Rollup& rollup
 
 Node* simplify(const PlannerInfo* root, const FuncExpr* given) {
   if (is_named(given->funcid, {"hll_rollup_capture"})) return exempt_call(given);
-  if (root == nullptr || root->glob == nullptr || !OidIsValid(description_in(given)))
+  if (root == nullptr || root->glob == nullptr || !OidIsValid(description_in(given))) {
     return nullptr;
+  }
   const Rollup& rollup = Rollup::open(description_in(given));
   FuncExpr* call = copy_of(given);
   if (is_named(call->funcid, {"hll_rollup_is_open"})) return plan_is_open(root, call, rollup);

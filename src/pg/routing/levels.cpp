@@ -91,8 +91,9 @@ bool is_wrapper(const Query* level, int position) {
   foreach_int (number, used_columns) {
     if (number <= 0) return false;
     Expr* output = list_nth_node(TargetEntry, inner->targetList, number - 1)->expr;
-    if (level->groupingSets != NIL && (!IsA(output, Var) || list_member(seen, output)))
+    if (level->groupingSets != NIL && (!IsA(output, Var) || list_member(seen, output))) {
       return false;
+    }
     seen = lappend(seen, output);
   }
   return true;
