@@ -83,12 +83,13 @@ CREATE FUNCTION work_of(plan jsonb, OUT temp_bytes float8, OUT rows_read float8,
 
 -- Like versus_stock(), and whether temporary files stay within three times the stock plan's or the
 -- tables' size, and no more rows are read. EXPLAIN rounds the rows of each loop, and a join can read a small
--- table that PostgreSQL's would not, since the other side is empty.
+-- table that PostgreSQL's would not, since the other side is empty. Each parallel worker reads that table for itself.
 CREATE FUNCTION work_versus_stock(query text, OUT batched boolean, OUT same boolean, OUT outcome text,
                                   OUT spilled boolean, OUT little_disk boolean, OUT few_rows boolean) LANGUAGE plpgsql AS $$
 DECLARE
   ours record;
   stock record;
+  processes int := 1 + current_setting('max_parallel_workers_per_gather')::int;
 BEGIN
   SELECT * INTO ours FROM run(query, true), work_of(plan);
   SET LOCAL hll.enable_batching = off;
@@ -99,5 +100,5 @@ BEGIN
   outcome := regexp_replace(ours.outcome, ' rows .*', ' rows');
   spilled := ours.temp_bytes > 0;
   little_disk := ours.temp_bytes <= 3 * greatest(stock.temp_bytes, ours.table_bytes);
-  few_rows := ours.rows_read <= stock.rows_read + CASE WHEN ours.plan::text ~ 'Hash Join' THEN 2600 ELSE 20 END;
+  few_rows := ours.rows_read <= stock.rows_read + CASE WHEN ours.plan::text ~ 'Hash Join' THEN 2600 * processes ELSE 20 END;
 END $$;
