@@ -4,6 +4,7 @@
 
 #include "pg/functions/aggregates.h"
 #include "pg/functions/systems.h"
+#include "pg/values/text_hash.h"
 
 extern "C" {
 #include "catalog/pg_type.h"

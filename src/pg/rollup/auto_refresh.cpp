@@ -1,27 +1,17 @@
 #include "pg/rollup/auto_refresh.h"
-#include "pg/rollup/expiry.h"
-#include "pg/rollup/protection.h"
 #include "pg/rollup/stamps.h"
-#include "pg/support/catalog_scan.h"
 
 extern "C" {
 #include "access/xact.h"
 #include "access/xlog.h"
-#include "catalog/indexing.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_subscription_rel.h"
 #include "postmaster/bgworker.h"
-#include "storage/procarray.h"
-#include "utils/snapmgr.h"
+#include "utils/guc.h"
 #include "utils/timestamp.h"
 }
 
 namespace hll::pg {
 namespace {
-
-// Merging so many pending rows costs a read about as much as the rest of a short one.
-constexpr int64 kEnoughPendingRows = 200;
-constexpr int64 kPollInterval = USECS_PER_MINUTE;
 
 bool auto_refresh = true;
 bool is_asked = false;
@@ -64,45 +54,7 @@ void start_worker() {
   last_start = GetCurrentTimestamp();
 }
 
-// Then its publisher refreshes it.
-bool is_subscribed(Oid table) {
-  bool found = false;
-  for_each_catalog_row(SubscriptionRelRelationId, SubscriptionRelSrrelidSrsubidIndexId, {table},
-                       [&](HeapTuple /*subscription*/) { found = true; });
-  return found;
-}
-
 }  // namespace
-
-TimestampTz when_to_refresh(const Rollup& rollup, const Survey& survey) {
-  // A restore makes the triggers last.
-  const bool is_half_restored = !survey.state.is_own && survey.has_disabled_triggers();
-  if (rollup.why_detached() != nullptr || is_half_restored) return DT_NOEND;
-  const bool is_needed = survey.pending_rows >= kEnoughPendingRows || survey.has_passing_doubt() ||
-                         has_outdated_protection(rollup) ||
-                         advanced_horizon(rollup, survey.state.horizon) != nullptr;
-  if ((!is_needed && !survey.is_polled) || is_subscribed(rollup.description.stored)) {
-    return DT_NOEND;
-  }
-  return std::max({is_needed ? 0 : survey.state.refreshed_at + kPollInterval,
-                   survey.state.pace.rest_until, survey.state.failures.retry_at});
-}
-
-// While a snapshot keeps the rows that refreshes replace, the pauses grow with its age. A day then
-// leaves about a hundred versions of a group. And recounts get at most a fifth of the time.
-Pace pace_after_refresh(const Rollup& rollup, Pace last, TimestampTz recount_start) {
-  const TimestampTz now = GetCurrentTimestamp();
-  Relation stored = table_open(rollup.description.stored, AccessShareLock);
-  const bool is_kept =
-      TransactionIdIsValid(last.kept_refresh) &&
-      TransactionIdPrecedes(last.kept_refresh, ReadNextTransactionId()) &&
-      !TransactionIdPrecedes(last.kept_refresh, GetOldestNonRemovableTransactionId(stored));
-  table_close(stored, NoLock);
-  Pace pace = is_kept ? last : Pace{GetTopTransactionId(), now, 0};
-  pace.rest_until = now + std::max((now - pace.kept_since) / 8,
-                                   recount_start == 0 ? 0 : 4 * (now - recount_start));
-  return pace;
-}
 
 void ask_for_refresh() {
   if (TransactionIdIsValid(GetTopTransactionIdIfAny())) {
@@ -112,20 +64,16 @@ void ask_for_refresh() {
   }
 }
 
-// A count in each connection would never get there if connections are short.
+// Ask for a refresh by chance, not by a counter, which would restart with each connection.
 void note_pending_row() {
   static uint64 rows = 0;
   const uint64 draw = Stamp().add(MyStartTimestamp).add(++rows).value();
   if ((draw >> 1U) % kEnoughPendingRows == 0) is_asked = true;
 }
 
-void ask_for_refresh_unless_vouched(const Rollup& rollup, Oid leaf, int64 stamp) {
-  if (!auto_refresh || is_asked || !ActiveSnapshotSet() || IsolationIsSerializable()) return;
-  with_scratch_memory([&] {
-    const Voucher* voucher = RollupState::read(rollup).voucher_of(leaf);
-    is_asked = voucher == nullptr || voucher->stamp != stamp || has_outdated_protection(rollup);
-  });
-}
+bool is_asking_needless() { return !auto_refresh || is_asked; }
+
+void ask_for_refresh_at_commit() { is_asked = true; }
 
 void prepare_asked_refresh() { starts_at_commit = is_asked && should_start_worker(); }
 

@@ -1,8 +1,8 @@
-// When a roll-up needs a refresh, and how readers and writers get a worker to make one. Nothing
-// here waits, or fails for want of a worker.
+// How readers and writers get a worker to refresh the roll-ups. Nothing here waits, or fails for
+// want of a worker.
 #pragma once
 
-#include "pg/rollup/survey.h"
+#include "pg/support/pg.h"
 
 extern "C" {
 #include "storage/lock.h"
@@ -10,17 +10,16 @@ extern "C" {
 
 namespace hll::pg {
 
-// DT_NOEND if it needs none. SPI must be connected, as the owner.
-TimestampTz when_to_refresh(const Rollup& rollup, const Survey& survey);
-
-// The pace after a refresh that is ending now. `recount_start` is 0 unless it read the source.
-Pace pace_after_refresh(const Rollup& rollup, Pace last, TimestampTz recount_start);
+// Merging so many pending rows costs a read about as much as the rest of a short one.
+constexpr int64 kEnoughPendingRows = 200;
 
 // The worker starts at once, or at the commit if this transaction has written anything.
 void ask_for_refresh();
 // For writers. Every so many rows, by chance, ask for one.
 void note_pending_row();
-void ask_for_refresh_unless_vouched(const Rollup& rollup, Oid leaf, int64 stamp);
+void ask_for_refresh_at_commit();
+// Whether this transaction has asked already, or may not.
+bool is_asking_needless();
 
 // Before and after a transaction's end.
 void prepare_asked_refresh();

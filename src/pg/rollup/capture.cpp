@@ -33,8 +33,6 @@ NullableDatum with_type_modifier(const QueryColumn& column, NullableDatum sketch
 
 }  // namespace
 
-List* columns_read_by(const Definition& definition) { return vars_in(definition.expressions()); }
-
 Capture::Capture(Definition& definition, Owner owner, const char* name)
     : definition_(definition),
       owner_(owner),

@@ -10,9 +10,6 @@
 
 namespace hll::pg {
 
-// The Vars of the source's columns that the query reads.
-List* columns_read_by(const Definition& definition);
-
 // Rows with different tags stay in different groups.
 class Capture {
  public:

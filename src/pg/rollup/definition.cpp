@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "pg/batch/inspection.h"
 #include "pg/grouping/known_aggregates.h"
 #include "pg/grouping/sketch_recipe.h"
 #include "pg/rollup/definition.h"
@@ -184,15 +185,17 @@ Aggref* call_of_built_in(const char* name, Expr* argument) {
   return make_aggregate(LookupFuncName(qualified, 1, &type, false), lappend(NIL, argument));
 }
 
+List* columns_read_by(const Definition& definition) { return vars_in(definition.expressions()); }
+
 Definition* Definition::of_users_query(Query* query) {
   Definition* definition = of_query(query, list_length(query->targetList));
-  check_source(*definition);
+  check_source(definition->source, definition->expressions());
   check_names(definition->shape);
   check_immutable(definition->expressions());
   foreach_ptr (QueryColumn, column, definition->columns) {
     if (column->is_key()) continue;
     spell_out_parameters(column->aggregate);
-    check_cast(*column);
+    if (column->is_cast()) check_cast(column->aggregate, exprTypmod(as_node(column->expression)));
   }
   return definition;
 }

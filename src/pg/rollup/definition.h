@@ -11,9 +11,6 @@ extern "C" {
 
 namespace hll::pg {
 
-// The last column of a roll-up's query view: a constant that names its description.
-inline constexpr const char* kLinkColumn = "hll_description";
-
 // What computes one of the shape's columns.
 struct QueryColumn {
   Expr* expression;
@@ -76,6 +73,9 @@ struct Definition {
   const char* from_sql() const;
   const char* outputs_sql(int count, Oid names_from) const;
 };
+
+// The Vars of the source's columns that the query reads.
+List* columns_read_by(const Definition& definition);
 
 // The aggregate that an output is, or casts to a type modifier as in hll_agg(x)::hll(12). Else
 // null.

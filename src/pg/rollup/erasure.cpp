@@ -1,6 +1,5 @@
 #include "pg/rollup/erasure.h"
-#include "pg/rollup/evidence.h"
-#include "pg/rollup/open_captures.h"
+#include "pg/rollup/survey.h"
 #include "pg/support/neighbours.h"
 
 extern "C" {
@@ -37,6 +36,9 @@ bool has_history_in_erased_groups(const Rollup& rollup, int64 moment) {
   return found;
 }
 
+// The subtransaction that called hll_follow_deletes().
+SubTransactionId follows_deletes_since = InvalidSubTransactionId;
+
 ExecutorEnd_hook_type end_after_erasures = nullptr;
 
 void warn_of_remote_erasure(const PlannedStmt* statement) {
@@ -63,6 +65,18 @@ void end_statement(QueryDesc* run) {
 }
 
 }  // namespace
+
+bool follows_all_deletes() { return follows_deletes_since != InvalidSubTransactionId; }
+
+void end_following_deletes(SubTransactionId ended) {
+  if (follows_deletes_since >= ended) follows_deletes_since = InvalidSubTransactionId;
+}
+
+HLL_FUNCTION(hll_follow_deletes) {
+  if (!follows_all_deletes()) follows_deletes_since = GetCurrentSubTransactionId();
+  fcinfo->isnull = false;
+  PG_RETURN_VOID();
+}
 
 void init_erasures() {
   end_after_erasures = ExecutorEnd_hook != nullptr ? ExecutorEnd_hook : standard_ExecutorEnd;

@@ -13,6 +13,9 @@ extern "C" {
 
 namespace hll::pg {
 
+// The moment of a loss. Foreign rows' moments are counted from it, and ours from 0.
+constexpr int64 kBeforePendingRows = -(int64{1} << 62);
+
 // Rows with the stored table's columns, which SQL can read under a name while SPI is connected.
 class RowSet {
  public:

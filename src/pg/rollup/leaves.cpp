@@ -1,6 +1,8 @@
 #include "pg/rollup/leaves.h"
 #include "pg/rollup/auto_refresh.h"
+#include "pg/rollup/protection.h"
 #include "pg/rollup/stamps.h"
+#include "pg/rollup/state.h"
 #include "pg/rollup/triggers.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
@@ -17,6 +19,7 @@ extern "C" {
 #include "commands/trigger.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
 }
 
 namespace hll::pg {
@@ -181,6 +184,16 @@ class LeafSearch {
   List* leaves_ = NIL;
   List* heirs_ = NIL;  // A table can inherit from several.
 };
+
+void ask_for_refresh_unless_vouched(const Rollup& rollup, Oid leaf, int64 stamp) {
+  if (is_asking_needless() || !ActiveSnapshotSet() || IsolationIsSerializable()) return;
+  with_scratch_memory([&] {
+    const Voucher* voucher = RollupState::read(rollup).voucher_of(leaf);
+    if (voucher == nullptr || voucher->stamp != stamp || has_outdated_protection(rollup)) {
+      ask_for_refresh_at_commit();
+    }
+  });
+}
 
 }  // namespace
 

@@ -1,23 +1,12 @@
 #include "pg/rollup/mending.h"
+#include "pg/rollup/brief_locks.h"
 #include "pg/rollup/triggers.h"
-#include "pg/support/guarded.h"
 
 extern "C" {
 #include "commands/defrem.h"
-#include "commands/trigger.h"
-#include "storage/lmgr.h"
-#include "utils/lsyscache.h"
 }
 
 namespace hll::pg {
-
-// Only the worker may wait, and its lock_timeout is short.
-bool try_locking(Oid table, LOCKMODE mode, bool may_wait) {
-  if (AfterTriggerPendingOnRel(table)) return false;
-  const bool has_lock = ConditionalLockRelationOid(table, mode) ||
-                        (may_wait && error_of([=] { LockRelationOid(table, mode); }) == nullptr);
-  return has_lock && get_rel_name(table) != nullptr;
-}
 
 void mend_triggers(const Rollup& rollup, const Survey& survey, bool may_wait) {
   // A load may be under way.

@@ -8,9 +8,6 @@
 
 namespace hll::pg {
 
-// False if the table is in use, or gone.
-bool try_locking(Oid table, LOCKMODE mode, bool may_wait);
-
 // A new inheritance child has none. A new chunk of a hypertable has triggers that replication would
 // bypass, and so has any table after ENABLE TRIGGER ALL, as in a data-only restore. This needs SPI,
 // as the owner.

@@ -5,9 +5,6 @@
 
 namespace hll::pg {
 
-// The moment of a loss. Foreign rows' moments are counted from it, and ours from 0.
-constexpr int64 kBeforePendingRows = -(int64{1} << 62);
-
 // Adds to the findings: the events that have gone as history, those that have appeared as
 // uncaptured, and history that is in the table again as reclaimed.
 void judge_missed_changes(Evidence* evidence, Periods* ambiguous);

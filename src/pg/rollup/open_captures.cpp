@@ -3,9 +3,10 @@
 #include "pg/rollup/auto_refresh.h"
 #include "pg/rollup/capture.h"
 #include "pg/rollup/erasure.h"
+#include "pg/rollup/held_changes.h"
 #include "pg/rollup/open_captures.h"
-#include "pg/rollup/policies.h"
 #include "pg/rollup/removed_rows.h"
+#include "pg/rollup/row_security.h"
 #include "pg/rollup/table_rows.h"
 
 extern "C" {
@@ -56,20 +57,18 @@ void give_back(Capture& capture, const Rollup& rollup) {
   rollup.spare_capture = &capture;
 }
 
-class OpenCapture {
+class OpenCapture : public HeldChanges {
  public:
   // It owns the current context.
   explicit OpenCapture(const Rollup& rollup)
-      : rollup_(rollup),
+      : HeldChanges{rollup.description.id, GetCurrentSubTransactionId(), held_changes},
+        rollup_(rollup),
         context_(CurrentMemoryContext),
         capture_(take_capture(rollup)),
         // Removals come before the rows that the same statement adds.
         moment_(2 * static_cast<int64>(GetXLogInsertRecPtr())) {
     rollup.hold_for(context_);
   }
-
-  Oid description() const { return rollup_.description.id; }
-  SubTransactionId subtransaction() const { return subtransaction_; }
 
   bool can_take(const Rollup& rollup, const Change& change) const {
     if (rollup.meaning != rollup_.meaning) return false;
@@ -99,8 +98,6 @@ class OpenCapture {
     });
     MemoryContextDelete(context_);
   }
-
-  OpenCapture* next = nullptr;
 
  private:
   struct Tag {
@@ -132,7 +129,7 @@ class OpenCapture {
   void write_groups() {
     TableAppender pending(rollup_.description.pending, command_);
     // Taking that lock may have brought news of a change to the table.
-    const Rollup& current = Rollup::open(description());
+    const Rollup& current = Rollup::open(description);
     GroupRow row(current.shape, rollup_.origin);
     row.set(kProtected, BoolGetDatum(has_row_security(rollup_.source)));
     capture_.drain(&row, [&](int32 number) {
@@ -160,7 +157,6 @@ class OpenCapture {
   MemoryContext context_;
   Capture& capture_;
   int64 moment_;
-  SubTransactionId subtransaction_ = GetCurrentSubTransactionId();
   CommandId command_ = InvalidCommandId;
   bool has_additions_ = false;
   bool has_erasures_ = false;
@@ -169,23 +165,18 @@ class OpenCapture {
   Tag* recent_tags_[kRecentTags] = {};
 };
 
-// The newest first, so those of the current subtransaction lead.
-OpenCapture* open_captures = nullptr;
-// The subtransaction that called hll_follow_deletes().
-SubTransactionId follows_deletes_since = InvalidSubTransactionId;
-
-bool is_current(const OpenCapture* capture) {
-  return capture != nullptr && capture->subtransaction() == GetCurrentSubTransactionId();
+bool is_current(const HeldChanges* capture) {
+  return capture != nullptr && capture->subtransaction == GetCurrentSubTransactionId();
 }
 
-void unlink_and_flush(OpenCapture** link) {
-  OpenCapture* capture = *link;
+void unlink_and_flush(HeldChanges** link) {
+  auto* capture = static_cast<OpenCapture*>(*link);
   *link = capture->next;
   capture->flush();
 }
 
 void flush_before_commit() {
-  if (!is_current(open_captures)) return;
+  if (!is_current(held_changes)) return;
   PushActiveSnapshot(GetTransactionSnapshot());
   flush_captures();
   PopActiveSnapshot();
@@ -194,13 +185,13 @@ void flush_before_commit() {
 void on_transaction_event(XactEvent event, void* /*unused*/) {
   if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) {
     flush_before_commit();
-    Assert(open_captures == nullptr);
+    Assert(held_changes == nullptr);
     if (event == XACT_EVENT_PRE_COMMIT) prepare_asked_refresh();
     return;
   }
   finish_asked_refresh(event == XACT_EVENT_COMMIT);
-  open_captures = nullptr;
-  follows_deletes_since = InvalidSubTransactionId;
+  held_changes = nullptr;
+  end_following_deletes(TopSubTransactionId);
   forget_removed_rows();
 }
 
@@ -208,20 +199,21 @@ void on_subtransaction_event(SubXactEvent event, SubTransactionId subtransaction
                              SubTransactionId /*parent*/, void* /*unused*/) {
   if (event == SUBXACT_EVENT_PRE_COMMIT_SUB) flush_before_commit();
   if (event != SUBXACT_EVENT_ABORT_SUB) return;
-  while (open_captures != nullptr && open_captures->subtransaction() >= subtransaction) {
-    open_captures = open_captures->next;
+  while (held_changes != nullptr && held_changes->subtransaction >= subtransaction) {
+    held_changes = held_changes->next;
   }
-  if (follows_deletes_since >= subtransaction) follows_deletes_since = InvalidSubTransactionId;
+  end_following_deletes(subtransaction);
   undo_removed_rows(subtransaction);
 }
 
 }  // namespace
 
 bool capture_change(const Rollup& rollup, const Change& change) {
-  for (OpenCapture** link = &open_captures; is_current(*link); link = &(*link)->next) {
-    if ((*link)->description() != rollup.description.id) continue;
-    if (likely((*link)->can_take(rollup, change))) {
-      (*link)->add(change);
+  for (HeldChanges** link = &held_changes; is_current(*link); link = &(*link)->next) {
+    if ((*link)->description != rollup.description.id) continue;
+    auto* capture = static_cast<OpenCapture*>(*link);
+    if (likely(capture->can_take(rollup, change))) {
+      capture->add(change);
       return false;
     }
     unlink_and_flush(link);
@@ -230,36 +222,20 @@ bool capture_change(const Rollup& rollup, const Change& change) {
   OpenCapture* capture = nullptr;
   in_context(AllocSetContextCreate(CurTransactionContext, "hll changes", ALLOCSET_DEFAULT_SIZES),
              [&] { capture = create<OpenCapture>(rollup); });
-  capture->next = open_captures;
-  open_captures = capture;
+  held_changes = capture;
   capture->add(change);
   return !holds_until_commit();
 }
 
 void flush_captures() {
-  while (is_current(open_captures)) unlink_and_flush(&open_captures);
+  while (is_current(held_changes)) unlink_and_flush(&held_changes);
 }
-
-bool has_unflushed_changes(Oid description) {
-  for (const OpenCapture* capture = open_captures; capture != nullptr; capture = capture->next) {
-    if (capture->description() == description) return true;
-  }
-  return false;
-}
-
-bool follows_all_deletes() { return follows_deletes_since != InvalidSubTransactionId; }
 
 void init_captures() {
   RegisterXactCallback(on_transaction_event, nullptr);
   RegisterSubXactCallback(on_subtransaction_event, nullptr);
   watch_catalog();
   init_auto_refresh();
-}
-
-HLL_FUNCTION(hll_follow_deletes) {
-  if (!follows_all_deletes()) follows_deletes_since = GetCurrentSubTransactionId();
-  fcinfo->isnull = false;
-  PG_RETURN_VOID();
 }
 
 }  // namespace hll::pg

@@ -24,12 +24,6 @@ bool capture_change(const Rollup& rollup, const Change& change);
 // any snapshot sees either both or neither.
 void flush_captures();
 
-// Whether an outer subtransaction still holds changes, which cannot be written from here.
-bool has_unflushed_changes(Oid description);
-
-// Whether hll_follow_deletes() is in force.
-bool follows_all_deletes();
-
 void init_captures();
 
 }  // namespace hll::pg

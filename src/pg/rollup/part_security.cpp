@@ -1,6 +1,6 @@
 #include "pg/rollup/part_security.h"
 #include "pg/rollup/auto_refresh.h"
-#include "pg/rollup/policies.h"
+#include "pg/rollup/row_security.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
 

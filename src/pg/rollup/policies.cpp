@@ -2,9 +2,7 @@
 // at rows before a policy had. The view is read by a query of ours, with the policies as its
 // conditions.
 #include "pg/rollup/policies.h"
-#include "pg/rollup/state.h"
 #include "pg/support/catalog.h"
-#include "pg/support/catalog_scan.h"
 #include "pg/support/nodes.h"
 #include "pg/support/spi.h"
 
@@ -15,11 +13,7 @@ extern "C" {
 #include "rewrite/rewriteManip.h"
 #include "rewrite/rowsecurity.h"
 #include "tcop/tcopprot.h"
-#include "utils/acl.h"
 #include "utils/lsyscache.h"
-#include "utils/rls.h"
-#include "utils/snapmgr.h"
-#include "utils/syscache.h"
 }
 
 namespace hll::pg {
@@ -97,23 +91,6 @@ List* policies_on_keys(const Rollup& rollup, Oid role, bool* has_subqueries) {
 }
 
 }  // namespace
-
-bool has_row_security(Oid table) {
-  HeapTuple entry = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
-  if (entry == nullptr) return false;
-  const bool is_enabled = form_of<FormData_pg_class>(entry).relrowsecurity;
-  ReleaseSysCache(entry);
-  return is_enabled;
-}
-
-bool is_subject_to_policies(const Rollup& rollup, Oid role) {
-  // Without the query, what seems to be the source may be a child that it has left behind.
-  if (rollup.definition != nullptr || has_row_security(rollup.source)) {
-    return check_enable_rls(rollup.source, role, false) == RLS_ENABLED;
-  }
-  return !has_privs_of_role(OidIsValid(role) ? role : GetUserId(), rollup.description.owner) &&
-         (!ActiveSnapshotSet() || rollup.fault != nullptr || was_protected(rollup));
-}
 
 bool is_restricted(const Rollup& rollup, Oid role) {
   return rollup.options().row_security && !is_read_for_policies(rollup.description.id) &&

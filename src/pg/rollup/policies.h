@@ -1,7 +1,7 @@
 // The source's row-level security, carried over to a roll-up's readers.
 #pragma once
 
-#include "pg/rollup/rollup.h"
+#include "pg/rollup/row_security.h"
 
 extern "C" {
 #include "tcop/dest.h"
@@ -9,13 +9,9 @@ extern "C" {
 
 namespace hll::pg {
 
-bool has_row_security(Oid table);
-
 // In these, `role` is the one that the roll-up is read as, such as the owner of a view over it, or
 // InvalidOid for the current role.
 
-// Whether the source's policies apply to the role, or did before the roll-up lost the source.
-bool is_subject_to_policies(const Rollup& rollup, Oid role);
 // Whether the role may not simply see all groups of the view.
 bool is_restricted(const Rollup& rollup, Oid role);
 

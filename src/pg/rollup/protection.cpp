@@ -1,8 +1,9 @@
 #include "pg/rollup/protection.h"
 #include "pg/rollup/auto_refresh.h"
-#include "pg/rollup/mending.h"
+#include "pg/rollup/brief_locks.h"
 #include "pg/rollup/part_security.h"
-#include "pg/rollup/policies.h"
+#include "pg/rollup/row_security.h"
+#include "pg/rollup/state.h"
 #include "pg/rollup/triggers.h"
 #include "pg/support/nodes.h"
 

@@ -11,6 +11,7 @@
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/policies.h"
 #include "pg/rollup/polling.h"
+#include "pg/rollup/schedule.h"
 #include "pg/rollup/settlement.h"
 
 extern "C" {

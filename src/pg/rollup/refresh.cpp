@@ -1,13 +1,14 @@
 // A refresh works under one snapshot. An event and its pending row commit together, so that
 // snapshot has both or neither, and whatever it does not see stays pending.
 #include "pg/rollup/refresh.h"
-#include "pg/rollup/auto_refresh.h"
 #include "pg/rollup/expiry.h"
+#include "pg/rollup/held_changes.h"
 #include "pg/rollup/mending.h"
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/outline.h"
 #include "pg/rollup/polling.h"
 #include "pg/rollup/protection.h"
+#include "pg/rollup/schedule.h"
 #include "pg/rollup/settlement.h"
 #include "pg/rollup/stamps.h"
 

@@ -195,16 +195,16 @@ void check_names(const Shape& shape) {
 }
 
 // A list takes any precision, so such a cast would fail only once a group had grown.
-void check_cast(const QueryColumn& measure) {
+void check_cast(Aggref* aggregate, int32 type_modifier) {
   Params built{};
-  if (!measure.is_cast() || !find_built_params(measure.aggregate, &built)) return;
+  if (!find_built_params(aggregate, &built)) return;
   Params target{};
-  check(target_of_typmod(exprTypmod(as_node(measure.expression)), built, &target));
+  check(target_of_typmod(type_modifier, built, &target));
   check(check_foldable(built, target));
 }
 
-void check_source(const Definition& definition) {
-  Relation source = relation_open(definition.source, AccessShareLock);
+void check_source(Oid table, Node* expressions) {
+  Relation source = relation_open(table, AccessShareLock);
   if (!has_privs_of_role(GetUserId(), source->rd_rel->relowner)) {
     aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, RelationGetRelationName(source));
   }
@@ -212,7 +212,7 @@ void check_source(const Definition& definition) {
     refuse("a temporary table as its source", "It outlives the connection.",
            "Use an ordinary table.");
   }
-  foreach_int (number, columns_in(definition.expressions())) {
+  foreach_int (number, columns_in(expressions)) {
     if (is_virtual(TupleDescAttr(RelationGetDescr(source), number - 1))) {
       refuse("a virtual column", "Its expression can change while the events do not.",
              "Write out its expression.");

@@ -1,7 +1,11 @@
 // What a roll-up's query may not hold. Each error gives the reason and the way out.
 #pragma once
 
-#include "pg/rollup/definition.h"
+#include "pg/rollup/shape.h"
+
+extern "C" {
+#include "nodes/parsenodes.h"
+}
 
 namespace hll::pg {
 
@@ -16,8 +20,9 @@ void check_expressions(Node* expressions);
 void check_immutable(Node* expressions);
 
 // Only when the roll-up is created.
-void check_source(const Definition& definition);
+void check_source(Oid table, Node* expressions);
 void check_names(const Shape& shape);
-void check_cast(const QueryColumn& measure);
+// For a measure that casts its aggregate to a type modifier.
+void check_cast(Aggref* aggregate, int32 type_modifier);
 
 }  // namespace hll::pg

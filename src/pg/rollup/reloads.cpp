@@ -1,7 +1,6 @@
 // A period's rows are gone through in the order of their writing. Each has only the span of its
 // events' times, so this can count too many as later rows. The table then has the last word.
 #include "pg/rollup/reloads.h"
-#include "pg/rollup/missed_changes.h"
 
 extern "C" {
 #include "executor/executor.h"

@@ -2,7 +2,7 @@
 #include "pg/rollup/rollup.h"
 #include "pg/rollup/group_row.h"
 #include "pg/rollup/stamps.h"
-#include "pg/rollup/state.h"
+#include "pg/rollup/state_columns.h"
 #include "pg/support/catalog.h"
 #include "pg/support/nodes.h"
 #include "pg/support/spi.h"

@@ -5,10 +5,11 @@
 #include "core/hash/value_hash.h"
 
 #include "pg/rollup/capture.h"
+#include "pg/rollup/erasure.h"
 #include "pg/rollup/leaves.h"
 #include "pg/rollup/open_captures.h"
-#include "pg/rollup/policies.h"
 #include "pg/rollup/removed_rows.h"
+#include "pg/rollup/row_security.h"
 #include "pg/rollup/state.h"
 #include "pg/support/catalog.h"
 #include "pg/support/datum.h"

@@ -10,6 +10,9 @@ extern "C" {
 
 namespace hll::pg {
 
+// The last column of a roll-up's query view: a constant that names its description.
+inline constexpr const char* kLinkColumn = "hll_description";
+
 enum class ColumnRole : uint8_t {
   kKey,
   kTimeKey,

@@ -2,6 +2,7 @@
 
 #include "pg/rollup/group_row.h"
 #include "pg/rollup/state.h"
+#include "pg/rollup/state_columns.h"
 #include "pg/rollup/table_rows.h"
 #include "pg/support/catalog.h"
 #include "pg/support/datum.h"
@@ -31,33 +32,6 @@ enum EntryKind : uint8_t {
 };
 constexpr const char* kEntryNames[] = {"trusted", "provisional", "departed", "head",  "pace",
                                        "horizon", "outline",     "failure",  "missed"};
-
-// Each kind of row uses only some.
-enum StateColumn : uint8_t {
-  kStateSecret,
-  kStateOrigin,
-  kStateStamp,
-  kStateEarliest,
-  kStateLatest,
-  kStateTime,
-  kStateLeaf,
-  kStateFile,
-  kStateProtected,
-  kStateHadGroups,
-  kStateKind,
-  kStateNote,
-  kStateOutline,
-  kStateWidth,
-};
-// The head row has no span of times, so that column is free there.
-constexpr StateColumn kStateGuardVersions = kStateLatest;
-
-constexpr BookkeepingColumn kStateColumns[kStateWidth] = {
-    {"secret", UUIDOID},      {"origin", INT8OID}, {"stamp", INT8OID},
-    {"earliest", INT8OID},    {"latest", INT8OID}, {"written_at", TIMESTAMPTZOID},
-    {"leaf", OIDOID},         {"file", OIDOID},    {"protected", BOOLOID},
-    {"had_groups", BOOLOID},  {"kind", TEXTOID},   {"note", TEXTOID},
-    {"outline", TEXTARRAYOID}};
 
 class NewEntry {
  public:
@@ -270,26 +244,6 @@ bool was_protected(const Rollup& rollup) {
     is_protected |= DatumGetBool(row.tts_values[rollup.shape.width() + kProtected]);
   });
   return is_protected;
-}
-
-const char* state_columns_sql() {
-  const char* sql = nullptr;
-  for (const BookkeepingColumn& column : kStateColumns) {
-    const char* own = psprintf("%s %s", column.name, format_type_be(column.type));
-    sql = sql == nullptr ? own : psprintf("%s, %s", sql, own);
-  }
-  return sql;
-}
-
-int state_origin_position() { return kStateOrigin + 1; }
-
-bool has_state_columns(TupleDesc table) {
-  bool fits = table->natts == kStateWidth;
-  for (int i = 0; fits && i < kStateWidth; ++i) {
-    fits = TupleDescAttr(table, i)->atttypid == kStateColumns[i].type &&
-           strcmp(NameStr(TupleDescAttr(table, i)->attname), kStateColumns[i].name) == 0;
-  }
-  return fits;
 }
 
 }  // namespace hll::pg

@@ -97,9 +97,4 @@ void note_failures(const Rollup& rollup, const Failures& failures);
 // Whether the source had row-level security at the last refresh, or at any write since.
 bool was_protected(const Rollup& rollup);
 
-const char* state_columns_sql();
-// Of the column `origin`, from 1.
-int state_origin_position();
-bool has_state_columns(TupleDesc table);
-
 }  // namespace hll::pg

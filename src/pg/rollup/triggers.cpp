@@ -1,6 +1,6 @@
 #include "pg/rollup/triggers.h"
-#include "pg/rollup/capture.h"
 #include "pg/rollup/description.h"
+#include "pg/rollup/owner.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
 #include "pg/support/neighbours.h"

@@ -9,7 +9,6 @@
 // The rows of inheritance children are known to be uncounted, and have been set apart. But a period
 // whose children hold just what it has lost is ambiguous too, since the rows may have been moved.
 #include "pg/rollup/uncounted_rows.h"
-#include "pg/rollup/missed_changes.h"
 #include "pg/rollup/weighted_sql.h"
 
 namespace hll::pg {

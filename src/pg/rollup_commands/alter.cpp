@@ -3,8 +3,8 @@
 // A new query gets new tables, into which the old rows are carried. Nothing is counted here, so
 // writers wait only from the swap until the commit.
 #include "pg/rollup/auto_refresh.h"
-#include "pg/rollup/policies.h"
 #include "pg/rollup/polling.h"
+#include "pg/rollup/row_security.h"
 #include "pg/rollup/triggers.h"
 #include "pg/rollup_commands/arguments.h"
 #include "pg/rollup_commands/carry_over.h"

@@ -1,8 +1,6 @@
 #include "pg/rollup_commands/arguments.h"
-#include "pg/rollup/protection.h"
-#include "pg/rollup_commands/extension_script.h"
-#include "pg/rollup_commands/locks.h"
 #include "pg/rollup_commands/release_3_1.h"
+#include "pg/rollup_commands/release_3_2.h"
 #include "pg/support/catalog.h"
 #include "pg/support/old_catalog.h"
 
@@ -60,20 +58,7 @@ Oid lock_description_of(Oid view) {
   }
 }
 
-// Release 3.2 gave a roll-up's parts no protection.
-void upgrade_release_3_2_rollup(Oid description) {
-  const Rollup* rollup = Rollup::try_open(description);
-  if (rollup == nullptr || rollup->fault != nullptr || rollup->guards.count > 0 ||
-      !has_outdated_protection(*rollup)) {
-    return;
-  }
-  lock_out_all_users(*rollup, rollup->source);
-  outside_extension_script([&] { with_upkeep(*rollup, [&] { protect_parts(*rollup, false); }); });
-}
-
 }  // namespace
-
-bool has_current_catalog() { return OidIsValid(own_function("hll_rollup_flush", {})); }
 
 bool is_rollup(Oid view) {
   return OidIsValid(description_of_view(view)) || is_release_3_1_rollup(view);

@@ -25,7 +25,4 @@ Oid locked_description_argument(FunctionCallInfo fcinfo, const char* function);
 void read_option_arguments(FunctionCallInfo fcinfo, int first, RollupOptions* options);
 void check_options(const RollupOptions& options, const Shape& shape);
 
-// Whether ALTER EXTENSION UPDATE has brought the functions that these roll-ups need.
-bool has_current_catalog();
-
 }  // namespace hll::pg

@@ -6,6 +6,7 @@
 #include "pg/rollup_commands/carry_over.h"
 #include "pg/rollup_commands/locks.h"
 #include "pg/rollup_commands/parts.h"
+#include "pg/rollup_commands/release_3_1.h"
 #include "pg/rollup_commands/tiers.h"
 #include "pg/support/old_catalog.h"
 

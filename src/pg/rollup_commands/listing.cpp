@@ -2,6 +2,7 @@
 #include "pg/rollup/auto_refresh.h"
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/outline.h"
+#include "pg/rollup/schedule.h"
 #include "pg/rollup/settlement.h"
 #include "pg/rollup_commands/release_3_1.h"
 #include "pg/support/catalog.h"

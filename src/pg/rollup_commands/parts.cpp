@@ -4,9 +4,10 @@
 #include "pg/rollup/group_row.h"
 #include "pg/rollup/leaves.h"
 #include "pg/rollup/outline.h"
-#include "pg/rollup/policies.h"
 #include "pg/rollup/protection.h"
+#include "pg/rollup/row_security.h"
 #include "pg/rollup/state.h"
+#include "pg/rollup/state_columns.h"
 #include "pg/support/catalog.h"
 #include "pg/support/spi.h"
 

@@ -4,6 +4,7 @@
 #include "pg/rollup/open_captures.h"
 #include "pg/rollup/polling.h"
 #include "pg/rollup_commands/arguments.h"
+#include "pg/rollup_commands/release_3_1.h"
 #include "pg/support/guarded.h"
 
 namespace hll::pg {

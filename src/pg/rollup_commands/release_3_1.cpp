@@ -237,6 +237,8 @@ void convert(const OldParts& parts) {
 
 }  // namespace
 
+bool has_current_catalog() { return OidIsValid(own_function("hll_rollup_flush", {})); }
+
 List* release_3_1_rollups() {
   List* views = NIL;
   foreach_ptr (OldParts, parts, all_old_parts()) views = lappend_oid(views, parts->view);

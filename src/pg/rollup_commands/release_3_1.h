@@ -6,6 +6,9 @@
 
 namespace hll::pg {
 
+// Whether ALTER EXTENSION UPDATE has brought the functions that these roll-ups need.
+bool has_current_catalog();
+
 // The views of all of them.
 List* release_3_1_rollups();
 bool is_release_3_1_rollup(Oid view);

@@ -4,7 +4,7 @@
 #include "pg/rollup/capture.h"
 #include "pg/rollup/leaves.h"
 #include "pg/rollup/table_rows.h"
-#include "pg/rollup_commands/arguments.h"
+#include "pg/rollup_commands/release_3_1.h"
 #include "pg/support/catalog.h"
 #include "pg/support/nodes.h"
 #include "pg/support/spi.h"

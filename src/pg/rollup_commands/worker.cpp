@@ -8,6 +8,7 @@
 
 #include "pg/rollup/auto_refresh.h"
 #include "pg/rollup/refresh.h"
+#include "pg/rollup/schedule.h"
 #include "pg/rollup/stamps.h"
 #include "pg/support/catalog_scan.h"
 #include "pg/support/guarded.h"

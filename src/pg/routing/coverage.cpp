@@ -4,6 +4,7 @@
 
 #include "pg/rollup/auto_refresh.h"
 #include "pg/rollup/open_captures.h"
+#include "pg/rollup/schedule.h"
 #include "pg/rollup/table_rows.h"
 #include "pg/routing/coverage.h"
 #include "pg/routing/estimate.h"

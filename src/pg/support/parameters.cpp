@@ -1,6 +1,9 @@
-#include "pg/support/settings.h"
+#include "pg/support/parameters.h"
 
 namespace hll::pg {
+
+Format1Options format1_defaults = {11, 5, -1, 1};
+
 namespace {
 
 constexpr const char* kOptionNames[kOptionCount] = {"log2m", "regwidth", "expthresh", "sparseon"};

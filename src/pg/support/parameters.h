@@ -18,6 +18,9 @@ struct Format1Options {
   int sparseon;
 };
 
+// The settings hll.default_*.
+extern Format1Options format1_defaults;
+
 constexpr bool valid_expthresh(int64_t count) {
   return count == -1 || (count >= 0 && count <= kMaxExpthresh && (count & (count - 1)) == 0);
 }

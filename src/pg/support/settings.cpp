@@ -8,7 +8,6 @@
 
 namespace hll::pg {
 
-Format1Options format1_defaults = {11, 5, -1, 1};
 int format1_max_sparse = format1::kSmallerEncoding;
 
 namespace {

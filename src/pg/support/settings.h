@@ -22,8 +22,7 @@ void define_planner_switch(const char* name, const char* description) {
                            GUC_EXPLAIN, nullptr, replan, nullptr);
 }
 
-// Format 1 only.
-extern Format1Options format1_defaults;
+// The setting hll.max_sparse.
 extern int format1_max_sparse;
 
 }  // namespace hll::pg

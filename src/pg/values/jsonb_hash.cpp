@@ -5,7 +5,7 @@
 #include "pg/support/datum.h"
 #include "pg/values/jsonb_hash.h"
 #include "pg/values/numeric_hash.h"
-#include "pg/values/scalar_hashes.h"
+#include "pg/values/text_hash.h"
 
 extern "C" {
 #include "utils/jsonb.h"

@@ -8,13 +8,13 @@
 #include "pg/values/numeric_hash.h"
 #include "pg/values/scalar_hashes.h"
 #include "pg/values/search_hashes.h"
+#include "pg/values/text_hash.h"
 
 extern "C" {
 #include "catalog/dependency.h"
 #include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "commands/extension.h"
-#include "mb/pg_wchar.h"
 #include "storage/itemptr.h"
 #include "utils/date.h"
 #include "utils/formatting.h"
@@ -160,19 +160,6 @@ bool is_citext(Oid type) {
 }
 
 }  // namespace
-
-Bytes as_utf8(Bytes text) {
-  const int encoding = GetDatabaseEncoding();
-  if (likely(encoding == PG_UTF8 || encoding == PG_SQL_ASCII)) return text;
-  const auto* chars = reinterpret_cast<const char*>(text.data);
-  const char* converted = pg_server_to_any(chars, static_cast<int>(text.size), PG_UTF8);
-  return converted == chars ? text : bytes_of_chars(converted, strlen(converted));
-}
-
-uint64_t hash_characters(Bytes text) {
-  const Bytes utf8 = as_utf8(text);
-  return hash_bytes(ValueClass::kText, utf8.data, utf8.size);
-}
 
 ScalarHash scalar_hash_for(Oid type) {
   switch (type) {

@@ -25,10 +25,4 @@ struct ScalarHash {
 // domain.
 ScalarHash scalar_hash_for(Oid type);
 
-// Text of the server's encoding in UTF-8. SQL_ASCII's bytes are taken as they are.
-Bytes as_utf8(Bytes text);
-
-// Of text in the server's encoding.
-uint64_t hash_characters(Bytes text);
-
 }  // namespace hll::pg

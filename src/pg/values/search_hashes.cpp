@@ -1,8 +1,8 @@
 #include "core/hash/value_hash.h"
 
 #include "pg/support/datum.h"
-#include "pg/values/scalar_hashes.h"
 #include "pg/values/search_hashes.h"
+#include "pg/values/text_hash.h"
 
 extern "C" {
 #include "tsearch/ts_type.h"
