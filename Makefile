@@ -7,7 +7,7 @@ EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" hll.control)
 PREDECESSORS = 2.15 2.16 2.17 2.18 2.19 2.20 2.21
 
 MODULE_big = hll
-SOURCES = $(wildcard src/core/*/*.cpp src/pg/*.cpp src/pg/*/*.cpp)
+SOURCES = $(wildcard src/core/*/*.cpp src/pg/*.cpp src/pg/*/*.cpp src/pg/*/*/*.cpp src/pg/*/*/*/*.cpp)
 OBJS = $(SOURCES:src/%.cpp=build/obj/%.o)
 SHLIB_LINK = -lm
 

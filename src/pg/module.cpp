@@ -4,10 +4,10 @@
 #include "pg/planner/citus.h"
 #include "pg/planner/rollup_views.h"
 #include "pg/planner/routing.h"
-#include "pg/rollup/erasure.h"
-#include "pg/rollup/open_captures.h"
-#include "pg/rollup/part_security.h"
-#include "pg/rollup/protection.h"
+#include "pg/rollup/capture/erasure.h"
+#include "pg/rollup/capture/open_captures.h"
+#include "pg/rollup/catalog/part_security.h"
+#include "pg/rollup/catalog/protection.h"
 #include "pg/support/settings.h"
 
 extern "C" {

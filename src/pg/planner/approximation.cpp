@@ -3,7 +3,7 @@
 // query's own expressions. approximation_client.h says whether its rows go to a client, and
 // approximation_tables.h and approximation_plans.h where the exact count is better.
 #include "pg/planner/approximation.h"
-#include "pg/grouping/sketch_recipe.h"
+#include "pg/batch/grouping/sketch_recipe.h"
 #include "pg/planner/approximation_client.h"
 #include "pg/planner/approximation_plans.h"
 #include "pg/planner/approximation_tables.h"

@@ -2,9 +2,9 @@
 
 #include "core/sketch/params.h"
 
-#include "pg/batch/inspection.h"
-#include "pg/grouping/known_aggregates.h"
-#include "pg/grouping/sketch_recipe.h"
+#include "pg/batch/grouping/known_aggregates.h"
+#include "pg/batch/grouping/sketch_recipe.h"
+#include "pg/batch/rows/inspection.h"
 #include "pg/planner/batch_costs.h"
 #include "pg/planner/batch_inputs.h"
 #include "pg/times/time_chain.h"

@@ -1,7 +1,7 @@
 // What the batch node is expected to cost.
 #pragma once
 
-#include "pg/grouping/grouping_plan.h"
+#include "pg/batch/grouping/grouping_plan.h"
 
 extern "C" {
 #include "nodes/pathnodes.h"

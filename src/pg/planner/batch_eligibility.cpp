@@ -1,6 +1,6 @@
 #include "pg/planner/batch_eligibility.h"
-#include "pg/batch/inspection.h"
-#include "pg/grouping/known_aggregates.h"
+#include "pg/batch/grouping/known_aggregates.h"
+#include "pg/batch/rows/inspection.h"
 
 extern "C" {
 #include "rewrite/rewriteManip.h"

@@ -1,7 +1,7 @@
 // Whether a query's grouping suits the batch node, and what the node must compute for it.
 #pragma once
 
-#include "pg/grouping/grouping_plan.h"
+#include "pg/batch/grouping/grouping_plan.h"
 
 extern "C" {
 #include "nodes/pathnodes.h"

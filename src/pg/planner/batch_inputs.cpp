@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "pg/batch/inspection.h"
+#include "pg/batch/rows/inspection.h"
 #include "pg/planner/batch_inputs.h"
 
 extern "C" {

@@ -1,7 +1,7 @@
 // The batch node's paths: serial, and a partial node in each worker under a final one.
 #include <algorithm>
 
-#include "pg/executor/node_plan.h"
+#include "pg/batch/node/node_plan.h"
 #include "pg/planner/batch_costs.h"
 #include "pg/planner/batch_eligibility.h"
 #include "pg/planner/batch_inputs.h"

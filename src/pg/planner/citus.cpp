@@ -2,8 +2,8 @@
 // type. So in a query of its tables hll_agg(x) becomes hll_union_agg(hll_of(x)), which has the same
 // bytes.
 #include "pg/planner/citus.h"
-#include "pg/batch/inspection.h"
-#include "pg/rollup/triggers.h"
+#include "pg/batch/rows/inspection.h"
+#include "pg/rollup/catalog/triggers.h"
 #include "pg/support/catalog.h"
 #include "pg/support/neighbours.h"
 

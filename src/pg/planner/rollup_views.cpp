@@ -6,7 +6,7 @@
 // The planner's hook adds it. A connection's first statement has passed that hook before it loads
 // this library, and so has the body of an inlined function. There the role is looked up later.
 #include "pg/planner/rollup_views.h"
-#include "pg/rollup/policies.h"
+#include "pg/rollup/read/policies.h"
 #include "pg/support/catalog.h"
 #include "pg/support/exempt_calls.h"
 #include "pg/support/function_scans.h"

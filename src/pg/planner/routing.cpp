@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "pg/planner/routing.h"
-#include "pg/rollup/polling.h"
-#include "pg/rollup/triggers.h"
+#include "pg/rollup/catalog/triggers.h"
+#include "pg/rollup/source/polling.h"
 #include "pg/routing/coverage.h"
 #include "pg/routing/equivalence.h"
 #include "pg/routing/estimate.h"

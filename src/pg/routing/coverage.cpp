@@ -2,10 +2,10 @@
 // at all, so the table is read for exactly the events that no used row has.
 #include <utility>
 
-#include "pg/rollup/auto_refresh.h"
-#include "pg/rollup/open_captures.h"
-#include "pg/rollup/schedule.h"
-#include "pg/rollup/table_rows.h"
+#include "pg/rollup/capture/open_captures.h"
+#include "pg/rollup/catalog/auto_refresh.h"
+#include "pg/rollup/catalog/table_rows.h"
+#include "pg/rollup/refresh/schedule.h"
 #include "pg/routing/coverage.h"
 #include "pg/routing/estimate.h"
 #include "pg/routing/reads.h"

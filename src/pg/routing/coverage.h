@@ -1,7 +1,7 @@
 // Which of a roll-up's rows a query can use in its snapshot, and what it must read from the table.
 #pragma once
 
-#include "pg/rollup/evidence.h"
+#include "pg/rollup/count/evidence.h"
 #include "pg/routing/route.h"
 
 extern "C" {

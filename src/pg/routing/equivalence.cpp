@@ -1,5 +1,5 @@
 #include "pg/routing/equivalence.h"
-#include "pg/grouping/sketch_recipe.h"
+#include "pg/batch/grouping/sketch_recipe.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
 #include "pg/times/link.h"

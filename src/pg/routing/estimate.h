@@ -1,7 +1,7 @@
 // What a route is likely to cost. This looks at no row, so a plan does not depend on freshness.
 #pragma once
 
-#include "pg/rollup/rollup.h"
+#include "pg/rollup/catalog/rollup.h"
 #include "pg/routing/route.h"
 
 extern "C" {

@@ -1,6 +1,6 @@
 #include "pg/routing/levels.h"
-#include "pg/rollup/outline.h"
-#include "pg/rollup/triggers.h"
+#include "pg/rollup/catalog/triggers.h"
+#include "pg/rollup/query/outline.h"
 
 extern "C" {
 #include "catalog/pg_class.h"

@@ -1,5 +1,5 @@
 #include "pg/routing/match.h"
-#include "pg/rollup/outline.h"
+#include "pg/rollup/query/outline.h"
 #include "pg/routing/equivalence.h"
 #include "pg/routing/merges.h"
 #include "pg/routing/scan_paths.h"

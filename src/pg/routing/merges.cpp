@@ -1,8 +1,8 @@
 // A *share* is what the aggregate gives for the events of one row, or NULL if it sees none of them.
 #include "pg/routing/merges.h"
-#include "pg/grouping/known_aggregates.h"
-#include "pg/grouping/sketch_recipe.h"
-#include "pg/rollup/outline.h"
+#include "pg/batch/grouping/known_aggregates.h"
+#include "pg/batch/grouping/sketch_recipe.h"
+#include "pg/rollup/query/outline.h"
 #include "pg/routing/equivalence.h"
 #include "pg/support/catalog.h"
 #include "pg/support/parameters.h"

@@ -1,5 +1,5 @@
 #include "pg/routing/narrowing.h"
-#include "pg/batch/inspection.h"
+#include "pg/batch/rows/inspection.h"
 #include "pg/routing/equivalence.h"
 #include "pg/routing/translation.h"
 #include "pg/times/time_chain.h"

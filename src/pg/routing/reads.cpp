@@ -1,7 +1,7 @@
 // These go to the planner directly, since debug_print_plan would show the times in them to a reader
 // who may not see those rows.
 #include "pg/routing/reads.h"
-#include "pg/batch/inspection.h"
+#include "pg/batch/rows/inspection.h"
 #include "pg/support/catalog.h"
 #include "pg/times/time_chain.h"
 

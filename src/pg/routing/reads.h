@@ -1,7 +1,7 @@
 // The two queries that a route plans for itself: on the stored table, and on the source.
 #pragma once
 
-#include "pg/rollup/rollup.h"
+#include "pg/rollup/catalog/rollup.h"
 #include "pg/routing/route.h"
 
 extern "C" {

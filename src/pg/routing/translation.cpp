@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "pg/rollup/outline.h"
+#include "pg/rollup/query/outline.h"
 #include "pg/routing/equivalence.h"
 #include "pg/routing/translation.h"
 #include "pg/support/catalog.h"

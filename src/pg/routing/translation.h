@@ -1,7 +1,7 @@
 // Turns expressions of an event into expressions of a roll-up's row, for one table of one query.
 #pragma once
 
-#include "pg/rollup/rollup.h"
+#include "pg/rollup/catalog/rollup.h"
 #include "pg/routing/route.h"
 
 namespace hll::pg {

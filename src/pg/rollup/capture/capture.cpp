@@ -1,0 +1,139 @@
+#include "pg/rollup/capture/capture.h"
+#include "pg/batch/grouping/aggregate_catalog.h"
+#include "pg/batch/rows/inspection.h"
+
+extern "C" {
+#include "catalog/pg_operator.h"
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+}
+
+namespace hll::pg {
+namespace {
+
+// It comes after the source's columns, as if from a second table.
+Var* tag_column() { return makeVar(2, 1, INT4OID, -1, InvalidOid, 0); }
+
+void add_aggregate(GroupingPlan* plan, Aggref* unplanned) {
+  Aggref* call = castNode(Aggref, expression_planner(&unplanned->xpr));
+  call->aggtransno = list_length(plan->aggregates);
+  // That of min and max is polymorphic for arrays and enums.
+  const Oid state = AggregateEntry::of(call->aggfnoid).state_type;
+  call->aggtranstype = IsPolymorphicType(state) ? call->aggtype : state;
+  plan->aggregates = lappend(plan->aggregates, call);
+}
+
+NullableDatum with_type_modifier(const QueryColumn& column, NullableDatum sketch) {
+  if (!column.is_cast() || sketch.isnull) return sketch;
+  return {
+      OidFunctionCall3(castNode(FuncExpr, column.expression)->funcid, sketch.value,
+                       Int32GetDatum(exprTypmod(as_node(column.expression))), BoolGetDatum(true)),
+      false};
+}
+
+}  // namespace
+
+Capture::Capture(Definition& definition, Owner owner, const char* name)
+    : definition_(definition),
+      owner_(owner),
+      name_(name),
+      columns_(lappend(columns_read_by(definition), tag_column())),
+      context_(CurrentMemoryContext),
+      scratch_(HLL_NEW_CONTEXT("hll captured rows")),
+      rows_(ExecTypeFromExprList(columns_)) {
+  foreach_ptr (QueryColumn, column, definition.columns) key_count_ += int{column->is_key()};
+}
+
+void Capture::explain_place(void* capture) {
+  errcontext("running the query of roll-up \"%s\" on changed rows",
+             static_cast<Capture*>(capture)->name_);
+}
+
+// A result has the keys, the tag, the measures other than averages, and the earliest and latest
+// time.
+GroupingPlan* Capture::plan() const {
+  GroupingPlan wanted{};
+  wanted.has_group_by = true;
+  for (int i = 0; i < definition_.shape.width(); ++i) {
+    const QueryColumn& column = definition_.column(i);
+    if (column.is_key()) {
+      wanted.keys = lappend(wanted.keys, expression_planner(column.expression));
+      wanted.equalities = lappend_oid(wanted.equalities, column.equality);
+    } else if (definition_.shape.column(i).role != ColumnRole::kAverage) {
+      add_aggregate(&wanted, column.aggregate);
+    }
+  }
+  if (separates_tags()) {
+    wanted.keys = lappend(wanted.keys, tag_column());
+    wanted.equalities = lappend_oid(wanted.equalities, Int4EqualOperator);
+  }
+  for (const char* extreme : {"min", "max"}) {
+    if (definition_.time != nullptr) {
+      add_aggregate(&wanted, call_of_built_in(extreme, &definition_.time->xpr));
+    }
+  }
+  wanted.conditions = make_ands_implicit(
+      definition_.condition == nullptr ? nullptr : expression_planner(definition_.condition));
+
+  GroupingPlan bound{};
+  if (!wanted.bind_to_columns(columns_, &bound)) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+            errmsg("the query of roll-up \"%s\" calls a volatile function", name_),
+            errhint("Declare its functions IMMUTABLE again."));
+  }
+  GroupingPlan* kept = nullptr;
+  in_context(GetMemoryChunkContext(&definition_),
+             [&] { kept = create<GroupingPlan>(GroupingPlan::unpacked(copy_of(bound.packed()))); });
+  return kept;
+}
+
+void Capture::start() {
+  if (definition_.capture_plan == nullptr) definition_.capture_plan = plan();
+  const GroupingPlan& grouping = *definition_.capture_plan;
+  aggregation_ = create<Aggregation>(grouping, CreateStandaloneExprContext());
+  const int width = list_length(grouping.keys) + list_length(grouping.aggregates);
+  results_ = allocate_zeroed<Datum>(width);
+  result_nulls_ = allocate_zeroed<bool>(width);
+}
+
+void Capture::group_buffered_rows() {
+  if (rows_.batch().count > 0) aggregation_->add(rows_.batch());
+  rows_.clear();
+}
+
+void Capture::add(Datum* values, bool* nulls, int32 tag) {
+  const int last = list_length(columns_) - 1;
+  values[last] = Int32GetDatum(last_tag_ = tag);
+  nulls[last] = false;
+  if (!rows_.add(values, nulls)) as_owner([&] { group_buffered_rows(); });
+}
+
+bool Capture::next_group(GroupRow* row, int32* tag) {
+  CHECK_FOR_INTERRUPTS();
+  if (!aggregation_->next_row(results_, result_nulls_)) return false;
+  const auto take = [&](int& next) {
+    const NullableDatum result{results_[next], result_nulls_[next]};
+    ++next;
+    return result;
+  };
+  int key = 0;
+  int measure = key_count_ + int{separates_tags()};
+  for (int i = 0; i < definition_.shape.width(); ++i) {
+    const QueryColumn& column = definition_.column(i);
+    if (definition_.shape.column(i).role == ColumnRole::kAverage) {
+      row->set_column(i, {0, true});
+    } else {
+      row->set_column(i, column.is_key() ? take(key) : with_type_modifier(column, take(measure)));
+    }
+  }
+  *tag = separates_tags() ? DatumGetInt32(take(key).value) : last_tag_;
+  TimeSpan span{kNoTime, kNoTime};
+  if (definition_.time != nullptr) {
+    span.earliest = time_of(take(measure), definition_.time_type());
+    span.latest = time_of(take(measure), definition_.time_type());
+  }
+  row->set_span(span);
+  return true;
+}
+
+}  // namespace hll::pg

@@ -1,0 +1,72 @@
+// Runs a roll-up's query over rows that are handed to it, as its owner.
+#pragma once
+
+#include "pg/batch/grouping/aggregation.h"
+#include "pg/batch/scan/row_buffer.h"
+#include "pg/rollup/catalog/group_row.h"
+#include "pg/rollup/query/definition.h"
+#include "pg/rollup/query/owner.h"
+#include "pg/support/scratch.h"
+
+namespace hll::pg {
+
+// Rows with different tags stay in different groups.
+class Capture {
+ public:
+  // It lives in the current context. `name` is for errors.
+  Capture(Definition& definition, Owner owner, const char* name);
+
+  MemoryContext context() const { return context_; }
+
+  // A query with the most keys leaves no room for a tag. All its rows must then have the same one.
+  bool separates_tags() const { return key_count_ < kMostKeys; }
+
+  // Takes a value for each of columns_read_by(), in arrays that have room for one more.
+  void add(Datum* values, bool* nulls, int32 tag);
+
+  // Fills `row` with each group so far, and calls `visit(tag)`, as the owner. Then it is empty.
+  template <typename Visitor>
+  void drain(GroupRow* row, Visitor visit) {
+    as_owner([&] {
+      group_buffered_rows();
+      for (int32 tag = 0; next_group(row, &tag); MemoryContextReset(scratch_)) visit(tag);
+      aggregation_->clear();
+    });
+  }
+
+ private:
+  template <typename Step>
+  void as_owner(Step step) {
+    ErrorContextCallback locate{error_context_stack, explain_place, this};
+    error_context_stack = &locate;
+    owner_.run([&] {
+      if (aggregation_ == nullptr) in_context(context_, [&] { start(); });
+      in_context(scratch_, step);
+    });
+    error_context_stack = locate.previous;
+    MemoryContextReset(scratch_);
+  }
+
+  static void explain_place(void* capture);
+  void start();
+  GroupingPlan* plan() const;
+  void group_buffered_rows();
+  bool next_group(GroupRow* row, int32* tag);
+
+  Definition& definition_;
+  Owner owner_;
+  const char* name_;
+  List* columns_;
+  int key_count_ = 0;
+  int32 last_tag_ = 0;
+  MemoryContext context_;
+  MemoryContext scratch_;
+  RowBuffer rows_;
+
+  // Made for the first batch.
+  Aggregation* aggregation_ = nullptr;
+  Datum* results_ = nullptr;
+  bool* result_nulls_ = nullptr;
+};
+
+}  // namespace hll::pg

@@ -1,0 +1,103 @@
+#include "pg/rollup/capture/erasure.h"
+#include "pg/rollup/source/survey.h"
+#include "pg/support/neighbours.h"
+
+extern "C" {
+#include "access/xact.h"
+#include "executor/executor.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+}
+
+namespace hll::pg {
+namespace {
+
+bool has_history_in_erased_groups(const Rollup& rollup, int64 moment) {
+  const Survey survey(rollup);
+  if (survey.history_until < kNoTime && !survey.has_suspended_rows &&
+      survey.lost_leaves.is_empty()) {
+    return false;
+  }
+  const char* hash = rollup.shape.key_hash_sql();
+  const char* query = psprintf(
+      "WITH erased AS (SELECT %s AS hash, earliest, latest FROM %s WHERE kind = 'corrected' AND "
+      "moment = " INT64_FORMAT
+      ") "
+      "SELECT EXISTS (SELECT FROM erased WHERE %s) "
+      "OR EXISTS (SELECT FROM %s WHERE kind = 'retired' AND %s IN (SELECT hash FROM erased)) "
+      "OR EXISTS (SELECT FROM (SELECT kind FROM %s WHERE %s = ANY (ARRAY(SELECT hash FROM erased)) "
+      "OFFSET 0) stored "
+      "WHERE kind IN ('history', 'suspended'))",
+      hash, rollup.pending_sql(), moment, survey.lost_leaves.overlaps_sql(), rollup.pending_sql(),
+      hash, rollup.stored_sql(), hash);
+  bool found = false;
+  for_each_row(query, {},
+               [&](const TupleTableSlot& row) { found = DatumGetBool(row.tts_values[0]); });
+  return found;
+}
+
+// The subtransaction that called hll_follow_deletes().
+SubTransactionId follows_deletes_since = InvalidSubTransactionId;
+
+ExecutorEnd_hook_type end_after_erasures = nullptr;
+
+void warn_of_remote_erasure(const PlannedStmt* statement) {
+  foreach_ptr (RangeTblEntry, table, statement->rtable) {
+    if (table->rtekind != RTE_RELATION || table->rellockmode != RowExclusiveLock ||
+        !is_remote(table->relid)) {
+      continue;
+    }
+    ereport(
+        WARNING,
+        errmsg("a polled roll-up forgets the rows of \"%s\" only within its follow",
+               get_rel_name(table->relid)),
+        errdetail("They are on other servers, where no trigger can see them erased."),
+        errhint(
+            "For older ones, call hll_rebuild_rollup for their groups with allow_fewer => true."));
+    return;
+  }
+}
+
+void end_statement(QueryDesc* run) {
+  const bool may_delete = run->operation == CMD_DELETE || run->plannedstmt->hasModifyingCTE;
+  if (may_delete && follows_all_deletes()) warn_of_remote_erasure(run->plannedstmt);
+  end_after_erasures(run);
+}
+
+}  // namespace
+
+bool follows_all_deletes() { return follows_deletes_since != InvalidSubTransactionId; }
+
+void end_following_deletes(SubTransactionId ended) {
+  if (follows_deletes_since >= ended) follows_deletes_since = InvalidSubTransactionId;
+}
+
+HLL_FUNCTION(hll_follow_deletes) {
+  if (!follows_all_deletes()) follows_deletes_since = GetCurrentSubTransactionId();
+  fcinfo->isnull = false;
+  PG_RETURN_VOID();
+}
+
+void init_erasures() {
+  end_after_erasures = ExecutorEnd_hook != nullptr ? ExecutorEnd_hook : standard_ExecutorEnd;
+  ExecutorEnd_hook = end_statement;
+}
+
+void warn_of_history_in_erased_groups(const Rollup& rollup, int64 moment) {
+  if (!rollup.options().keeps_history || IsInParallelMode() || !OidIsValid(rollup.view)) return;
+  bool found = false;
+  // The pending rows have the deleting command's own number.
+  CommandCounterIncrement();
+  PushCopiedSnapshot(GetActiveSnapshot());
+  UpdateActiveSnapshotCommandId();
+  with_upkeep(rollup, [&] { found = has_history_in_erased_groups(rollup, moment); });
+  PopActiveSnapshot();
+  if (!found) return;
+  ereport(WARNING, errmsg("roll-up \"%s\" may keep erased values in its history", rollup.name),
+          errdetail("Some of the deleted rows are in groups that also have history, which cannot "
+                    "be counted again."),
+          errhint("To drop that history, call hll_rebuild_rollup for those groups with allow_fewer "
+                  "=> true."));
+}
+
+}  // namespace hll::pg

@@ -1,0 +1,98 @@
+// A row of the stored or the pending table: a Shape's columns, and then the bookkeeping.
+#pragma once
+
+#include "pg/rollup/query/shape.h"
+#include "pg/times/times.h"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "executor/tuptable.h"
+}
+
+namespace hll::pg {
+
+// What a row's events are. The tables hold these as words, which README.md explains.
+enum class RowKind : uint8_t {
+  kLive,
+  kCorrected,
+  kRetired,
+  kReturned,
+  kHistory,
+  kTotal,
+  kSuspended,
+  kLate,
+  // Only while a Settlement is worked out:
+  kRecounted,
+  kUncaptured,
+  kReclaimed,
+};
+
+RowKind row_kind_of(Datum word);
+
+// Each follows the shape's columns at this distance.
+enum Bookkeeping : uint8_t {
+  kEarliest,  // The times of its events.
+  kLatest,
+  kOrigin,  // Which roll-up in which database wrote it.
+  kStamp,   // That of a pending row's leaf when it was written. It makes a stored row unique.
+  // Only in a pending row:
+  kMoment,  // Later rows have higher ones.
+  kLeaf,
+  kProtected,  // The source had row-level security.
+  // In both again:
+  kShown,  // The view shows it. Exactly one stored row of each group is shown.
+  kKind,
+  kBookkeepingWidth,
+};
+
+struct BookkeepingColumn {
+  const char* name;  // In the SQL that we write. In the tables it has the prefix hll_.
+  Oid type;
+};
+
+inline constexpr BookkeepingColumn kBookkeeping[kBookkeepingWidth] = {
+    {"earliest", INT8OID},  {"latest", INT8OID}, {"origin", INT8OID},
+    {"stamp", INT8OID},     {"moment", INT8OID}, {"leaf", OIDOID},
+    {"protected", BOOLOID}, {"shown", BOOLOID},  {"kind", TEXTOID}};
+
+// For a FROM clause: the table, with its columns under the names that our SQL uses.
+const char* aliased_sql(const char* table, const Shape& shape);
+
+// Builds one row after another. Its bookkeeping starts as zeros.
+class GroupRow {
+ public:
+  GroupRow(const Shape& shape, int64 origin);
+
+  // NOLINTBEGIN(readability-make-member-function-const): they change the row.
+  void set_column(int index, NullableDatum value) {
+    values[index] = value.value;
+    nulls[index] = value.isnull;
+  }
+  void set(Bookkeeping column, Datum value) { values[width_ + column] = value; }
+  // NOLINTEND(readability-make-member-function-const)
+  void set_span(TimeSpan span);
+  void set_kind(RowKind kind);
+
+  // Takes the shape's columns and the span from a query's row, starting at that column.
+  void load(const TupleTableSlot& row, int first);
+  // Takes only keys from there, and gives it that many events.
+  void load_keys(const TupleTableSlot& row, int first, int64 events);
+
+  // Makes NULL the measures from which nothing can be taken out. Or all, with 0 events.
+  void clear_measures(bool all);
+
+  RowKind kind() const { return row_kind_of(values[width_ + kKind]); }
+  int64 events() const;
+  TimeSpan span() const;
+
+  Datum* values;
+  bool* nulls;
+
+ private:
+  const Shape& shape_;
+  int width_;
+  Datum kinds_[static_cast<int>(RowKind::kReclaimed) + 1] = {};
+  MemoryContext context_;
+};
+
+}  // namespace hll::pg

@@ -1,0 +1,143 @@
+#include "pg/rollup/catalog/protection.h"
+#include "pg/rollup/catalog/auto_refresh.h"
+#include "pg/rollup/catalog/brief_locks.h"
+#include "pg/rollup/catalog/part_security.h"
+#include "pg/rollup/catalog/row_security.h"
+#include "pg/rollup/catalog/state.h"
+#include "pg/rollup/catalog/triggers.h"
+#include "pg/support/nodes.h"
+
+extern "C" {
+#include "access/table.h"
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "commands/tablecmds.h"
+#include "storage/lmgr.h"
+#include "tcop/utility.h"
+}
+
+namespace hll::pg {
+namespace {
+
+// ALTER TABLE fails on a table that one of this connection's own cursors reads.
+bool is_open_here(Oid id) {
+  Relation table = table_open(id, NoLock);
+  const bool is_open = table->rd_refcnt > 1;
+  table_close(table, NoLock);
+  return is_open;
+}
+
+bool has_readable_query(const Rollup& rollup) {
+  return rollup.definition != nullptr && !rollup.definition->is_view_empty;
+}
+
+bool wants_row_security(const Rollup& rollup) {
+  return rollup.definition != nullptr ? has_row_security(rollup.source)
+                                      : has_row_security(rollup.source) || was_protected(rollup);
+}
+
+// What one of the roll-up's tables lacks.
+struct Lacks {
+  bool guards;
+  bool beacon;
+  bool row_security;  // Or it has some that it need not have.
+
+  static Lacks of(Oid table, bool wants_row_security) {
+    Guards guards;
+    guards.add_those_of(table);
+    return {!guards.are_intact, !has_beacon(table),
+            wants_row_security ? !has_row_security(table) : has_mirrored_row_security(table)};
+  }
+  bool has_any() const { return guards || beacon || row_security; }
+};
+
+ProcessUtility_hook_type next_utility = nullptr;
+
+bool changes_row_security(const Node* statement) {
+  if (!IsA(statement, AlterTableStmt)) return false;
+  foreach_ptr (AlterTableCmd, command, reinterpret_cast<const AlterTableStmt*>(statement)->cmds) {
+    if (command->subtype == AT_EnableRowSecurity || command->subtype == AT_DisableRowSecurity) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Row-level security must not stop short of a table that someone happens to be reading.
+void wait_for_readers(const Description& parts) {
+  for (const Oid id : {parts.stored, parts.pending, parts.state}) {
+    if (has_row_security(id)) continue;
+    Relation table = table_open(id, AccessExclusiveLock);
+    CheckTableNotInUse(table, "ALTER TABLE");
+    table_close(table, NoLock);
+  }
+}
+
+// A restore brings the parts' policies itself, and their rows are not the roll-up's own until then.
+void protect_parts_of(Oid source) {
+  foreach_oid (description, descriptions_on(source)) {
+    LockRelationOid(description, AccessShareLock);
+    const Rollup* rollup = Rollup::try_open(description);
+    if (rollup == nullptr || rollup->fault != nullptr || rollup->source != source ||
+        !RollupState::read(*rollup).is_own) {
+      continue;
+    }
+    if (has_row_security(source)) wait_for_readers(rollup->description);
+    with_upkeep(*rollup, [&] { protect_parts(*rollup, false); });
+    if (has_outdated_protection(Rollup::open(description))) ask_for_refresh();
+  }
+}
+
+void run_utility(PlannedStmt* plan, const char* text, bool is_read_only,
+                 ProcessUtilityContext context, ParamListInfo parameters,
+                 QueryEnvironment* environment, DestReceiver* receiver, QueryCompletion* result) {
+  const RangeVar* table = changes_row_security(plan->utilityStmt)
+                              ? copy_of(castNode(AlterTableStmt, plan->utilityStmt)->relation)
+                              : nullptr;
+  next_utility(plan, text, is_read_only, context, parameters, environment, receiver, result);
+  if (table == nullptr) return;
+  CommandCounterIncrement();
+  const Oid source = RangeVarGetRelid(table, AccessShareLock, true);
+  if (OidIsValid(source)) protect_parts_of(source);
+}
+
+}  // namespace
+
+bool has_outdated_protection(const Rollup& rollup) {
+  if (!rollup.has_unprotected_part) {
+    const Description& parts = rollup.description;
+    bool lacks = has_readable_query(rollup);
+    for (const Oid table : {parts.stored, parts.pending, parts.state}) {
+      lacks = lacks || Lacks::of(table, wants_row_security(rollup)).has_any();
+    }
+    rollup.has_unprotected_part = lacks && OidIsValid(guard_function());
+  }
+  return *rollup.has_unprotected_part;
+}
+
+void protect_parts(const Rollup& rollup, bool may_wait) {
+  if (!has_outdated_protection(rollup)) return;
+  const Description& parts = rollup.description;
+  if (has_readable_query(rollup) && try_locking(rollup.query, AccessExclusiveLock, may_wait)) {
+    execute(psprintf("CREATE OR REPLACE VIEW %s AS %s", sql_name(rollup.query),
+                     rollup.definition->view_sql(parts.id, rollup.query)));
+  }
+  const bool is_protected = wants_row_security(rollup);
+  for (const Oid table : {parts.stored, parts.pending, parts.state}) {
+    // Another connection may mend the table until this one has its lock.
+    const Lacks seen = Lacks::of(table, is_protected);
+    const LOCKMODE mode = seen.row_security ? AccessExclusiveLock : ShareRowExclusiveLock;
+    if (!seen.has_any() || !try_locking(table, mode, may_wait) || is_open_here(table)) continue;
+    const Lacks lacks = Lacks::of(table, is_protected);
+    if (lacks.guards) install_guards(table);
+    if (lacks.beacon) install_beacon_on_part(table);
+    if (lacks.row_security) mirror_row_security(table, is_protected);
+  }
+}
+
+void watch_row_security() {
+  next_utility = ProcessUtility_hook != nullptr ? ProcessUtility_hook : standard_ProcessUtility;
+  ProcessUtility_hook = run_utility;
+}
+
+}  // namespace hll::pg

@@ -1,0 +1,19 @@
+// Gives a roll-up's parts what protects them: guards, beacons, row-level security while the source
+// has it, and a query's view without rows.
+#pragma once
+
+#include "pg/rollup/catalog/rollup.h"
+
+namespace hll::pg {
+
+// A part that is in use is left as it is, after a moment's wait if `may_wait`. This needs SPI, as
+// the owner.
+void protect_parts(const Rollup& rollup, bool may_wait);
+// Whether that has anything to do.
+bool has_outdated_protection(const Rollup& rollup);
+
+// Protects the parts at once when a connection that has loaded this library changes a source's
+// row-level security.
+void watch_row_security();
+
+}  // namespace hll::pg

@@ -1,0 +1,100 @@
+// A roll-up's state table: what the last refresh knew of the source.
+#pragma once
+
+#include "pg/rollup/catalog/rollup.h"
+#include "pg/times/times.h"
+
+extern "C" {
+#include "utils/uuid.h"
+}
+
+namespace hll::pg {
+
+// Says that the stored and pending rows account for a leaf for as long as it has this stamp.
+struct Voucher {
+  enum Trust : uint8_t {
+    kTrusted,
+    kProvisional,  // They did, but the leaf could have changed since without a new stamp.
+    kDeparted,     // It has left the source, and its rows are history. It may come back.
+  };
+
+  Oid leaf;
+  Oid file;
+  int64 stamp;  // For a departed leaf instead: the most events that it can have left with.
+  TimeSpan bounds;
+  Trust trust;
+};
+
+// The periods before that of `time` have expired.
+struct Horizon {
+  Time time;
+  const char* first_period;  // As text. Null if nothing has expired.
+
+  // SQL: whether a value of the time key is still kept.
+  const char* is_unexpired_sql(const Shape& shape, const char* period) const;
+};
+
+// What holds automatic refreshes back.
+struct Pace {
+  // The first of the recent refreshes whose garbage some snapshot still keeps, and its time.
+  TransactionId kept_refresh;
+  TimestampTz kept_since;
+  TimestampTz rest_until;
+};
+
+// Of the automatic refreshes since the last one that succeeded.
+struct Failures {
+  int64 count;
+  TimestampTz retry_at;
+  const char* last_message;
+};
+
+struct RollupState {
+  // False after a restore, and in a snapshot from before the roll-up.
+  bool is_own;
+  // Has rows that another roll-up, or this one in another database, wrote.
+  bool has_foreign_rows;
+  // The origin of the oldest of those that has left a head row, or 0.
+  int64 dumped_origin;
+  // A writer could not capture its rows.
+  bool has_missed_writes;
+  bool is_protected;  // The source has had row-level security.
+
+  // As of the last refresh:
+  int64 meaning;  // The roll-up's.
+  uint64 guard_versions;
+  Oid pending_file;
+  bool had_groups;
+  TimestampTz refreshed_at;
+  Time sealed_until = kNoTime;  // Polling has finished with the times before this.
+
+  // Known only to those who may read the table. The view shows it to its functions, as proof that
+  // its own rights have been checked.
+  List* secrets;
+  // In the order of their leaves. The foreign ones have the OIDs and stamps of the foreign rows.
+  List* vouchers;
+  List* foreign_vouchers;
+  Horizon horizon;
+  Pace pace;
+  Failures failures;
+  Datum outline;  // An Outline's array, or 0.
+
+  // As the active snapshot sees it.
+  static RollupState read(const Rollup& rollup);
+
+  // Replaces what that snapshot sees, as of now, and forgets any failures. Unless `is_whole`, the
+  // vouchers, the horizon and the outline stay. SPI must be connected, as the owner.
+  void write(const Rollup& rollup, bool is_whole) const;
+
+  bool has_secret(const pg_uuid_t* secret) const;
+  const Voucher* voucher_of(Oid leaf) const;
+  const Voucher* foreign_voucher_of(Oid leaf) const;
+};
+
+void note_missed_writes(const Rollup& rollup, bool is_protected);
+void note_failures(const Rollup& rollup, const Failures& failures);
+
+// Whether the source had row-level security at the last refresh, or at any write since.
+bool was_protected(const Rollup& rollup);
+
+}  // namespace hll::pg

@@ -1,0 +1,50 @@
+// What a refresh would store: the stored rows that are outdated, and the rows that replace them and
+// the pending ones. A refresh writes that, and a read shows it.
+#pragma once
+
+#include "pg/rollup/count/evidence.h"
+
+namespace hll::pg {
+
+// All of it runs under the active snapshot. SPI must be connected, as the owner.
+class Settlement {
+ public:
+  // The times in `distrusted` are counted again, even if nothing is wrong with them.
+  Settlement(const Rollup& rollup, const Survey& survey, const TimeSet& distrusted = {});
+
+  // Gives each new row. Then replaced() is complete.
+  template <typename Visitor>
+  void for_each_new_row(Visitor visit) {
+    run({[](const GroupRow& row, void* visitor) { (*static_cast<Visitor*>(visitor))(row); },
+         &visit});
+  }
+  // Works it out only for the time of the latest event that is history, or less than kNoTime.
+  Time history_until();
+  const Places& replaced() const { return replaced_; }
+  // Those that had left the table unseen.
+  int64 lost_events() const { return lost_events_; }
+  bool has_read_source() const { return has_read_source_; }
+
+  // How many periods are ambiguous afterwards, and the first of them as a condition in SQL. That is
+  // null without a time key.
+  int64 count_ambiguous_periods(const char** first) const;
+
+ private:
+  void run(RowSink sink);
+  bool may_have_reloads(const Evidence& evidence) const;
+  void merge(const Evidence& evidence, const Periods& ambiguous, const Periods& reloaded,
+             RowSink sink);
+
+  const Rollup& rollup_;
+  const Survey& survey_;
+  TimeSet doubt_;
+  Places replaced_;
+  bool has_read_source_ = false;
+  int64 lost_events_ = 0;
+  Periods suspended_;  // Those that this settlement has found ambiguous, if they have history.
+};
+
+// Two sentences with both ways to settle an ambiguous period.
+const char* settling_advice(const Rollup& rollup, const char* period);
+
+}  // namespace hll::pg

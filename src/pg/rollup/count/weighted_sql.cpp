@@ -1,0 +1,59 @@
+#include "pg/rollup/count/weighted_sql.h"
+
+extern "C" {
+#include "catalog/pg_type.h"
+}
+
+namespace hll::pg {
+
+const char* WeightedSum::aggregates_sql() const {
+  const char* measures = shape_.list([&](const ShapeColumn& column, int position) -> const char* {
+    if (column.is_key() || column.role == ColumnRole::kAverage) return nullptr;
+    // Not every type that can be summed has a minus sign.
+    const char* merged = column.is_additive()
+                             ? psprintf("sum(CASE %s WHEN 1 THEN c%d WHEN -1 THEN c%d * -1 END)",
+                                        name_, position, position)
+                             : psprintf("%s(c%d) FILTER (WHERE %s = 1)",
+                                        merging_aggregate_sql(column.role), position, name_);
+    const bool is_events = column.role == ColumnRole::kEvents;
+    return psprintf("%s::%s AS %s", is_events ? psprintf("coalesce(%s, 0)", merged) : merged,
+                    column.type_sql(), column_sql(position));
+  });
+  return psprintf(
+      "%s, min(earliest) FILTER (WHERE %s = 1) AS %s_earliest, max(latest) FILTER (WHERE %s = 1) "
+      "AS %s_latest",
+      measures, name_, name_, name_, name_);
+}
+
+// A sum from which all values have been subtracted is NULL, and not 0.
+const char* WeightedSum::sum_sql(int position) const {
+  const char* sum = column_sql(position);
+  const int count = shape_.column(position - 1).count_column;
+  if (count == 0) return sum;
+  return psprintf("CASE WHEN %s <> 0 OR %s <> %s * 0 THEN %s END", column_sql(count), sum, sum,
+                  sum);
+}
+
+const char* WeightedSum::results_sql() const {
+  const char* columns = shape_.list([&](const ShapeColumn& column, int position) -> const char* {
+    if (column.is_key()) return numbered_column(column, position);
+    if (column.role == ColumnRole::kSum) return sum_sql(position);
+    if (column.role != ColumnRole::kAverage) return column_sql(position);
+    return psprintf("%s::%s / nullif(%s, 0)", column_sql(column.sum_column), column.type_sql(),
+                    column_sql(column.count_column));
+  });
+  return psprintf("%s, %s_earliest, %s_latest", columns, name_, name_);
+}
+
+const char* WeightedSum::equals_sql(const WeightedSum& other) const {
+  const auto row = [&](const WeightedSum& side) {
+    const char* measures = shape_.list([&](const ShapeColumn& column, int position) {
+      return column.is_key() || column.role == ColumnRole::kAverage ? nullptr
+                                                                    : side.column_sql(position);
+    });
+    return psprintf("ROW(%s, %s_earliest, %s_latest)", measures, side.name_, side.name_);
+  };
+  return psprintf("record_image_eq(%s, %s)", row(*this), row(other));
+}
+
+}  // namespace hll::pg

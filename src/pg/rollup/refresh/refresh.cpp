@@ -1,0 +1,205 @@
+// A refresh works under one snapshot. An event and its pending row commit together, so that
+// snapshot has both or neither, and whatever it does not see stays pending.
+#include "pg/rollup/refresh/refresh.h"
+#include "pg/rollup/capture/open_captures.h"
+#include "pg/rollup/catalog/protection.h"
+#include "pg/rollup/count/settlement.h"
+#include "pg/rollup/query/outline.h"
+#include "pg/rollup/query/stamps.h"
+#include "pg/rollup/refresh/expiry.h"
+#include "pg/rollup/refresh/mending.h"
+#include "pg/rollup/refresh/schedule.h"
+#include "pg/rollup/source/held_changes.h"
+#include "pg/rollup/source/polling.h"
+
+extern "C" {
+#include "access/xact.h"
+#include "storage/lmgr.h"
+#include "utils/datum.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+}
+
+namespace hll::pg {
+namespace {
+
+[[noreturn]] void reject_outdated_snapshot(const char* cause) {
+  ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+          errmsg("could not serialize access due to %s", cause),
+          errhint("The transaction might succeed if retried."));
+}
+
+void require_refreshable(const Rollup& rollup) {
+  if (const char* reason = rollup.why_detached()) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("roll-up \"%s\" does not follow its source", rollup.name),
+            errdetail("%s", reason),
+            errhint("Pass its query to hll_alter_rollup, which takes the source up again."));
+  }
+  if (has_unflushed_changes(rollup.description.id)) {
+    ereport(
+        ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+        errmsg("cannot refresh roll-up \"%s\" while its source is being changed", rollup.name),
+        errhint("Refresh it in a statement of its own, after the one that writes to the table."));
+  }
+}
+
+TimeSet times_to_recount(const Rollup& rollup, const Survey& survey, const GroupChoice* groups) {
+  if (groups == nullptr) return survey.is_polled ? times_to_poll(rollup, survey.state) : TimeSet{};
+  TimeSet times;
+  // Nothing here tells when the events were that polling has missed.
+  if (groups->is_all() || survey.is_polled) {
+    times.add(kAllTimes);
+    return times;
+  }
+  for (const Oid table : {rollup.description.stored, rollup.description.pending}) {
+    groups->run([&] {
+      for_each_row(
+          psprintf("SELECT earliest, latest FROM %s WHERE kind IN ('live', 'returned')",
+                   groups->rows_sql(rollup, table)),
+          {}, [&](const TupleTableSlot& row) {
+            times.add({DatumGetInt64(row.tts_values[0]), DatumGetInt64(row.tts_values[1])});
+          });
+    });
+  }
+  return times;
+}
+
+// A settlement leaves suspended and late rows as they are, also those that were carried over.
+template <typename Visitor>
+void for_each_carried_note(const Rollup& rollup, Visitor visit) {
+  GroupRow row(rollup.shape, rollup.origin);
+  for_each_row(
+      psprintf("SELECT * FROM %s WHERE kind IN ('suspended', 'late')", rollup.pending_sql()), {},
+      [&](const TupleTableSlot& pending) {
+        row.load(pending, 0);
+        row.set_kind(row_kind_of(pending.tts_values[rollup.shape.width() + kKind]));
+        visit(row);
+      });
+}
+
+void store_groups(const Rollup& rollup, const Survey& survey, const RowSet& new_rows,
+                  const Places& replaced) {
+  const char* stored = sql_name(rollup.description.stored);
+  // In the order of time, since that is how they are mostly read.
+  if (!new_rows.is_empty()) {
+    execute_in_snapshot(
+        psprintf("INSERT INTO %s SELECT * FROM %s ORDER BY latest", stored, new_rows.from_sql()));
+  }
+  if (!replaced.is_empty()) {
+    execute_in_snapshot(psprintf("DELETE FROM %s WHERE ctid = ANY ($1)", stored),
+                        {replaced.argument()});
+  }
+  if (survey.has_pending_rows()) {
+    execute_in_snapshot(psprintf("DELETE FROM %s", sql_name(rollup.description.pending)));
+  }
+  if (survey.has_foreign_rows) {
+    const char* origin = rollup.column_name(kOrigin);
+    execute_in_snapshot(psprintf("UPDATE %s SET %s = $1 WHERE %s <> $1", stored, origin, origin),
+                        {{INT8OID, Int64GetDatum(rollup.origin)}});
+  }
+}
+
+void store_state(const Rollup& rollup, const Survey& survey, RollupState state) {
+  const Horizon* horizon = advanced_horizon(rollup, state.horizon);
+  if (horizon != nullptr) state.horizon = *horizon;
+  drop_expired_groups(rollup, state.horizon);
+  // The outline follows renamed columns.
+  state.outline = Outline::of(*rollup.definition, rollup.view).array();
+  const bool has_new_outline =
+      survey.state.outline == 0 || !datumIsEqual(state.outline, survey.state.outline, false, -1);
+  state.write(rollup, survey.has_new_vouchers() || horizon != nullptr || has_new_outline);
+}
+
+// A load or a restore may be under way.
+void refuse_unattended_loss(const Rollup& rollup, const Survey& survey, int64 lost_events) {
+  if (lost_events == 0 || (survey.knows_leaves && !survey.has_disabled_triggers())) return;
+  ereport(
+      ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+      errmsg("the source of roll-up \"%s\" has lost %lld events %s", rollup.name,
+             static_cast<long long>(lost_events),
+             survey.knows_leaves ? "while its triggers are disabled" : "by the time of a restore"),
+      errhint("If they are not coming back, call hll_refresh_rollup, which makes them history."));
+}
+
+struct Refresh {
+  const GroupChoice* recounted;
+  bool is_unattended;
+  int64 added_events;
+
+  // False if it must be tried again.
+  bool attempt(const Rollup& rollup) {
+    const TimestampTz start = GetCurrentTimestamp();
+    const Survey survey(rollup);
+    require_groups_in_snapshot(rollup);
+    Settlement settlement(rollup, survey, times_to_recount(rollup, survey, recounted));
+    RowSet new_rows(rollup, "hll_new_rows");
+    Stamp unique = Stamp().add(rollup.origin).add(start);
+    const auto take = [&](const GroupRow& row) {
+      row.values[rollup.shape.width() + kStamp] = Int64GetDatum(unique.add(1).value());
+      new_rows.add(row);
+    };
+    settlement.for_each_new_row(take);
+    if (survey.has_pending_history) for_each_carried_note(rollup, take);
+    const bool is_sound = !settlement.has_read_source() || survey.is_source_unchanged();
+    if (is_sound) {
+      if (is_unattended) refuse_unattended_loss(rollup, survey, settlement.lost_events());
+      store_groups(rollup, survey, new_rows, settlement.replaced());
+      RollupState state = survey.settled_state(settlement.lost_events());
+      state.had_groups = survey.has_stored_rows || !new_rows.is_empty();
+      state.pace = pace_after_refresh(rollup, state.pace,
+                                      is_unattended && settlement.has_read_source() ? start : 0);
+      store_state(rollup, survey, state);
+      mend_triggers(rollup, survey, is_unattended);
+      // A restore brings the parts' own triggers and policies, last of all.
+      if (survey.knows_leaves || !is_unattended) protect_parts(rollup, is_unattended);
+    }
+    new_rows.close();
+    added_events = survey.pending_events;
+    return is_sound;
+  }
+
+  int64 run(Oid description) {
+    flush_captures();
+    CommandCounterIncrement();
+    for (;;) {
+      CHECK_FOR_INTERRUPTS();
+      const Rollup& rollup = Rollup::open(description);
+      require_refreshable(rollup);
+      // What that one has stored would be stored twice.
+      if (has_newer_refresh(rollup)) reject_outdated_snapshot("a concurrent refresh");
+      // pg_repack moves rows in the transaction that has this lock, so the snapshot comes after.
+      LockRelationOid(rollup.description.stored, RowExclusiveLock);
+      bool is_done = false;
+      PushActiveSnapshot(GetTransactionSnapshot());
+      with_upkeep(rollup, [&] { is_done = attempt(rollup); });
+      PopActiveSnapshot();
+      if (is_done) return added_events;
+      if (IsolationUsesXactSnapshot()) {
+        reject_outdated_snapshot("a concurrent change of the roll-up's source");
+      }
+    }
+  }
+};
+
+TimestampTz last_refresh_in(Snapshot snapshot, const Rollup& rollup) {
+  PushActiveSnapshot(snapshot);
+  const TimestampTz time = RollupState::read(rollup).refreshed_at;
+  PopActiveSnapshot();
+  return time;
+}
+
+}  // namespace
+
+int64 refresh(Oid description, const GroupChoice* recounted) {
+  return Refresh{recounted, false, 0}.run(description);
+}
+
+void refresh_unattended(Oid description) { Refresh{nullptr, true, 0}.run(description); }
+
+bool has_newer_refresh(const Rollup& rollup) {
+  return IsolationUsesXactSnapshot() && last_refresh_in(GetTransactionSnapshot(), rollup) !=
+                                            last_refresh_in(GetLatestSnapshot(), rollup);
+}
+
+}  // namespace hll::pg
