@@ -133,18 +133,18 @@ void add_unusable_clusters(const Pieces& pieces, const List* chains, TimeSpan ra
                            TimeSet* gaps) {
   const auto is_usable = [&](TimeSpan span, const Piece* first, const Piece* end) {
     // A span does not tell an infinite date from a very late one.
-    bool fits =
-        span.latest == kNoTime || (span.earliest > kInfinitePast && span.latest < kInfiniteFuture);
+    bool fits = span.latest == kNullTime ||
+                (span.earliest > kInfinitePast && span.latest < kInfiniteFuture);
     fits = fits && std::all_of(first, end, [](const Piece& piece) { return piece.is_exact; });
     foreach_ptr (TimeChain, chain, chains) fits = fits && chain->is_constant_over(span);
     return fits;
   };
   MemoryContext garbage = HLL_NEW_CONTEXT("hll chains");
-  TimeSpan run = kNoTimes;
+  TimeSpan run = kEmptySpan;
   in_context(garbage, [&] {
     for_each_cluster(pieces, [&](TimeSpan span, const Piece* first, const Piece* end) {
       if (is_usable(span, first, end)) {
-        gaps->add(std::exchange(run, kNoTimes).intersection(range));
+        gaps->add(std::exchange(run, kEmptySpan).intersection(range));
       } else {
         run.extend(span);
       }

@@ -97,7 +97,7 @@ class Periodicity {
     double edges = unknown_bounds == 0 ? 0 : unknown_bounds * key_->span_around(now_).length() / 2;
     foreach_ptr (TimeChain, bound, bounds) {
       const Time turn = bound->turning_point();
-      if (turn == kNoTime) continue;
+      if (turn == kNullTime) continue;
       const bool is_upper = bound->is_true_early();
       range = range.intersection(is_upper ? TimeSpan{kInfinitePast, turn}
                                           : TimeSpan{turn, kInfiniteFuture});

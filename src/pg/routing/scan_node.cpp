@@ -153,7 +153,7 @@ struct ScanNode {
 };
 
 const char* text_of_gap(TimeSpan gap, Oid type) {
-  const auto text = [=](Time time) { return time == kNoTime ? "NULL" : time_text(time, type); };
+  const auto text = [=](Time time) { return time == kNullTime ? "NULL" : time_text(time, type); };
   if (gap.is_all()) return "all";
   return gap.earliest == gap.latest ? text(gap.earliest)
                                     : psprintf("%s to %s", text(gap.earliest), text(gap.latest));

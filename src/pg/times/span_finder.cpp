@@ -34,13 +34,13 @@ TimeSpan SpanFinder::guess(Time time) const {
     const Time first = pattern.earliest + floor_to(time - pattern.earliest, length);
     if (is_constant_over({first, first + length - 1})) return {first, first + length - 1};
   }
-  return kNoTimes;
+  return kEmptySpan;
 }
 
 TimeSpan SpanFinder::search(Time time) {
   constexpr int64 kShortest = 1000;
   if (!is_constant_over({time, time + kShortest}) && !is_constant_over({time - kShortest, time})) {
-    return kNoTimes;
+    return kEmptySpan;
   }
   // Each half is constant, and they share the time.
   const TimeSpan span{furthest(time, -1), furthest(time, 1)};
@@ -64,7 +64,7 @@ TimeSpan SpanFinder::find(Time time) {
 }
 
 TimeSpan SpanFinder::span_around(Time time) {
-  TimeSpan span = kNoTimes;
+  TimeSpan span = kEmptySpan;
   if (has_overflowed_ || !kOrdinaryTimes.overlaps({time, time})) {
     credit_ -= kCostOfSearch;
     return span;

@@ -41,7 +41,7 @@ class SpanFinder {
   int64 longest_ = 0;
   // The last spans that were searched for. Others mostly lie a multiple of their length away from
   // one of them: a day's differ in summer and in winter.
-  TimeSpan patterns_[kPatterns] = {kNoTimes, kNoTimes, kNoTimes};
+  TimeSpan patterns_[kPatterns] = {kEmptySpan, kEmptySpan, kEmptySpan};
 };
 
 }  // namespace hll::pg

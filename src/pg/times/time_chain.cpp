@@ -298,7 +298,7 @@ Time TimeChain::last_like(Time from, Time towards, int64 tolerance) const {
 }
 
 Time TimeChain::turning_point() const {
-  if (are_same(at(kOrdinaryTimes.earliest), at(kOrdinaryTimes.latest))) return kNoTime;
+  if (are_same(at(kOrdinaryTimes.earliest), at(kOrdinaryTimes.latest))) return kNullTime;
   return last_like(kOrdinaryTimes.earliest, kOrdinaryTimes.latest, 1);
 }
 
@@ -306,7 +306,7 @@ TimeSpan TimeChain::where_true() const {
   // No step puts a time out of order by more than this.
   const int64 margin = keeps_order_ ? 0 : 4 * USECS_PER_DAY * list_length(steps_);
   const Time turn = turning_point();
-  if (turn == kNoTime) return kAllTimes;
+  if (turn == kNullTime) return kAllTimes;
   if (is_true_early()) return {kInfinitePast, turn + margin};
   return {turn + 1 - margin, kInfiniteFuture};
 }

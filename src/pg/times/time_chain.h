@@ -46,7 +46,7 @@ class TimeChain {
   bool is_constant_over(TimeSpan span) const;
   // For a comparison: a span outside which it is never true.
   TimeSpan where_true() const;
-  // Where a comparison changes, or kNoTime.
+  // Where a comparison changes, or kNullTime.
   Time turning_point() const;
   bool is_true_early() const { return DatumGetBool(at(kOrdinaryTimes.earliest).value); }
   // The times around this one that have its value, to within a second.

@@ -14,7 +14,7 @@ namespace {
 int64 day_of(Time time) { return time / USECS_PER_DAY - int64{time % USECS_PER_DAY < 0}; }
 
 const char* span_sql(TimeSpan span, const char* column, Oid type) {
-  if (span.latest == kNoTime) return psprintf("%s IS NULL", column);
+  if (span.latest == kNullTime) return psprintf("%s IS NULL", column);
   const char* lower = "true";
   if (span.earliest > kInfinitePast) {
     // A date lies in the span only if its midnight does. Dates go on after the last timestamp.
@@ -26,13 +26,13 @@ const char* span_sql(TimeSpan span, const char* column, Oid type) {
     }
   }
   const char* both = psprintf("%s AND %s <= %s", lower, column, time_sql(span.latest, type));
-  return span.earliest == kNoTime ? psprintf("%s OR %s IS NULL", both, column) : both;
+  return span.earliest == kNullTime ? psprintf("%s OR %s IS NULL", both, column) : both;
 }
 
 }  // namespace
 
 Time time_of(NullableDatum value, Oid type) {
-  if (value.isnull) return kNoTime;
+  if (value.isnull) return kNullTime;
   if (type != DATEOID) {
     return std::clamp(DatumGetTimestamp(value.value), kInfinitePast, kInfiniteFuture);
   }
@@ -42,7 +42,7 @@ Time time_of(NullableDatum value, Oid type) {
 }
 
 NullableDatum value_of(Time time, Oid type) {
-  if (time == kNoTime) return {0, true};
+  if (time == kNullTime) return {0, true};
   return {type == DATEOID ? DateADTGetDatum(day_of(time)) : TimestampGetDatum(time), false};
 }
 
@@ -69,7 +69,7 @@ const char* time_column_sql(const char* column, Oid type) {
                " THEN '-infinity' WHEN %s >= " INT64_FORMAT
                " THEN 'infinity' ELSE timestamp '2000-01-01' + %s / " INT64_FORMAT
                " * interval '1 day' + %s %% " INT64_FORMAT " * interval '1 microsecond' END",
-               column, kNoTime, column, kInfinitePast, column, kInfiniteFuture, column,
+               column, kNullTime, column, kInfinitePast, column, kInfiniteFuture, column,
                USECS_PER_DAY, column, USECS_PER_DAY);
   return type == TIMESTAMPTZOID ? psprintf("(%s) AT TIME ZONE 'UTC'", utc)
                                 : psprintf("(%s)::%s", utc, format_type_be(type));
@@ -129,7 +129,7 @@ bool TimeSet::covers(TimeSpan span) const {
 }
 
 TimeSpan TimeSet::hull_within(TimeSpan span) const {
-  TimeSpan hull = kNoTimes;
+  TimeSpan hull = kEmptySpan;
   for (const TimeSpan own : *this) {
     if (own.overlaps(span)) hull.extend(own.intersection(span));
   }

@@ -16,13 +16,13 @@ namespace hll::pg {
 // infinities have values just outside the range, so that nothing else needs a special case for
 // them.
 using Time = int64;
-constexpr Time kNoTime = MIN_TIMESTAMP - 2;
+constexpr Time kNullTime = MIN_TIMESTAMP - 2;
 constexpr Time kInfinitePast = MIN_TIMESTAMP - 1;
 constexpr Time kInfiniteFuture = END_TIMESTAMP;
 
 // `type` is one of those three.
 Time time_of(NullableDatum value, Oid type);
-// The reverse, for a time that is finite or kNoTime.
+// The reverse, for a time that is finite or kNullTime.
 NullableDatum value_of(Time time, Oid type);
 // As text, and as a constant in SQL. A date is that of the day in which the time lies.
 const char* time_text(Time time, Oid type);
@@ -42,7 +42,7 @@ struct TimeSpan {
   Time latest;
 
   bool is_empty() const { return earliest > latest; }
-  bool is_all() const { return earliest == kNoTime && latest == kInfiniteFuture; }
+  bool is_all() const { return earliest == kNullTime && latest == kInfiniteFuture; }
   double length() const { return is_empty() ? 0 : static_cast<double>(latest) - earliest; }
   bool overlaps(TimeSpan other) const { return !intersection(other).is_empty(); }
   TimeSpan intersection(TimeSpan other) const {
@@ -53,8 +53,8 @@ struct TimeSpan {
   }
 };
 
-constexpr TimeSpan kAllTimes{kNoTime, kInfiniteFuture};
-constexpr TimeSpan kNoTimes{kInfiniteFuture, kNoTime};
+constexpr TimeSpan kAllTimes{kNullTime, kInfiniteFuture};
+constexpr TimeSpan kEmptySpan{kInfiniteFuture, kNullTime};
 
 // A few spans, in order. To stay few, it fills the narrowest gaps, so it can hold more than was
 // added.

@@ -11,7 +11,7 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-// It comes after the source's columns, as if from a second table.
+// The tag is an extra input column; varno 2 keeps it apart from the source's Vars.
 Var* tag_column() { return makeVar(2, 1, INT4OID, -1, InvalidOid, 0); }
 
 void add_aggregate(GroupingPlan* plan, Aggref* unplanned) {
@@ -127,7 +127,7 @@ bool Capture::next_group(GroupRow* row, int32* tag) {
     }
   }
   *tag = separates_tags() ? DatumGetInt32(take(key).value) : last_tag_;
-  TimeSpan span{kNoTime, kNoTime};
+  TimeSpan span{kNullTime, kNullTime};
   if (definition_.time != nullptr) {
     span.earliest = time_of(take(measure), definition_.time_type());
     span.latest = time_of(take(measure), definition_.time_type());

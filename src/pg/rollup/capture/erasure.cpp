@@ -14,7 +14,7 @@ namespace {
 
 bool has_history_in_erased_groups(const Rollup& rollup, int64 moment) {
   const Survey survey(rollup);
-  if (survey.history_until < kNoTime && !survey.has_suspended_rows &&
+  if (survey.history_until < kNullTime && !survey.has_suspended_rows &&
       survey.lost_leaves.is_empty()) {
     return false;
   }

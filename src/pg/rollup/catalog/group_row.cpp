@@ -59,7 +59,7 @@ void GroupRow::load(const TupleTableSlot& row, int first) {
   for (int i = 0; i < width_; ++i) set_column(i, field_in(row, first + i));
   const NullableDatum earliest = field_in(row, first + width_ + kEarliest);
   const NullableDatum latest = field_in(row, first + width_ + kLatest);
-  set_span(earliest.isnull ? kNoTimes
+  set_span(earliest.isnull ? kEmptySpan
                            : TimeSpan{DatumGetInt64(earliest.value), DatumGetInt64(latest.value)});
 }
 

@@ -286,8 +286,8 @@ const char* Rollup::column_name(Bookkeeping column) const {
   return quote_identifier(get_attname(description.stored, shape.width() + column + 1, false));
 }
 
-// With the file in it, a dump that is loaded into the emptied tables of the same roll-up is foreign
-// too.
+// The origin includes the state table's file, which TRUNCATE replaces. So a dump that is loaded
+// into the emptied tables of the same roll-up has another origin too.
 int64 origin_of(Oid state) {
   return Stamp()
       .add(GetSystemIdentifier())

@@ -155,16 +155,16 @@ RollupState RollupState::read(const Rollup& rollup) {
       take_own_facts(entry, kind, &state);
       return;
     }
-    state.has_foreign_rows = true;
+    state.has_restored_rows = true;
     if (kind <= kProvisionalEntry) {
-      state.foreign_vouchers = lappend(state.foreign_vouchers, entry.voucher());
+      state.restored_vouchers = lappend(state.restored_vouchers, entry.voucher());
     }
     if (kind != kHeadEntry || entry.number(kStateTime) >= oldest_head) return;
     oldest_head = entry.number(kStateTime);
     state.dumped_origin = entry.number(kStateOrigin);
   });
   sort_by_id<Voucher>(state.vouchers, leaf_of);
-  sort_by_id<Voucher>(state.foreign_vouchers, leaf_of);
+  sort_by_id<Voucher>(state.restored_vouchers, leaf_of);
   return state;
 }
 
@@ -220,8 +220,8 @@ const Voucher* RollupState::voucher_of(Oid leaf) const {
   return find_in_sorted<Voucher>(vouchers, leaf, leaf_of);
 }
 
-const Voucher* RollupState::foreign_voucher_of(Oid leaf) const {
-  return find_in_sorted<Voucher>(foreign_vouchers, leaf, leaf_of);
+const Voucher* RollupState::restored_voucher_of(Oid leaf) const {
+  return find_in_sorted<Voucher>(restored_vouchers, leaf, leaf_of);
 }
 
 // No refresh runs while writes are missed, so one note is enough.

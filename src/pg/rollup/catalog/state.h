@@ -53,7 +53,7 @@ struct RollupState {
   // False after a restore, and in a snapshot from before the roll-up.
   bool is_own;
   // Has rows that another roll-up, or this one in another database, wrote.
-  bool has_foreign_rows;
+  bool has_restored_rows;
   // The origin of the oldest of those that has left a head row, or 0.
   int64 dumped_origin;
   // A writer could not capture its rows.
@@ -66,14 +66,14 @@ struct RollupState {
   Oid pending_file;
   bool had_groups;
   TimestampTz refreshed_at;
-  Time sealed_until = kNoTime;  // Polling has finished with the times before this.
+  Time sealed_until = kNullTime;  // Polling has finished with the times before this.
 
   // Known only to those who may read the table. The view shows it to its functions, as proof that
   // its own rights have been checked.
   List* secrets;
-  // In the order of their leaves. The foreign ones have the OIDs and stamps of the foreign rows.
+  // In the order of their leaves. The restored ones have the OIDs and stamps of the restored rows.
   List* vouchers;
-  List* foreign_vouchers;
+  List* restored_vouchers;
   Horizon horizon;
   Pace pace;
   Failures failures;
@@ -88,7 +88,7 @@ struct RollupState {
 
   bool has_secret(const pg_uuid_t* secret) const;
   const Voucher* voucher_of(Oid leaf) const;
-  const Voucher* foreign_voucher_of(Oid leaf) const;
+  const Voucher* restored_voucher_of(Oid leaf) const;
 };
 
 void note_missed_writes(const Rollup& rollup, bool is_protected);

@@ -275,7 +275,7 @@ void CarryOver::copy(Oid table, Oid pending, int64 origin) {
     return;
   }
   const TimeSpan unknown =
-      definition_.time == nullptr || has_new_periods_ ? TimeSpan{kNoTime, kNoTime} : kAllTimes;
+      definition_.time == nullptr || has_new_periods_ ? TimeSpan{kNullTime, kNullTime} : kAllTimes;
   const char* span =
       has_same_time_ ? psprintf("%s, %s", old_.column_name(kEarliest), old_.column_name(kLatest))
                      : psprintf(INT64_FORMAT ", " INT64_FORMAT, unknown.earliest, unknown.latest);

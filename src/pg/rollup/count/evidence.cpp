@@ -147,7 +147,7 @@ Time Evidence::latest_counted_time() const {
       "UNION ALL SELECT max(latest) FROM %s WHERE kind = 'live' AND latest < $2) maxima(latest) "
       "WHERE latest IS NOT NULL",
       rollup.stored_sql(), rollup.pending_sql());
-  Time latest = std::min(survey.foreign_until, now);
+  Time latest = std::min(survey.restored_until, now);
   for_each_row(query, {{INT8OID, Int64GetDatum(rollup.origin)}, {INT8OID, Int64GetDatum(now)}},
                [&](const TupleTableSlot& row) {
                  latest = std::max(latest, DatumGetInt64(row.tts_values[0]));
@@ -309,17 +309,18 @@ const char* Evidence::from_sql() const {
 
 const char* Evidence::is_recounted_sql() const { return region.overlaps_sql(); }
 
-const char* Evidence::is_echo_sql() const {
-  if (!survey.has_foreign_rows) return "false";
-  const char* echo = psprintf("origin = " INT64_FORMAT " AND moment < " INT64_FORMAT, rollup.origin,
-                              survey.first_removal);
+const char* Evidence::may_be_duplicate_sql() const {
+  if (!survey.has_restored_rows) return "false";
+  const char* is_later_copy = psprintf("origin = " INT64_FORMAT " AND moment < " INT64_FORMAT,
+                                       rollup.origin, survey.first_removal);
   // What was restored may have been dumped and restored again, without a refresh in between.
   if (survey.state.dumped_origin != 0) {
-    echo = psprintf("%s OR leaf <> 0 AND origin NOT IN (" INT64_FORMAT ", " INT64_FORMAT ")", echo,
-                    rollup.origin, survey.state.dumped_origin);
+    is_later_copy =
+        psprintf("%s OR leaf <> 0 AND origin NOT IN (" INT64_FORMAT ", " INT64_FORMAT ")",
+                 is_later_copy, rollup.origin, survey.state.dumped_origin);
   }
-  return psprintf("((%s) AND kind = 'live' AND earliest <= " INT64_FORMAT ")", echo,
-                  survey.foreign_until);
+  return psprintf("((%s) AND kind = 'live' AND earliest <= " INT64_FORMAT ")", is_later_copy,
+                  survey.restored_until);
 }
 
 const char* in_leaves_sql(const List* ids) {

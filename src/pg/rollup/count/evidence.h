@@ -13,7 +13,7 @@ extern "C" {
 
 namespace hll::pg {
 
-// The moment of a loss. Foreign rows' moments are counted from it, and ours from 0.
+// The moment of a loss. Restored rows' moments are counted from it, and ours from 0.
 constexpr int64 kBeforePendingRows = -(int64{1} << 62);
 
 // Rows with the stored table's columns, which SQL can read under a name while SPI is connected.
@@ -80,9 +80,9 @@ class Evidence {
   const char* from_sql() const;
   // SQL: whether the recount has replaced a row's events.
   const char* is_recounted_sql() const;
-  // SQL: whether a row may repeat what a foreign row has. A restore that loads both the
+  // SQL: whether a row may repeat what a restored row has. A restore that loads both the
   // events and the roll-up's tables makes such rows.
-  const char* is_echo_sql() const;
+  const char* may_be_duplicate_sql() const;
 
   // With only pending rows to merge, the text of a query on these is the same at each read.
   Planning planning() const {

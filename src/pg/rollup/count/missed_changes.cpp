@@ -90,7 +90,7 @@ const char* weighed_rows_sql(const Evidence& evidence) {
   const char* counted = psprintf(
       "CASE WHEN kind = 'recounted' THEN -1 WHEN NOT %s OR %s THEN NULL "
       "WHEN kind IN ('live', 'returned') THEN 1 WHEN kind IN ('corrected', 'retired') THEN -1 END",
-      evidence.is_recounted_sql(), evidence.is_echo_sql());
+      evidence.is_recounted_sql(), evidence.may_be_duplicate_sql());
   const List* takers = leaves_that_may_have_moved_rows(evidence.survey);
   // Rows from an earlier query can be compared only by the columns that they have.
   const Shape& shape = evidence.rollup.shape;
@@ -119,7 +119,7 @@ const char* weighed_rows_sql(const Evidence& evidence) {
       is_later, takers == NIL ? "false" : psprintf("NOT %s", in_leaves_sql(takers)),
       takers == NIL ? "false" : "true", known, counted, in_filled_leaf_sql(evidence, false),
       in_filled_leaf_sql(evidence, true),
-      evidence.survey.is_polled ? evidence.survey.state.sealed_until : kNoTime,
+      evidence.survey.is_polled ? evidence.survey.state.sealed_until : kNullTime,
       evidence.from_sql());
 }
 
@@ -256,7 +256,7 @@ void judge_missed_changes(Evidence* evidence, Periods* ambiguous) {
       add_finding(RowKind::kHistory);
     } else if (row.events() < 0 && !is(kHasNoArrivals)) {
       row.set_column(shape.events_index(), {Int64GetDatum(-row.events()), false});
-      row.set_span(span_in(judged, kNewEarliest, kNoTimes));
+      row.set_span(span_in(judged, kNewEarliest, kEmptySpan));
       add_finding(RowKind::kUncaptured);
     }
     row.load(judged, kFirstSumColumn + width);

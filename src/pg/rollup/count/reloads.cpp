@@ -25,8 +25,8 @@ enum StepColumn : uint8_t {
 };
 
 struct PeriodTally {
-  TimeSpan span = kNoTimes;         // Of the removed events.
-  TimeSpan unseen_span = kNoTimes;  // Of those that a missed change has just removed.
+  TimeSpan span = kEmptySpan;         // Of the removed events.
+  TimeSpan unseen_span = kEmptySpan;  // Of those that a missed change has just removed.
   int64 removed = 0;
   int64 later = 0;
   int64 later_before = 0;  // What earlier refreshes have found.
@@ -37,7 +37,7 @@ struct PeriodTally {
     int64 moment;
     int64 removed;
     TimeSpan span;
-  } before_delete{0, 0, kNoTimes};
+  } before_delete{0, 0, kEmptySpan};
 
   // In the current moment:
   int64 growth = 0;
@@ -85,7 +85,7 @@ struct PeriodTally {
         std::clamp(growth_at_removed_times, std::min<int64>(growth, 0), std::max<int64>(growth, 0));
     growth = growth_at_removed_times = 0;
     if (needed > 0) return;
-    if (removed <= 0) span = unseen_span = kNoTimes;
+    if (removed <= 0) span = unseen_span = kEmptySpan;
     later = removed <= 0 ? 0 : std::max<int64>(later, 0);
     if (later > later_before && 2 * later >= removed) needed = (removed + 1) / 2;
   }
@@ -109,7 +109,7 @@ const char* steps_sql(const Evidence& evidence) {
         shape.period_sql(), moment, shape.events_sql(), place, is_of_change, shape.keys_sql(),
         from);
   };
-  // A foreign row's moment says nothing beside ours. It goes between the stored rows and ours.
+  // A restored row's moment says nothing beside ours. It goes between the stored rows and ours.
   const char* moment =
       psprintf("CASE origin WHEN " INT64_FORMAT " THEN moment ELSE moment + " INT64_FORMAT " END",
                rollup.origin, kBeforePendingRows);
@@ -119,7 +119,7 @@ const char* steps_sql(const Evidence& evidence) {
       "%s WHERE kind NOT IN ('total', 'suspended') AND NOT %s AND "
       "NOT (kind = 'live' AND (leaf = 0 OR %s))",
       steps(moment, "NULL::tid", has_stamp_sql(evidence.survey.later_stamps), rollup.pending_sql()),
-      evidence.is_echo_sql(), in_leaves_sql(evidence.survey.departed_leaves()));
+      evidence.may_be_duplicate_sql(), in_leaves_sql(evidence.survey.departed_leaves()));
   if (!evidence.findings.is_empty()) {
     changes = psprintf("%s UNION ALL %s", changes,
                        steps("moment", "NULL::tid", "true", evidence.findings.from_sql()));

@@ -25,7 +25,7 @@ void Settlement::run(RowSink sink) {
   Periods ambiguous(rollup_.shape);
   Periods reloaded(rollup_.shape);
   const bool had_counts =
-      evidence.has_stored_rows || survey_.has_pending_rows() || survey_.history_until >= kNoTime;
+      evidence.has_stored_rows || survey_.has_pending_rows() || survey_.history_until >= kNullTime;
   if (!doubt_.is_empty() && had_counts && rollup_.options().keeps_history &&
       (survey_.is_polled || !survey_.has_only_new_meaning)) {
     judge_missed_changes(&evidence, &ambiguous);
@@ -153,7 +153,7 @@ int64 Settlement::count_ambiguous_periods(const char** first) const {
       "SELECT %s FROM %s WHERE kind = 'suspended' AND (origin = " INT64_FORMAT
       " OR %s) UNION "
       "SELECT %s FROM %s WHERE kind = 'suspended') periods(period) ORDER BY periods.period LIMIT 1",
-      period, rollup_.stored_sql(), rollup_.origin, survey_.has_foreign_rows ? "true" : "false",
+      period, rollup_.stored_sql(), rollup_.origin, survey_.has_restored_rows ? "true" : "false",
       period, rollup_.pending_sql());
   int64 count = 0;
   *first = nullptr;

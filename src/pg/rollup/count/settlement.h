@@ -18,7 +18,7 @@ class Settlement {
     run({[](const GroupRow& row, void* visitor) { (*static_cast<Visitor*>(visitor))(row); },
          &visit});
   }
-  // Works it out only for the time of the latest event that is history, or less than kNoTime.
+  // Works it out only for the time of the latest event that is history, or less than kNullTime.
   Time history_until();
   const Places& replaced() const { return replaced_; }
   // Those that had left the table unseen.

@@ -119,7 +119,7 @@ class Reading {
     // Unlike GetLatestSnapshot(), this may be called while workers run.
     PushActiveSnapshot(GetCatalogSnapshot(rollup_.description.stored));
     const Survey latest(rollup_);
-    const bool is_complete = Settlement(rollup_, latest).history_until() < kNoTime &&
+    const bool is_complete = Settlement(rollup_, latest).history_until() < kNullTime &&
                              !latest.has_suspended_rows &&
                              latest.state.horizon.first_period == nullptr;
     PopActiveSnapshot();

@@ -93,7 +93,7 @@ void store_groups(const Rollup& rollup, const Survey& survey, const RowSet& new_
   if (survey.has_pending_rows()) {
     execute_in_snapshot(psprintf("DELETE FROM %s", sql_name(rollup.description.pending)));
   }
-  if (survey.has_foreign_rows) {
+  if (survey.has_restored_rows) {
     const char* origin = rollup.column_name(kOrigin);
     execute_in_snapshot(psprintf("UPDATE %s SET %s = $1 WHERE %s <> $1", stored, origin, origin),
                         {{INT8OID, Int64GetDatum(rollup.origin)}});
@@ -166,7 +166,7 @@ struct Refresh {
       CHECK_FOR_INTERRUPTS();
       const Rollup& rollup = Rollup::open(description);
       require_refreshable(rollup);
-      // What that one has stored would be stored twice.
+      // A refresh committed after our snapshot; going on would merge the same pending rows again.
       if (has_newer_refresh(rollup)) reject_outdated_snapshot("a concurrent refresh");
       // pg_repack moves rows in the transaction that has this lock, so the snapshot comes after.
       LockRelationOid(rollup.description.stored, RowExclusiveLock);

@@ -32,7 +32,7 @@ TimestampTz when_to_refresh(const Rollup& rollup, const Survey& survey) {
   // A restore makes the triggers last.
   const bool is_half_restored = !survey.state.is_own && survey.has_disabled_triggers();
   if (rollup.why_detached() != nullptr || is_half_restored) return DT_NOEND;
-  const bool is_needed = survey.pending_rows >= kEnoughPendingRows || survey.has_passing_doubt() ||
+  const bool is_needed = survey.pending_rows >= kEnoughPendingRows || survey.refresh_would_help() ||
                          has_outdated_protection(rollup) ||
                          advanced_horizon(rollup, survey.state.horizon) != nullptr;
   if ((!is_needed && !survey.is_polled) || is_subscribed(rollup.description.stored)) {

@@ -31,7 +31,7 @@ TimeSpan times_in(const PartitionBoundSpec* bound, Oid type) {
     return time_of({castNode(Const, value)->constvalue, castNode(Const, value)->constisnull}, type);
   };
   if (bound->strategy == PARTITION_STRATEGY_LIST) {
-    TimeSpan span = kNoTimes;
+    TimeSpan span = kEmptySpan;
     foreach_ptr (Node, value, bound->listdatums) span.extend({time(value), time(value)});
     return span;
   }
@@ -65,7 +65,7 @@ TimeSpan times_allowed_in(Oid child, const Definition& definition, Snapshot snap
     }
   });
   constraints.close();
-  if (!has_no_nulls(child, time->varattno)) times.extend({kNoTime, kNoTime});
+  if (!has_no_nulls(child, time->varattno)) times.extend({kNullTime, kNullTime});
   return times;
 }
 

@@ -93,11 +93,11 @@ Time start_of_follow(const Rollup& rollup) {
 }
 
 TimeSet times_to_poll(const Rollup& rollup, const RollupState& state) {
-  const Time unsealed = state.sealed_until != kNoTime
+  const Time unsealed = state.sealed_until != kNullTime
                             ? state.sealed_until
                             : time_before(state.refreshed_at, rollup.options().follow);
   TimeSet times;
-  times.add({kNoTime, kNoTime});
+  times.add({kNullTime, kNullTime});
   times.add({std::min(unsealed, start_of_follow(rollup)), kInfiniteFuture});
   // Without history, retention must be followed too.
   if (!rollup.options().keeps_history) times.add(kAllTimes);

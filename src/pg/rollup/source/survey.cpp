@@ -48,17 +48,17 @@ Survey::Survey(const Rollup& rollup)
   read_pending_rows();
   if (!is_attached_) {
     doubt = {};
-    has_passing_doubt_ = false;
+    refresh_would_help_ = false;
     return;
   }
   note_missing_leaves();
   find_later_stamps();
 
-  knows_leaves = state.is_own && !has_foreign_rows;
+  knows_leaves = state.is_own && !has_restored_rows;
   find_known_newcomers();
   const bool has_lost_rows = (state.had_groups && !has_stored_rows) ||
                              state.pending_file != current_file_of(rollup.description.pending);
-  const bool is_blind = !knows_leaves || has_lost_rows || state.has_foreign_rows ||
+  const bool is_blind = !knows_leaves || has_lost_rows || state.has_restored_rows ||
                         state.has_missed_writes || has_unflushed_changes(rollup.description.id);
   // A change in a type can change the hash by which a group is found.
   must_rewrite_all = !knows_leaves || state.meaning != rollup.meaning;
@@ -73,7 +73,7 @@ Survey::Survey(const Rollup& rollup)
 void Survey::add_unseen_change(TimeSpan times) {
   doubt.add(times);
   possible_losses.add(times);
-  has_passing_doubt_ = true;
+  refresh_would_help_ = true;
 }
 
 bool Survey::are_leaves_unchanged() const {
@@ -88,14 +88,14 @@ bool Survey::are_leaves_unchanged() const {
 
 // After a restore, a leaf is new if the roll-up knew nothing of its times.
 void Survey::find_known_newcomers() {
-  TimeSet known = foreign_times_;
-  foreach_ptr (Voucher, voucher, state.foreign_vouchers) {
+  TimeSet known = restored_times_;
+  foreach_ptr (Voucher, voucher, state.restored_vouchers) {
     if (!voucher->bounds.is_all()) known.add(voucher->bounds);
   }
   foreach_ptr (SurveyedLeaf, each, leaves) {
     each->is_known_newcomer = knows_leaves ? each->is_newcomer()
                                            : each->first_moment == kNever &&
-                                                 has_bounded_voucher(state.foreign_vouchers) &&
+                                                 has_bounded_voucher(state.restored_vouchers) &&
                                                  !known.overlaps(each->bounds);
   }
 }
@@ -156,7 +156,7 @@ void Survey::probe_stored_rows() {
   const Argument origin{INT8OID, Int64GetDatum(rollup_.origin)};
   const auto take = [&](const TupleTableSlot& row) {
     for (const int column : {0, 1}) {
-      has_foreign_rows |=
+      has_restored_rows |=
           !row.tts_isnull[column] && DatumGetInt64(row.tts_values[column]) != rollup_.origin;
     }
     has_stored_rows = !row.tts_isnull[0];
@@ -164,12 +164,12 @@ void Survey::probe_stored_rows() {
     has_suspended_rows = !row.tts_isnull[3];
   };
   with_index_scans([&] { for_each_row(query, {origin}, take, Planning::kKept); });
-  if (!has_foreign_rows) return;
+  if (!has_restored_rows) return;
   for_each_row(psprintf("SELECT kind, max(latest) FROM %s WHERE origin <> $1 GROUP BY 1", stored),
                {origin}, [&](const TupleTableSlot& row) {
                  const RowKind kind = row_kind_of(row.tts_values[0]);
                  const Time latest = DatumGetInt64(row.tts_values[1]);
-                 if (kind == RowKind::kLive) foreign_until = latest;
+                 if (kind == RowKind::kLive) restored_until = latest;
                  if (kind == RowKind::kHistory) history_until = std::max(history_until, latest);
                  has_suspended_rows |= kind == RowKind::kSuspended;
                });
@@ -186,7 +186,7 @@ void Survey::find_leaves() {
   foreach_ptr (Leaf, leaf, all) {
     if (is_polled && leaf->blindness >= Leaf::kNoTriggers) leaf->blindness = Leaf::kPolled;
     auto* found = create<SurveyedLeaf>(SurveyedLeaf{
-        *leaf, list_length(leaves), state.voucher_of(leaf->id), kNoTimes, 0, false, kNever});
+        *leaf, list_length(leaves), state.voucher_of(leaf->id), kEmptySpan, 0, false, kNever});
     leaves = lappend(leaves, found);
     if (found->is_vouched_for()) {
       found->bounds = found->voucher->bounds;
@@ -195,8 +195,8 @@ void Survey::find_leaves() {
     found->bounds = bounds_of(*leaf, *rollup_.definition, GetActiveSnapshot()).times;
     doubt.add(found->bounds);
     possible_losses.add(found->bounds);
-    has_passing_doubt_ |= found->is_newcomer() || found->voucher->stamp != leaf->stamp ||
-                          leaf->blindness < Leaf::kNoTriggers;
+    refresh_would_help_ |= found->is_newcomer() || found->voucher->stamp != leaf->stamp ||
+                           leaf->blindness < Leaf::kNoTriggers;
     // It may have been attached again with other bounds.
     if (found->is_newcomer()) continue;
     doubt.add(found->voucher->bounds);
@@ -237,16 +237,16 @@ void Survey::note_pending_row(const TupleTableSlot& row) {
   // Counts and sums could follow a correction by themselves, but a sketch cannot.
   if (kind == RowKind::kCorrected) {
     doubt.add(span);
-    has_passing_doubt_ = true;
+    refresh_would_help_ = true;
   }
   const Oid leaf_id = DatumGetObjectId(field(kLeaf));
   const int64 stamp = DatumGetInt64(field(kStamp));
   const bool is_carried = !OidIsValid(leaf_id) && DatumGetInt64(field(kMoment)) != kRelease31Moment;
   if (kind == RowKind::kLive && is_carried && !has_stored_rows) note_carried_row(row);
   if (DatumGetInt64(field(kOrigin)) != rollup_.origin) {
-    has_foreign_rows = true;
-    if (adds) foreign_until = std::max(foreign_until, span.latest);
-    if (adds || takes_away) note_foreign_row(leaf_id, stamp, span);
+    has_restored_rows = true;
+    if (adds) restored_until = std::max(restored_until, span.latest);
+    if (adds || takes_away) note_restored_row(leaf_id, stamp, span);
     return;
   }
   if (!adds && !takes_away) return;
@@ -274,10 +274,10 @@ void Survey::note_pending_row(const TupleTableSlot& row) {
 }
 
 // Its leaf may have changed unseen before the dump was made.
-void Survey::note_foreign_row(Oid leaf, int64 stamp, TimeSpan span) {
-  foreign_times_.add(span);
-  const Voucher* voucher = state.foreign_voucher_of(leaf);
-  if (OidIsValid(leaf) && state.foreign_vouchers != NIL &&
+void Survey::note_restored_row(Oid leaf, int64 stamp, TimeSpan span) {
+  restored_times_.add(span);
+  const Voucher* voucher = state.restored_voucher_of(leaf);
+  if (OidIsValid(leaf) && state.restored_vouchers != NIL &&
       (voucher == nullptr || voucher->stamp != stamp)) {
     later_stamps = list_append_unique_ptr(later_stamps, as_list_item(stamp));
   }
@@ -355,7 +355,7 @@ RollupState Survey::settled_state(int64 lost_events) const {
         find_leaf(voucher->leaf) == nullptr ? current_file_of(voucher->leaf) : InvalidOid;
     if (!OidIsValid(file)) continue;
     if (voucher->trust != Voucher::kDeparted) {
-      add({voucher->leaf, file, file == voucher->file ? lost_events : 0, kNoTimes,
+      add({voucher->leaf, file, file == voucher->file ? lost_events : 0, kEmptySpan,
            Voucher::kDeparted});
     } else if (file == voucher->file) {
       add(*voucher);
@@ -363,7 +363,7 @@ RollupState Survey::settled_state(int64 lost_events) const {
   }
   foreach_oid (id, missing_leaves_) {
     if (state.voucher_of(id) == nullptr && OidIsValid(current_file_of(id))) {
-      add({id, current_file_of(id), lost_events, kNoTimes, Voucher::kDeparted});
+      add({id, current_file_of(id), lost_events, kEmptySpan, Voucher::kDeparted});
     }
   }
   return settled;

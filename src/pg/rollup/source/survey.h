@@ -46,9 +46,9 @@ class Survey {
 
   // The state to store, once the doubt has been settled and so many events were found gone.
   RollupState settled_state(int64 lost_events) const;
-  bool has_new_vouchers() const { return !doubt.is_empty() || state.has_foreign_rows; }
+  bool has_new_vouchers() const { return !doubt.is_empty() || state.has_restored_rows; }
   // Whether a refresh would leave less in doubt.
-  bool has_passing_doubt() const { return has_passing_doubt_; }
+  bool refresh_would_help() const { return refresh_would_help_; }
   bool has_pending_rows() const { return pending_rows > 0; }
   bool has_disabled_triggers() const;
   // A snapshot does not hide TRUNCATE, a rewrite, ATTACH or a new body of a function. If any has
@@ -64,7 +64,7 @@ class Survey {
 
   bool is_polled = false;
   // If so, the start of `follow`. A refresh seals the times before it.
-  Time young_from = kNoTime;
+  Time young_from = kNullTime;
   // A remote leaf of a roll-up that is not.
   Oid unpolled_table = InvalidOid;
 
@@ -89,8 +89,8 @@ class Survey {
   Bitmapset* unknown_columns = nullptr;
 
   // Rows that another roll-up wrote are in the tables. They have events up to that time.
-  bool has_foreign_rows = false;
-  Time foreign_until = kNoTime - 1;
+  bool has_restored_rows = false;
+  Time restored_until = kNullTime - 1;
   // The moment of the first UPDATE or DELETE. A restore only inserts, so it was over by then.
   int64 first_removal = kNever;
 
@@ -99,7 +99,7 @@ class Survey {
   bool has_pending_history = false;
   int64 pending_events = 0;  // Those that were added.
   Time earliest_added = kInfiniteFuture + 1;
-  Time history_until = kNoTime - 1;
+  Time history_until = kNullTime - 1;
   bool has_suspended_rows = false;
 
  private:
@@ -108,7 +108,7 @@ class Survey {
   void read_pending_rows();
   void note_pending_row(const TupleTableSlot& row);
   void note_missing_leaves();
-  void note_foreign_row(Oid leaf, int64 stamp, TimeSpan span);
+  void note_restored_row(Oid leaf, int64 stamp, TimeSpan span);
   void note_carried_row(const TupleTableSlot& row);
   void find_later_stamps();
   void find_known_newcomers();
@@ -117,9 +117,9 @@ class Survey {
 
   const Rollup& rollup_;
   bool is_attached_;
-  bool has_passing_doubt_ = false;
+  bool refresh_would_help_ = false;
   bool has_carried_rows_ = false;
-  TimeSet foreign_times_;       // Those of foreign pending rows.
+  TimeSet restored_times_;      // Those of restored pending rows.
   List* missing_leaves_ = NIL;  // The OIDs of those that only pending rows tell of.
 };
 
