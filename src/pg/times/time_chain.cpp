@@ -45,7 +45,7 @@ bool is_time_chain(Node* node, const Var* time, Overflow overflow) {
 bool has_safe_arguments(Node* chain) {
   bool is_safe = true;
   walk(chain, [&](Node* node) {
-    const bool is_given = IsA(node, Const) || IsA(node, RelabelType) ||
+    const bool is_given = IsA(node, Const) || IsA(node, RelabelType) || IsA(node, NamedArgExpr) ||
                           (IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXTERN);
     if (IsA(node, List) || is_given || contain_vars_of_level(node, 0)) return true;
     const auto is_users = [](Oid function, void* /*unused*/) {
