@@ -21,23 +21,14 @@ def gains(name: str, sql: str, target: float | None = None) -> Job:
     )
 
 
-def does_not_gain(name: str, sql: str, repeats: int) -> Job:
-    return Job(
-        f"{name}, against hll.enable_rollups off",
-        Query(sql, repeats=repeats),
-        floor=Query(sql, settings=PLAIN, repeats=repeats),
-        most_over_floor=1.05,
-        allowed_ms=0.2,
-    )
-
-
-def does_not_lose(name: str, sql: str, repeats: int, before: str = "", after: str = "") -> Job:
-    """For a query that a roll-up may serve, and that the table's indexes serve well."""
+def does_not_lose(
+    name: str, sql: str, repeats: int, limit: float = 1.05, before: str = "", after: str = ""
+) -> Job:
     return Job(
         f"{name}, against hll.enable_rollups off",
         Query(sql, before=before, after=after, repeats=repeats),
         floor=Query(sql, settings=PLAIN, before=before, after=after, repeats=repeats),
-        most_over_floor=1.1,
+        most_over_floor=limit,
         allowed_ms=0.2,
     )
 
@@ -47,13 +38,13 @@ def prepared(name: str, interval: str, repeats: int) -> Job:
     query = grouped(USERS, "plays WHERE ts > $1 AND ts <= $2", "os")
     run = f"EXECUTE users(now() - interval '{interval}', now())"
     before = "; ".join([f"PREPARE users AS {query}", *[run] * 6])
-    return does_not_lose(f"{name}, prepared", run, repeats, before, "DEALLOCATE users")
+    return does_not_lose(f"{name}, prepared", run, repeats, 1.1, before, "DEALLOCATE users")
 
 
 def one_tenant(table: str, state: str) -> list[Job]:
     name = "name = 'tenant 7'"
     return [
-        does_not_lose(f"One tenant of 100 {way}, {state}", sql, 10)
+        does_not_lose(f"One tenant of 100 {way}, {state}", sql, 10, 1.1)
         for way, sql in [
             ("by a join", f"SELECT {USERS} FROM {table} JOIN tenants ON id = tenant WHERE {name}"),
             ("from a view", f"SELECT n FROM {table}_totals WHERE tenant = 7"),
@@ -87,12 +78,12 @@ JOBS = [
         grouped(USERS, since("30 days"), "(ts AT TIME ZONE 'America/New_York')::date"),
     ),
     gains("Exact counts by week", grouped("count(*)", since("90 days"), "date_trunc('week', ts)")),
-    does_not_gain("No measure fits", grouped("sum(seconds)", since("1 day"), "os"), 5),
-    does_not_gain("By minute", grouped(USERS, since("1 day"), "date_trunc('minute', ts)"), 10),
-    does_not_gain("The last 3 hours", grouped(USERS, since("3 hours"), "os"), 50),
-    does_not_gain("The last minute", grouped(USERS, since("1 minute"), None), 200),
-    does_not_gain("One row of the source", "SELECT seconds FROM plays ORDER BY ts LIMIT 1", 2000),
-    does_not_gain("A count of another table", "SELECT count(*) FROM pg_am", 2000),
+    does_not_lose("No measure fits", grouped("sum(seconds)", since("1 day"), "os"), 5),
+    does_not_lose("By minute", grouped(USERS, since("1 day"), "date_trunc('minute', ts)"), 10),
+    does_not_lose("The last 3 hours", grouped(USERS, since("3 hours"), "os"), 50),
+    does_not_lose("The last minute", grouped(USERS, since("1 minute"), None), 200),
+    does_not_lose("One row of the source", "SELECT seconds FROM plays ORDER BY ts LIMIT 1", 2000),
+    does_not_lose("A count of another table", "SELECT count(*) FROM pg_am", 2000),
     prepared("The last 30 days", "30 days", 5),
     prepared("The last 3 hours", "3 hours", 50),
     prepared("The last minute", "1 minute", 200),

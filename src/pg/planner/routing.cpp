@@ -84,8 +84,14 @@ Node* reason_for(const Rollup& rollup, const char* reason) {
 // One that is forgotten only keeps its plain generic plan.
 class RoutedStatements {
  public:
-  void add(const char* text) { hashes_[hash_of(text) % kSlots] = hash_of(text); }
-  bool has(const char* text) const { return hashes_[hash_of(text) % kSlots] == hash_of(text); }
+  void add(const char* text) {
+    const uint32 hash = hash_of(text);
+    hashes_[hash % kSlots] = hash;
+  }
+  bool has(const char* text) const {
+    const uint32 hash = hash_of(text);
+    return hashes_[hash % kSlots] == hash;
+  }
 
  private:
   static constexpr int kSlots = 1024;
@@ -107,8 +113,8 @@ class Router {
         text_(text),
         options_(options),
         parameters_(parameters),
-        may_get_wide_range_(parameters == nullptr && has_parameters(statement) &&
-                            routed_statements.has(text)) {}
+        may_get_wide_range_(parameters == nullptr && routed_statements.has(text) &&
+                            has_parameters(statement)) {}
 
   PlannedStmt* run() {
     // A narrow query is seldom worth the matching.

@@ -59,13 +59,6 @@ bool follows_setting(Node* node) {
   return zone >= 0 && !is_fixed_zone(static_cast<Node*>(list_nth(call->args, zone)));
 }
 
-template <typename Test>
-bool has_node(Node* expressions, Test test) {
-  bool found = false;
-  walk(expressions, [&](Node* node) { return !(found = found || test(node)); });
-  return found;
-}
-
 // The type by which a sketch hashes the value.
 Oid hashed_type_of(Expr* value) {
   const Oid type = getBaseType(exprType(as_node(value)));

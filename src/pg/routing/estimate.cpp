@@ -40,9 +40,9 @@ struct TableSize {
 List* known_among(const List* chains) {
   List* known = NIL;
   foreach_ptr (Node, chain, chains) {
-    bool is_known = true;
-    walk(chain, [&](Node* node) { return is_known &= !IsA(node, Param); });
-    if (is_known) known = lappend(known, chain);
+    if (!has_node(chain, [](Node* node) { return IsA(node, Param); })) {
+      known = lappend(known, chain);
+    }
   }
   return known;
 }

@@ -20,11 +20,12 @@ namespace {
 // Grouping sets find a key in the select list by its expression, after that has been simplified.
 // With os and lower(os) as keys, a column of the roll-up for the second would hide it from there.
 bool has_key_within_key(const List* keys) {
-  bool found = false;
   foreach_ptr (Node, key, keys) {
-    walk(key, [&](Node* part) { return !(found |= part != key && list_member(keys, part)); });
+    if (has_node(key, [=](Node* part) { return part != key && list_member(keys, part); })) {
+      return true;
+    }
   }
-  return found;
+  return false;
 }
 
 }  // namespace

@@ -16,18 +16,15 @@ namespace {
 // the condition could skip. Its reads are planned with the values as constants, which also
 // evaluates all that is computed from them.
 bool can_leave_scan(Node* condition) {
-  bool can_leave = !contain_subplans(condition) && !contain_volatile_functions(condition);
-  walk(condition, [&](Node* node) {
-    can_leave &= !IsA(node, PlaceHolderVar);
-    if (!may_skip_arguments(node)) return can_leave;
+  const auto must_stay = [](Node* node) {
+    if (!may_skip_arguments(node)) return IsA(node, PlaceHolderVar);
     const bool may_fail = may_raise_error_in(node);
-    walk(node, [&](Node* part) {
-      return can_leave &=
-             !IsA(part, Param) || (castNode(Param, part)->paramkind != PARAM_EXEC && !may_fail);
+    return has_node(node, [=](Node* part) {
+      return IsA(part, Param) && (may_fail || castNode(Param, part)->paramkind == PARAM_EXEC);
     });
-    return can_leave;
-  });
-  return can_leave;
+  };
+  return !contain_subplans(condition) && !contain_volatile_functions(condition) &&
+         !has_node(condition, must_stay);
 }
 
 class Narrowing {

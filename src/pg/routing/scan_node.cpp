@@ -161,14 +161,13 @@ const char* text_of_gap(TimeSpan gap, Oid type) {
 
 // EXPLAIN alone must not run a subquery, and may have no values for the parameters.
 bool can_evaluate_values(const ScanNode& node) {
-  bool is_possible = true;
-  walk(as_node(castNode(CustomScan, node.state.ss.ps.plan)->custom_exprs), [&](Node* part) {
-    is_possible &= !IsA(part, SubPlan) &&
-                   (!IsA(part, Param) || (castNode(Param, part)->paramkind == PARAM_EXTERN &&
-                                          node.query()->es_param_list_info != nullptr));
-    return is_possible;
-  });
-  return is_possible;
+  const auto is_unavailable = [&](Node* part) {
+    return IsA(part, SubPlan) ||
+           (IsA(part, Param) && (castNode(Param, part)->paramkind != PARAM_EXTERN ||
+                                 node.query()->es_param_list_info == nullptr));
+  };
+  return !has_node(as_node(castNode(CustomScan, node.state.ss.ps.plan)->custom_exprs),
+                   is_unavailable);
 }
 
 // The coverage tells of the times of any of the source's rows. A view that the query reads through

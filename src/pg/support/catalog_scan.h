@@ -70,4 +70,10 @@ void for_each_catalog_row(Oid catalog, Oid index, std::initializer_list<Oid> val
   search.close();
 }
 
+inline bool has_catalog_row(Oid catalog, Oid index, std::initializer_list<Oid> values) {
+  bool found = false;
+  for_each_catalog_row(catalog, index, values, [&](HeapTuple /*row*/) { found = true; });
+  return found;
+}
+
 }  // namespace hll::pg

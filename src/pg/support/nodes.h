@@ -64,6 +64,13 @@ void walk(Node* tree, Visitor visit) {
   walk_step<Visitor>(tree, &visit);
 }
 
+template <typename Test>
+bool has_node(Node* tree, Test test) {
+  bool found = false;
+  walk(tree, [&](Node* node) { return !(found = found || test(node)); });
+  return found;
+}
+
 inline Expr* is_not_null(Expr* argument) {
   NullTest* test = makeNode(NullTest);
   test->arg = argument;

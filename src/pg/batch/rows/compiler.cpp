@@ -86,12 +86,8 @@ List* inputs_of(Expr* operation) {
 
 // Only the interpreter keeps the statistics of track_functions, and they should count every row.
 bool is_tracked(Expr* operation) {
-  bool found = false;
-  walk(as_node(operation), [&](Node* node) {
-    found |= calls_users_function(node);
-    return true;
-  });
-  return found && pgstat_track_functions != TRACK_FUNC_OFF;
+  return pgstat_track_functions != TRACK_FUNC_OFF &&
+         has_node(as_node(operation), calls_users_function);
 }
 
 // Its function is InvalidOid for anything but a call of a strict one.

@@ -2,6 +2,8 @@
 // renames, come back from any dump, and belong to a role.
 #pragma once
 
+#include <array>
+
 #include "pg/times/times.h"
 
 namespace hll::pg {
@@ -32,6 +34,8 @@ struct Description {
   // The creator's timezone_abbreviations, which its query goes on using.
   const char* abbreviations;
   RollupOptions options;
+
+  std::array<Oid, 3> tables() const { return {stored, pending, state}; }
 
   // False if the relation is no description. It must be locked.
   static bool read(Oid view, Description* description);

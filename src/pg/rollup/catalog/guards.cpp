@@ -19,14 +19,6 @@ constexpr const char* kInsertGuard = "hll_rollup_insert";
 constexpr const char* kChangeGuard = "hll_rollup_change";
 constexpr int kGuardsOfTable = 2;
 
-template <typename Visitor>
-void for_each_guard(Oid table, Visitor visit) {
-  for_each_catalog_row(TriggerRelationId, TriggerRelidNameIndexId, {table}, [&](HeapTuple tuple) {
-    const auto& form = form_of<FormData_pg_trigger>(tuple);
-    if (is_own_function(form.tgfoid, kGuardName)) visit(form, tuple);
-  });
-}
-
 }  // namespace
 
 void reject_write(Oid table, const char* rollup_name) {
@@ -53,7 +45,9 @@ bool has_name_of_guard(const Trigger& trigger) {
 
 void Guards::add_those_of(Oid table) {
   int firing = 0;
-  for_each_guard(table, [&](const FormData_pg_trigger& form, HeapTuple tuple) {
+  for_each_catalog_row(TriggerRelationId, TriggerRelidNameIndexId, {table}, [&](HeapTuple tuple) {
+    const auto& form = form_of<FormData_pg_trigger>(tuple);
+    if (!is_own_function(form.tgfoid, kGuardName)) return;
     ++count;
     firing += int{form.tgenabled == TRIGGER_FIRES_ALWAYS};
     versions += version_of(tuple);

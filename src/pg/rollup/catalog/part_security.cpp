@@ -23,10 +23,7 @@ constexpr const char* kOwnPolicyName = "hll_rollup";
 ExecutorCheckPerms_hook_type next_rights_hook = nullptr;
 
 bool has_policies(Oid table) {
-  bool found = false;
-  for_each_catalog_row(PolicyRelationId, PolicyPolrelidPolnameIndexId, {table},
-                       [&](HeapTuple /*policy*/) { found = true; });
-  return found;
+  return has_catalog_row(PolicyRelationId, PolicyPolrelidPolnameIndexId, {table});
 }
 
 // This runs for every table of every statement, so it looks only at what the cache has.

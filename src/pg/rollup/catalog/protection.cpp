@@ -65,7 +65,7 @@ bool changes_row_security(const Node* statement) {
 
 // Row-level security must not stop short of a table that someone happens to be reading.
 void wait_for_readers(const Description& parts) {
-  for (const Oid id : {parts.stored, parts.pending, parts.state}) {
+  for (const Oid id : parts.tables()) {
     if (has_row_security(id)) continue;
     Relation table = table_open(id, AccessExclusiveLock);
     CheckTableNotInUse(table, "ALTER TABLE");
@@ -76,7 +76,6 @@ void wait_for_readers(const Description& parts) {
 // A restore brings the parts' policies itself, and their rows are not the roll-up's own until then.
 void protect_parts_of(Oid source) {
   foreach_oid (description, descriptions_on(source)) {
-    LockRelationOid(description, AccessShareLock);
     const Rollup* rollup = Rollup::try_open(description);
     if (rollup == nullptr || rollup->fault != nullptr || rollup->source != source ||
         !RollupState::read(*rollup).is_own) {
@@ -105,10 +104,10 @@ void run_utility(PlannedStmt* plan, const char* text, bool is_read_only,
 
 bool has_outdated_protection(const Rollup& rollup) {
   if (!rollup.has_unprotected_part) {
-    const Description& parts = rollup.description;
+    const bool is_protected = wants_row_security(rollup);
     bool lacks = has_readable_query(rollup);
-    for (const Oid table : {parts.stored, parts.pending, parts.state}) {
-      lacks = lacks || Lacks::of(table, wants_row_security(rollup)).has_any();
+    for (const Oid table : rollup.description.tables()) {
+      lacks = lacks || Lacks::of(table, is_protected).has_any();
     }
     rollup.has_unprotected_part = lacks && OidIsValid(guard_function());
   }
@@ -123,7 +122,7 @@ void protect_parts(const Rollup& rollup, bool may_wait) {
                      rollup.definition->view_sql(parts.id, rollup.query)));
   }
   const bool is_protected = wants_row_security(rollup);
-  for (const Oid table : {parts.stored, parts.pending, parts.state}) {
+  for (const Oid table : parts.tables()) {
     // Another connection may mend the table until this one has its lock.
     const Lacks seen = Lacks::of(table, is_protected);
     const LOCKMODE mode = seen.row_security ? AccessExclusiveLock : ShareRowExclusiveLock;

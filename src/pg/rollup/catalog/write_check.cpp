@@ -28,7 +28,7 @@ bool has_own_origin(const Rollup& rollup, const TriggerData& trigger) {
 
 bool are_all_tables_empty(const Description& parts) {
   bool are_empty = true;
-  for (const Oid id : {parts.stored, parts.pending, parts.state}) {
+  for (const Oid id : parts.tables()) {
     Relation table = table_open(id, AccessShareLock);
     are_empty = are_empty && RelationGetNumberOfBlocks(table) == 0;
     table_close(table, NoLock);

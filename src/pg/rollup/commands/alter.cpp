@@ -76,10 +76,7 @@ void name_columns_as_in_view(Oid table, const Rollup& old) {
 void take_place_of(Oid old_table, Oid table, const char* action) {
   const char* name = get_rel_name(old_table);
   const Oid schema = get_rel_namespace(old_table);
-  copy_grants_and_comments(old_table, table);
-  if (const char* options = options_sql(old_table)) {
-    execute(psprintf("ALTER TABLE %s SET (%s)", sql_name(table), options));
-  }
+  copy_grants_comments_and_options(old_table, table);
   drop_replaced(relation_address(old_table), action);
   if (schema != get_rel_namespace(table)) {
     execute(psprintf("ALTER TABLE %s SET SCHEMA %s", sql_name(table),
@@ -125,7 +122,7 @@ void change_query(const Rollup& old, bool is_refreshed, const Definition& defini
   name_columns_as_in_view(old_parts.pending, old);
   const List* indexes = indexes_of(old_parts.stored, old.shape);
   List* policies = NIL;
-  for (const Oid table : {old_parts.stored, old_parts.pending, old_parts.state}) {
+  for (const Oid table : old_parts.tables()) {
     policies = list_concat(policies, take_policies(table));
   }
   if (OidIsValid(old.query)) drop_replaced(relation_address(old.query), action);

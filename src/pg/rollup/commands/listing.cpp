@@ -120,7 +120,7 @@ Report report_on(const Rollup& rollup) {
 
 NullableDatum size_of(const Description& description) {
   int64 bytes = 0;
-  for (const Oid table : {description.stored, description.pending, description.state}) {
+  for (const Oid table : description.tables()) {
     if (OidIsValid(owner_of(table))) {
       bytes += DatumGetInt64(DirectFunctionCall1(pg_total_relation_size, ObjectIdGetDatum(table)));
     }

@@ -20,10 +20,7 @@ constexpr int64 kPollInterval = USECS_PER_MINUTE;
 
 // Then its publisher refreshes it.
 bool is_subscribed(Oid table) {
-  bool found = false;
-  for_each_catalog_row(SubscriptionRelRelationId, SubscriptionRelSrrelidSrsubidIndexId, {table},
-                       [&](HeapTuple /*subscription*/) { found = true; });
-  return found;
+  return has_catalog_row(SubscriptionRelRelationId, SubscriptionRelSrrelidSrsubidIndexId, {table});
 }
 
 }  // namespace

@@ -56,6 +56,15 @@ const char* relation_kind_sql(Oid relation) {
   return get_rel_relkind(relation) == RELKIND_VIEW ? "VIEW" : "TABLE";
 }
 
+// A relation's options as WITH and SET take them, or null if it has none.
+const char* options_sql(Oid relation) {
+  const List* rows = catalog_rows(
+      "SELECT string_agg(format('%I = %L', option_name, option_value), ', ') AS options "
+      "FROM pg_class, pg_options_to_table(reloptions) WHERE oid = $1",
+      {oid_argument(relation)});
+  return static_cast<CatalogRow*>(linitial(rows))->text("options");
+}
+
 }  // namespace
 
 bool has_users(Oid relation) {
@@ -124,7 +133,7 @@ void drop_replaced(const ObjectAddress& object, const char* action) {
               : psprintf("DROP %s %s", relation_kind_sql(id), sql_name(id)));
 }
 
-void copy_grants_and_comments(Oid relation, Oid successor) {
+void copy_grants_comments_and_options(Oid relation, Oid successor) {
   make_private(successor);
   const List* rows = catalog_rows(
       "WITH things AS (SELECT 0 AS number, NULL::name AS name, relacl AS acl FROM pg_class "
@@ -155,6 +164,10 @@ void copy_grants_and_comments(Oid relation, Oid successor) {
     }
     if (!is_done) execute(row->text("statement"));
   }
+  if (const char* options = options_sql(relation)) {
+    execute(psprintf("ALTER %s %s SET (%s)", relation_kind_sql(successor), sql_name(successor),
+                     options));
+  }
 }
 
 const ErrorData* refusal_of(const char* statement) {
@@ -173,14 +186,6 @@ void refuse_for(const char* name, const char* action, const char* reason, const 
   ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
           errmsg("cannot %s because of %s", action, name), errdetail("%s", reason),
           errhint("Drop that object first, and create it again afterwards.%s", other_way));
-}
-
-const char* options_sql(Oid relation) {
-  const List* rows = catalog_rows(
-      "SELECT string_agg(format('%I = %L', option_name, option_value), ', ') AS options "
-      "FROM pg_class, pg_options_to_table(reloptions) WHERE oid = $1",
-      {oid_argument(relation)});
-  return static_cast<CatalogRow*>(linitial(rows))->text("options");
 }
 
 const char* view_statement(Oid view, const char* query) {

@@ -36,7 +36,7 @@ void redefine(const Caller& caller, const char* action);
 void drop_replaced(const ObjectAddress& object, const char* action);
 
 // From one table or view to another, also for the columns that both have.
-void copy_grants_and_comments(Oid relation, Oid successor);
+void copy_grants_comments_and_options(Oid relation, Oid successor);
 
 // Runs a command, and returns the error with which PostgreSQL refused it, or null. Errors that are
 // not the command's fault, such as a lock timeout, are raised.
@@ -47,9 +47,6 @@ const ErrorData* refusal_of(const char* statement);
                              const char* other_way = "");
 
 inline ObjectAddress relation_address(Oid relation) { return {RelationRelationId, relation, 0}; }
-
-// A relation's options as WITH and SET take them, or null if it has none.
-const char* options_sql(Oid relation);
 
 // CREATE OR REPLACE for a view, with the options that it has.
 const char* view_statement(Oid view, const char* query);

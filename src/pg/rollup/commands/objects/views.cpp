@@ -115,10 +115,7 @@ void replace_view(Oid view, const char* query) { execute(view_statement(view, qu
 void hand_over_view(Oid view, Oid successor, const char* action) {
   const List* callers = callers_of(relation_address(view), action);
   foreach_ptr (Caller, caller, callers) require_columns_for(*caller, view, successor, action);
-  copy_grants_and_comments(view, successor);
-  if (const char* options = options_sql(view)) {
-    execute(psprintf("ALTER VIEW %s SET (%s)", sql_name(successor), options));
-  }
+  copy_grants_comments_and_options(view, successor);
   const char* name = get_rel_name(view);
   rename_relation(view, ChooseRelationName(name, nullptr, "old", get_rel_namespace(view), false));
   rename_relation(successor, name);
