@@ -195,7 +195,18 @@ ALTER TABLE r_pending SET (autovacuum_vacuum_threshold = 77);
 GRANT SELECT ON r_stored TO regress_ios WITH GRANT OPTION;
 SET ROLE regress_ios;
 GRANT SELECT ON r_stored TO regress_backup;
+-- On r_pending, the grant to regress_backup comes before the option that it now rests on.
 SET ROLE regress_owner;
+GRANT SELECT ON r_pending TO regress_ios WITH GRANT OPTION;
+GRANT REFERENCES ON r_pending TO regress_ios;
+GRANT SELECT ON r_pending TO regress_web WITH GRANT OPTION;
+SET ROLE regress_ios;
+GRANT SELECT ON r_pending TO regress_backup;
+GRANT SELECT (tenant) ON r_stored TO regress_backup;
+SET ROLE regress_web;
+GRANT SELECT ON r_pending TO regress_ios WITH GRANT OPTION;
+SET ROLE regress_owner;
+REVOKE SELECT ON r_pending FROM regress_ios;
 \set query 'SELECT date_trunc(''day'', ts, ''UTC'') AS day, tenant, sum(seconds) AS seconds, hll_agg(ts)'
 SELECT FROM hll_alter_rollup('r', :'query' || ' AS times FROM e GROUP BY 1, 2', history => false);
 SELECT FROM hll_alter_rollup('r', :'query' || '::hll(12) AS times FROM e GROUP BY 1, 2', history => true), hll_refresh_rollup('r');
@@ -203,6 +214,8 @@ INSERT INTO e SELECT '2020-01-03', tenant, 0 FROM e LIMIT 2;
 TABLE writes;
 SELECT pg_get_viewdef('r') ~ 'uncast', (SELECT count(*) FROM pg_policy JOIN pg_class c ON c.oid = polrelid WHERE relname ~ '^r_' AND relrowsecurity);
 SELECT grantor::regrole FROM pg_class, aclexplode(relacl) WHERE oid = 'r_stored'::regclass AND grantee = 'regress_backup'::regrole;
+SELECT privilege_type FROM pg_class, aclexplode(relacl) WHERE oid = 'r_pending'::regclass AND grantee = 'regress_backup'::regrole;
+SELECT attname, grantor::regrole FROM pg_attribute, aclexplode(attacl) WHERE attrelid = 'r_stored'::regclass;
 SELECT 'autovacuum_vacuum_threshold=77' = ANY (reloptions) FROM pg_class WHERE oid = 'r_pending'::regclass;
 DROP POLICY mine ON r_stored;
 SET ROLE regress_ios;

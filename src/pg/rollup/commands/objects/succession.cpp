@@ -56,6 +56,20 @@ const char* relation_kind_sql(Oid relation) {
   return get_rel_relkind(relation) == RELKIND_VIEW ? "VIEW" : "TABLE";
 }
 
+// Trying would not tell: without the grant option, GRANT may only warn and grant nothing.
+bool can_repeat_grant(const CatalogRow& grant, Oid relation) {
+  const char* right = psprintf("%s WITH GRANT OPTION", grant.text("privilege_type"));
+  return catalog_rows(
+             "SELECT FROM pg_class WHERE oid = $2 AND has_schema_privilege($1, relnamespace, "
+             "'USAGE') "
+             "AND CASE $3 WHEN '' THEN has_table_privilege($1, $2, $4) "
+             "ELSE has_column_privilege($1, $2, $3, $4) END",
+             {oid_argument(grant.oid("grantor")),
+              oid_argument(relation),
+              {TEXTOID, CStringGetTextDatum(grant.text("column_name"))},
+              {TEXTOID, CStringGetTextDatum(right)}}) != NIL;
+}
+
 // A relation's options as WITH and SET take them, or null if it has none.
 const char* options_sql(Oid relation) {
   const List* rows = catalog_rows(
@@ -144,10 +158,11 @@ void copy_grants_comments_and_options(Oid relation, Oid successor) {
       "'(' || quote_ident(name) || ')', $2::regclass, "
       "CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, "
       "CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END) AS statement, grantor, "
-      "number, position FROM things, aclexplode(acl) WITH ORDINALITY "
+      "privilege_type, coalesce(name, '') AS column_name, number, position FROM things, "
+      "aclexplode(acl) WITH ORDINALITY "
       "AS item (grantor, grantee, privilege_type, is_grantable, position) UNION ALL "
       "SELECT format('COMMENT ON %s %s%s IS %L', CASE number WHEN 0 THEN $3 ELSE 'COLUMN' END, "
-      "$2::regclass, '.' || quote_ident(name), description), NULL, number, 0 "
+      "$2::regclass, '.' || quote_ident(name), description), NULL, NULL, NULL, number, 0 "
       "FROM things JOIN pg_description "
       "ON (classoid, objoid, objsubid) = ('pg_class'::regclass, $1, number) "
       "ORDER BY number, position",
@@ -155,14 +170,12 @@ void copy_grants_comments_and_options(Oid relation, Oid successor) {
        oid_argument(successor),
        {TEXTOID, CStringGetTextDatum(relation_kind_sql(successor))}});
   // A grant keeps its grantor, so that REVOKE ... CASCADE still reaches it. One that its grantor
-  // can no longer make, for want of USAGE on the schema, becomes the owner's.
+  // cannot make at this point becomes the owner's.
   foreach_ptr (CatalogRow, row, rows) {
     const Oid grantor = row->oid("grantor");
-    bool is_done = false;
-    if (OidIsValid(grantor) && grantor != GetUserId()) {
-      as_role(grantor, [&] { is_done = refusal_of(row->text("statement")) == nullptr; });
-    }
-    if (!is_done) execute(row->text("statement"));
+    const bool has_other_grantor = OidIsValid(grantor) && grantor != GetUserId();
+    as_role(has_other_grantor && can_repeat_grant(*row, successor) ? grantor : GetUserId(),
+            [&] { execute(row->text("statement")); });
   }
   if (const char* options = options_sql(relation)) {
     execute(psprintf("ALTER %s %s SET (%s)", relation_kind_sql(successor), sql_name(successor),
