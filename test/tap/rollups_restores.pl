@@ -6,7 +6,7 @@ use warnings;
 use HllTest qw(new_node upgraded_node);
 use IPC::Run;
 use PostgreSQL::Test::Utils;
-use Rollups qw(events_sql oracle_sql tables_in $DAILY);
+use Rollups qw(events_sql eventually oracle_sql tables_in $DAILY);
 use Test::More;
 
 my $node = new_node('main', conf => ['shared_buffers = 32MB']);
@@ -199,6 +199,19 @@ subtest 'over the same database' => sub {
 	my $backup = $database->dump_file;
 	$database->run(q{CALL arrive(30, 3, 4); SELECT hll_refresh_rollup('daily')});
 	keeps_working($database->restore($backup, '--clean', '--if-exists'));
+};
+
+subtest 'the worker leaves alone what such a restore has dropped' => sub {
+	my $database = $original->copy('half_cleaned');
+	$database->refresh;
+	my $objects = q{SELECT (SELECT count(*) FROM pg_trigger), (SELECT count(*) FROM pg_statistic_ext)};
+	$database->run('DROP STATISTICS daily_pending_rollup; DROP TRIGGER hll_rollup_change ON daily_stored');
+	my $left = $database->run($objects);
+	$database->run(q{CALL correct('seconds = 2 WHERE day = day(3)')});
+	ok(eventually(sub { $database->run(q{SELECT FROM daily LIMIT 1; SELECT count(*) FROM daily_pending}) == 0 }), 'it refreshes');
+	is($database->run($objects), $left, 'and creates nothing');
+	$database->refresh;
+	isnt($database->run($objects), $left, 'unlike a refresh by hand');
 };
 
 subtest 'pg_upgrade' => sub {

@@ -17,7 +17,6 @@ namespace {
 constexpr const char* kGuardName = "hll_rollup_check_write";
 constexpr const char* kInsertGuard = "hll_rollup_insert";
 constexpr const char* kChangeGuard = "hll_rollup_change";
-constexpr int kGuardsOfTable = 2;
 
 }  // namespace
 
@@ -52,7 +51,7 @@ void Guards::add_those_of(Oid table) {
     firing += int{form.tgenabled == TRIGGER_FIRES_ALWAYS};
     versions += version_of(tuple);
   });
-  are_intact = are_intact && firing >= kGuardsOfTable;
+  are_intact = are_intact && firing >= kOfEachTable;
 }
 
 void install_guards(Oid table) {
@@ -65,7 +64,7 @@ void install_guards(Oid table) {
     const char* name;
     const char* events;
     const char* level;
-  } guards[kGuardsOfTable] = {
+  } guards[Guards::kOfEachTable] = {
       {kInsertGuard, "BEFORE INSERT", "ROW"},
       {kChangeGuard, psprintf("AFTER UPDATE OF %s OR DELETE OR TRUNCATE", columns->data),
        "STATEMENT"}};

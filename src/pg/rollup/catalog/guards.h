@@ -22,6 +22,8 @@ bool has_name_of_guard(const Trigger& trigger);
 
 // The guard triggers of some tables, as the catalog has them now.
 struct Guards {
+  static constexpr int kOfEachTable = 2;
+
   int count = 0;
   bool are_intact = true;  // Each table has both, and they fire in every connection.
   // Of their catalog rows, which change even if a trigger is disabled and enabled again.

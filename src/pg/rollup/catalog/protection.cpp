@@ -36,16 +36,23 @@ bool wants_row_security(const Rollup& rollup) {
                                       : has_row_security(rollup.source) || was_protected(rollup);
 }
 
+// A restore with --clean drops the guards and beacons one by one, and then creates them again. So
+// the worker leaves those that are missing, unless the roll-up is from 3.2 and never had any.
+bool may_create_objects(const Rollup& rollup, bool is_unattended) {
+  return !is_unattended || has_readable_query(rollup);
+}
+
 // What one of the roll-up's tables lacks.
 struct Lacks {
   bool guards;
   bool beacon;
   bool row_security;  // Or it has some that it need not have.
 
-  static Lacks of(Oid table, bool wants_row_security) {
+  static Lacks of(Oid table, bool wants_row_security, bool may_create) {
     Guards guards;
     guards.add_those_of(table);
-    return {!guards.are_intact, !has_beacon(table),
+    return {!guards.are_intact && (may_create || guards.count >= Guards::kOfEachTable),
+            may_create && !has_beacon(table),
             wants_row_security ? !has_row_security(table) : has_mirrored_row_security(table)};
   }
   bool has_any() const { return guards || beacon || row_security; }
@@ -107,30 +114,37 @@ bool has_outdated_protection(const Rollup& rollup) {
     const bool is_protected = wants_row_security(rollup);
     bool lacks = has_readable_query(rollup);
     for (const Oid table : rollup.description.tables()) {
-      lacks = lacks || Lacks::of(table, is_protected).has_any();
+      lacks = lacks || Lacks::of(table, is_protected, false).has_any();
     }
     rollup.has_unprotected_part = lacks && OidIsValid(guard_function());
   }
   return *rollup.has_unprotected_part;
 }
 
-void protect_parts(const Rollup& rollup, bool may_wait) {
-  if (!has_outdated_protection(rollup)) return;
+void protect_parts(const Rollup& rollup, bool is_unattended) {
+  if (!OidIsValid(guard_function())) return;
   const Description& parts = rollup.description;
-  if (has_readable_query(rollup) && try_locking(rollup.query, AccessExclusiveLock, may_wait)) {
-    execute(psprintf("CREATE OR REPLACE VIEW %s AS %s", sql_name(rollup.query),
-                     rollup.definition->view_sql(parts.id, rollup.query)));
-  }
   const bool is_protected = wants_row_security(rollup);
+  const bool may_create = may_create_objects(rollup, is_unattended);
+  bool is_complete = true;
   for (const Oid table : parts.tables()) {
     // Another connection may mend the table until this one has its lock.
-    const Lacks seen = Lacks::of(table, is_protected);
+    const Lacks seen = Lacks::of(table, is_protected, may_create);
+    if (!seen.has_any()) continue;
     const LOCKMODE mode = seen.row_security ? AccessExclusiveLock : ShareRowExclusiveLock;
-    if (!seen.has_any() || !try_locking(table, mode, may_wait) || is_open_here(table)) continue;
-    const Lacks lacks = Lacks::of(table, is_protected);
+    if (!try_locking(table, mode, is_unattended) || is_open_here(table)) {
+      is_complete = false;
+      continue;
+    }
+    const Lacks lacks = Lacks::of(table, is_protected, may_create);
     if (lacks.guards) install_guards(table);
     if (lacks.beacon) install_beacon_on_part(table);
     if (lacks.row_security) mirror_row_security(table, is_protected);
+  }
+  if (is_complete && has_readable_query(rollup) &&
+      try_locking(rollup.query, AccessExclusiveLock, is_unattended)) {
+    execute(psprintf("CREATE OR REPLACE VIEW %s AS %s", sql_name(rollup.query),
+                     rollup.definition->view_sql(parts.id, rollup.query)));
   }
 }
 

@@ -6,10 +6,10 @@
 
 namespace hll::pg {
 
-// A part that is in use is left as it is, after a moment's wait if `may_wait`. This needs SPI, as
-// the owner.
-void protect_parts(const Rollup& rollup, bool may_wait);
-// Whether that has anything to do.
+// A part that is in use is left as it is. The worker waits a moment for it first. This needs SPI,
+// as the owner.
+void protect_parts(const Rollup& rollup, bool is_unattended);
+// Whether that has anything to do for the worker.
 bool has_outdated_protection(const Rollup& rollup);
 
 // Protects the parts at once when a connection that has loaded this library changes a source's

@@ -8,7 +8,7 @@ namespace hll::pg {
 void upgrade_release_3_2_rollup(Oid description) {
   const Rollup* rollup = Rollup::try_open(description);
   if (rollup == nullptr || rollup->fault != nullptr || rollup->guards.count > 0 ||
-      !has_outdated_protection(*rollup)) {
+      !OidIsValid(guard_function())) {
     return;
   }
   lock_out_all_users(*rollup, rollup->source);
