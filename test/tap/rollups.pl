@@ -26,9 +26,13 @@ SQL
 $database->run(<<'SQL');
 CREATE PROCEDURE verify() LANGUAGE plpgsql AS $$
 DECLARE
-  faults text := string_agg(fault || ' ' || left(shown, 40), E'\n') FROM wrong;
+  faults text;
 BEGIN
+  SELECT string_agg(fault || ' ' || left(shown, 40), E'\n') INTO faults FROM wrong;
   IF faults IS NOT NULL THEN RAISE '%', faults; END IF;
+EXCEPTION WHEN serialization_failure THEN
+  -- A slow reader's snapshot can have a new partition that is counted and dropped before it is read.
+  IF SQLERRM !~ 'altered while it was being read' THEN RAISE; END IF;
 END $$;
 CREATE PROCEDURE refresh_all() LANGUAGE sql AS
   $$ SELECT hll_refresh_rollup('daily'), hll_refresh_rollup('systems'), hll_refresh_rollup('present') $$;

@@ -43,6 +43,7 @@ step truncate { TRUNCATE day2; }
 step rewrite { ALTER TABLE events ADD extra float8 DEFAULT random(); }
 step drop { DROP TABLE day2; }
 step attach { CALL arrive(4, 'loaded'); ALTER TABLE events ATTACH PARTITION loaded FOR VALUES FROM (day(4)) TO (day(5)); }
+step drop_attached { DROP TABLE loaded; }
 step unseen { ALTER TABLE day2 DISABLE TRIGGER USER; CALL arrive(2); }
 step replace { CREATE OR REPLACE FUNCTION label(os text) RETURNS text LANGUAGE sql IMMUTABLE AS 'SELECT upper(os)'; }
 step create { SELECT hll_create_rollup('second', query_over('events')); }
@@ -59,6 +60,9 @@ permutation doubt unlocked attach refresh verify commit verify
 permutation unlocked unseen refresh verify commit verify
 permutation unlocked replace refresh verify commit verify
 permutation unlocked create verify_second commit verify_second
+
+# The snapshot has the new partition, but neither its history nor, by now, its rows.
+permutation attach unlocked refresh drop_attached verify commit verify
 
 # One plan serves whether the groups are stored, pending or in doubt.
 permutation refresh execute change execute refresh execute attach execute unseen execute refresh truncate execute

@@ -72,8 +72,10 @@ class Reading {
         if (result == nullptr || !DatumGetBool(row.values[rollup_.shape.width() + kShown])) return;
         tuplestore_putvalues(result->setResult, result->setDesc, row.values, row.nulls);
       });
+      if (rollup_.options().keeps_history && survey.has_lost_new_leaf()) reject_altered_source();
       if (is_settled_) {
-        require_same(settlement.replaced());
+        // The snapshot is the same, but it does not hide a partition that has just been attached.
+        if (!settlement.replaced().equals(replaced_)) reject_altered_source();
         return;
       }
       in_context(query_, [&] { replaced_ = settlement.replaced().copy(); });
@@ -130,9 +132,7 @@ class Reading {
             errhint("The transaction might succeed if retried."));
   }
 
-  // The snapshot is the same, but it does not hide a partition that has just been attached.
-  void require_same(const Places& replaced) const {
-    if (replaced.equals(replaced_)) return;
+  [[noreturn]] void reject_altered_source() const {
     ereport(
         ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
         errmsg("the source of roll-up \"%s\" was altered while it was being read", rollup_.name),

@@ -21,6 +21,15 @@ namespace {
 
 void* as_list_item(int64 stamp) { return DatumGetPointer(Int64GetDatum(stamp)); }
 
+// Unlike GetLatestSnapshot(), the catalog's snapshot may be taken while workers run.
+const List* latest_leaves_of(const Rollup& rollup) {
+  InvalidateCatalogSnapshot();
+  PushActiveSnapshot(GetCatalogSnapshot(RelationRelationId));
+  const List* latest = leaves_of(rollup, GetActiveSnapshot());
+  PopActiveSnapshot();
+  return latest;
+}
+
 bool has_bounded_voucher(const List* vouchers) {
   foreach_ptr (Voucher, voucher, vouchers) {
     if (!voucher->bounds.is_all()) return true;
@@ -104,16 +113,24 @@ bool Survey::is_source_unchanged() const {
   AcceptInvalidationMessages();
   const Rollup& current = Rollup::open(rollup_.description.id);
   if (current.meaning != rollup_.meaning) return false;
-  // Unlike GetLatestSnapshot(), this may be called while workers run.
-  InvalidateCatalogSnapshot();
-  PushActiveSnapshot(GetCatalogSnapshot(RelationRelationId));
-  const List* latest = leaves_of(current, GetActiveSnapshot());
-  PopActiveSnapshot();
+  const List* latest = latest_leaves_of(current);
   foreach_ptr (Leaf, leaf, latest) {
     const SurveyedLeaf* surveyed = find_leaf(leaf->id);
     if (surveyed == nullptr || surveyed->leaf.stamp != leaf->stamp) return false;
   }
   return list_length(latest) == list_length(leaves);
+}
+
+bool Survey::has_lost_new_leaf() const {
+  int missing = 0;
+  foreach_ptr (SurveyedLeaf, each, leaves) missing += int{each->is_known_newcomer};
+  if (missing == 0) return false;
+  foreach_ptr (Leaf, leaf, latest_leaves_of(rollup_)) {
+    const SurveyedLeaf* surveyed = find_leaf(leaf->id);
+    missing -= int{surveyed != nullptr && surveyed->is_known_newcomer &&
+                   surveyed->leaf.file == leaf->file};
+  }
+  return missing > 0;
 }
 
 bool has_newer_groups(const Rollup& rollup) {

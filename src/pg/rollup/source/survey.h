@@ -54,6 +54,9 @@ class Survey {
   // A snapshot does not hide TRUNCATE, a rewrite, ATTACH or a new body of a function. If any has
   // come since, what the table shows and what this has found do not belong together.
   bool is_source_unchanged() const;
+  // Whether a leaf that no refresh had counted has been dropped, detached or emptied since. Its
+  // rows are then neither in the table nor in the history that the snapshot shows.
+  bool has_lost_new_leaf() const;
   // The OIDs of the leaves that had left the source by the last refresh, are still away,
   // and have pending rows. A writer can finish after DETACH CONCURRENTLY has begun.
   List* departed_leaves() const;
