@@ -214,6 +214,7 @@ tap_on() (
     rm -rf build/tap-logs
     cp -R "$TESTLOGDIR" build/tap-logs
     grep -rh '^TRAP' build/tap-logs >&2 || true
+    grep -h -A8 -E 'not ok|: error: ' build/tap-logs/regress_log_* | cut -c-300 | head -60 >&2 || true
     die "TAP tests failed; their logs are in build/tap-logs"
   fi
 )
