@@ -208,15 +208,22 @@ SELECT refusal_of(format('SELECT hll_create_rollup(%L, %L)', 'bad', query)) FROM
   'SELECT day, sum(n) FROM days_stored GROUP BY 1', 'SELECT day, sum(n) FROM days GROUP BY 1 HAVING sum(n) > 1']) query;
 SELECT hint_of($$SELECT hll_create_rollup('bad', 'SELECT date_trunc(''month'', day), sum(n) FROM days GROUP BY 1')$$);
 
--- Expiry drops whole periods for good, and a late event brings none back.
+-- Expiry drops whole periods, and a late event brings none back.
 SELECT hll_alter_rollup('r', expire => now() - '2020-02-02 06:30'), hll_refresh_rollup('r') >= 0;
 \set hours 'SELECT date_trunc(''hour'', ts), os, count(*), sum(amount), hll_agg(who) FROM log WHERE ts >= ''2020-02-02 06:00'' OR ts IS NULL GROUP BY 1, 2'
 CALL arrive('2020-02-01');
 CALL arrive(NULL);
 SELECT differences('r', :'hours');
-SELECT hll_alter_rollup('r', reset => '{expire}'), hll_rebuild_rollup('r') > 0, differences('r', :'hours');
+SELECT hll_rebuild_rollup('r', keep_history => true) > 0, differences('r', :'hours');
 SELECT hll_alter_rollup('r', query), differences('r', :'hours') FROM hll_rollups() WHERE rollup = 'r'::regclass;
 SELECT hll_create_rollup('late', 'SELECT hour, sum(n) AS n FROM r GROUP BY 1');
+-- A longer one brings back what the table still has, at once.
+\set hours 'SELECT date_trunc(''hour'', ts), os, count(*), sum(amount), hll_agg(who) FROM (SELECT * FROM log WHERE ts >= ''2020-02-02 06:00'' OR ts IS NULL UNION ALL SELECT * FROM e WHERE ts < ''2020-02-02 06:00'' AND ts >= ''%s'') kept GROUP BY 1, 2'
+SELECT hll_alter_rollup('r', expire => now() - '2020-02-01 03:30');
+SELECT count(*) > 0 FROM r WHERE hour < '2020-02-02 06:00';
+SELECT differences('r', format(:'hours', '2020-02-01 03:00'));
+SELECT hll_alter_rollup('r', reset => '{expire}');
+SELECT differences('r', format(:'hours', '-infinity'));
 SELECT refusal_of($$SELECT hll_alter_rollup('r', expire => '-1 day')$$);
 SELECT refusal_of($$SELECT hll_create_rollup('bad', 'SELECT os, count(*) FROM e GROUP BY 1', expire => '1 day')$$);
 SELECT hll_drop_rollup('r');

@@ -40,7 +40,7 @@ BEGIN
 END $$;
 \set outcome 'SELECT * FROM outcome();'
 
--- Retention of each kind keeps all three days, and a DELETE needs no recount.
+-- Retention of each kind keeps all three days.
 CALL afresh();
 DELETE FROM e WHERE id < 25;
 :outcome
@@ -52,13 +52,13 @@ DROP TABLE first;
 SELECT history_until, pending_events, last_refresh > now() - interval '1 hour' AS refreshed, bytes > 0 AS sized, problem
   FROM hll_rollups();
 
--- A reload that is truncated again is not counted twice: the second day is left out, with a warning.
+-- A reload that is truncated again is not counted twice: 10 10 10, with a warning.
 CALL afresh();
 TRUNCATE rest;
 INSERT INTO e SELECT * FROM arrivals WHERE id BETWEEN 20 AND 29;
 TRUNCATE rest;
 :outcome
--- A partition that comes back with more rows than it left with is ambiguous, though the month's history is larger.
+-- A partition that comes back with more rows than it left with is ambiguous, though the month's history is larger: 20 10.
 CALL afresh(unit => 'month');
 DELETE FROM rest WHERE id < 30;
 ALTER TABLE e DETACH PARTITION first;
@@ -100,7 +100,7 @@ INSERT INTO e SELECT * FROM arrivals WHERE id < 20;
 CALL restore();
 :outcome
 
--- Rows that are put back, also beside others and into a new partition, change nothing: 10 11 10.
+-- Rows that are put back, also beside later ones and into a new partition, change nothing: 10 11 10.
 CALL afresh(', follow => ''0''');
 BEGIN;
 CREATE TEMP TABLE parked (LIKE e) ON COMMIT DROP;
@@ -109,8 +109,13 @@ CREATE TABLE second PARTITION OF e FOR VALUES FROM ('2020-01-02') TO ('2020-01-0
 SAVEPOINT undone;
 INSERT INTO e TABLE parked;
 ROLLBACK TO undone;
-INSERT INTO e SELECT * FROM parked WHERE id <> 21 UNION ALL VALUES (99, '2020-01-02 01:00'::timestamptz, 1, 1);
+INSERT INTO e SELECT * FROM parked UNION ALL VALUES (99, '2020-01-02 11:00'::timestamptz, 1, 1);
 COMMIT;
+:outcome
+-- Other rows in their place are added, and the day is ambiguous: 10 22 10. As a reload they leave 10 11 10.
+WITH gone AS (DELETE FROM second RETURNING *) INSERT INTO e SELECT id + 100, ts, side, amount FROM gone;
+:outcome
+SELECT hll_rebuild_rollup('r', reloaded => true);
 :outcome
 -- So do rows that come back in an attached partition: 10 10 10.
 CALL afresh(', follow => ''0''');
@@ -152,27 +157,88 @@ DROP TABLE first;
 DELETE FROM e WHERE id < 25;
 :outcome
 
--- Fewer than half as many later rows are late events, also across refreshes: 14 10 10.
+-- A part of a day is loaded again. The view shows all but those arrivals: 10 10 10, ambiguous.
 CALL afresh();
 DELETE FROM first;
 INSERT INTO e SELECT id + 100, ts, side, 2 FROM arrivals WHERE id IN (10, 11);
 SELECT hll_refresh_rollup('r');
 INSERT INTO e SELECT id + 100, ts, side, 2 FROM arrivals WHERE id IN (12, 13);
 :outcome
--- The fifth makes it a reload. The table's rows alone are shown: 5 10 10.
-INSERT INTO e SELECT id + 100, ts, side, 2 FROM arrivals WHERE id = 14;
+-- Once a group has got back as many as it lost, it shows those in place of its history. The amount is 5 * 2 + 5.
+INSERT INTO e SELECT id + 100, ts, side, 2 FROM arrivals WHERE id IN (14, 16, 18);
 \set VERBOSITY default
 SELECT sum(n) FROM r;
 \set VERBOSITY terse
 :outcome
+-- Later retention keeps both readings.
+DELETE FROM first WHERE id < 115;
+:outcome
 SELECT hll_rebuild_rollup('r');
 SELECT hll_rebuild_rollup('r', $$day > '2020-01-01'$$) AS elsewhere;
--- Both versions were kept: 15 10 10, or 5 10 10.
+-- The first day then has 17 events, 10, or the table's 2.
+\set first_day 'SELECT hll_rebuild_rollup(''r'', $$day = ''2020-01-01''$$,'
 BEGIN;
-SELECT hll_rebuild_rollup('r', $$day = '2020-01-01'$$, keep_history => true);
+:first_day keep_history => true);
 :outcome
 ROLLBACK;
-SELECT hll_rebuild_rollup('r', $$day = '2020-01-01'$$, allow_fewer => true);
+BEGIN;
+:first_day reloaded => true);
+:outcome
+ROLLBACK;
+:first_day allow_fewer => true);
+:outcome
+-- Settling one group leaves the other as it is: 12, and ambiguous.
+CALL afresh();
+DELETE FROM first;
+INSERT INTO e SELECT id + 100, ts, side, 2 FROM arrivals WHERE id < 14;
+SELECT hll_rebuild_rollup('r', 'side = 0', keep_history => true);
+:outcome
+
+-- Arrivals below 1% of their period are late events: 411 10 10. That is judged afresh, so a correction
+-- that shrinks the period makes it ambiguous: 10 10 10.
+CALL afresh();
+INSERT INTO e SELECT 1000 + i, '2020-01-01 23:00', 0, 1 FROM generate_series(1, 400) i;
+DELETE FROM e WHERE id < 20;
+INSERT INTO e VALUES (99, '2020-01-01 05:00', 1, 1);
+:outcome
+BEGIN;
+SELECT hll_follow_deletes();
+DELETE FROM e WHERE id > 1000;
+COMMIT;
+:outcome
+-- One statement brings one such event and many later ones. Only that one counts: 411 10 10.
+CALL afresh();
+DELETE FROM e WHERE id < 20;
+INSERT INTO e SELECT 1000 + i, timestamptz '2020-01-01 05:00' + sign(i) * interval '12 hours', 0, 1 FROM generate_series(0, 400) i;
+:outcome
+
+-- Rows that a transaction moves are updated, in either order, also with another key or fewer rows: 10 10 10, and 10 6 10.
+CALL afresh();
+BEGIN;
+INSERT INTO e SELECT id + 100, ts, 2, 2 FROM e;
+DELETE FROM e WHERE id < 100;
+COMMIT;
+:outcome
+BEGIN;
+DELETE FROM e WHERE ts::date = '2020-01-02';
+INSERT INTO e SELECT id, ts, side, 3 FROM arrivals WHERE id BETWEEN 20 AND 25;
+COMMIT;
+:outcome
+-- The new rows may go on past the old ones. Then the first day has 12.
+BEGIN;
+INSERT INTO e SELECT 200 + i, timestamptz '2020-01-01' + i * interval '1 hour', 0, 1 FROM generate_series(0, 11) i;
+DELETE FROM first WHERE id < 200;
+COMMIT;
+:outcome
+SELECT hll_rebuild_rollup('r') AS without_history;
+-- In a month that is judged for each day, so retention of the first is not taken for an update: 20 10.
+CALL afresh(unit => 'month');
+WITH gone AS (DELETE FROM e WHERE id < 30 RETURNING *) INSERT INTO e SELECT id + 100, ts, side, 2 FROM gone WHERE id >= 20;
+:outcome
+-- An UPDATE that moves rows to the times of history shows, also across partitions: 15 5 10.
+CALL afresh();
+DELETE FROM first;
+UPDATE e SET ts = ts - interval '1 day' WHERE id BETWEEN 20 AND 24;
 :outcome
 
 -- Later rows at other times are no reload: 20 10 10.
@@ -180,18 +246,44 @@ CALL afresh();
 DELETE FROM first;
 INSERT INTO e SELECT id + 100, ts + '10 hours', side, 1 FROM arrivals WHERE id < 20;
 :outcome
--- After TRUNCATE, the old days are ambiguous. Today is within follow, and is taken as reloaded.
-CALL afresh(', follow => ''3 days''');
+-- If all has come back, the history is dropped, and the new amounts show.
+CALL afresh();
 TRUNCATE e;
 INSERT INTO e SELECT id, ts, side, 2 FROM arrivals;
 :outcome
+SELECT hll_rebuild_rollup('r') AS without_history;
+-- With other ids, the old days are ambiguous. Today is within follow, and is taken as reloaded.
+CALL afresh(', follow => ''3 days''');
+TRUNCATE e;
+INSERT INTO e SELECT id + 100, ts, side, 2 FROM arrivals;
+:outcome
 SELECT hll_rebuild_rollup('r', keep_history => true);
+:outcome
+-- Within follow, only a group that gets its rows back loses its history. Today has 5 and 5, and then 8 more.
+CALL afresh(', follow => ''3 days''');
+TRUNCATE rest;
+INSERT INTO e SELECT id + 100, ts, side, 2 FROM arrivals WHERE id >= 30 AND side = 0;
+:outcome
+INSERT INTO e SELECT id + 200, ts, 7, 1 FROM arrivals WHERE id > 31;
 :outcome
 -- In a staging table they are new: 20 20 20.
 CALL afresh(', follow => ''0''');
 TRUNCATE e;
 INSERT INTO e SELECT id + 100, ts, side, 1 FROM arrivals;
 :outcome
+-- But a partition or table that takes the place of one with the same rows is not: 10 10 10.
+CALL afresh(', follow => ''0''');
+BEGIN;
+CREATE TABLE twin AS TABLE first;
+DROP TABLE first;
+ALTER TABLE e ATTACH PARTITION twin FOR VALUES FROM ('2020-01-01') TO ('2020-01-02');
+COMMIT;
+:outcome
+CREATE TABLE successor AS TABLE e;
+TRUNCATE e;
+SELECT hll_alter_rollup(rollup, replace(query, 'kept.e ', 'kept.successor ')) FROM hll_rollups();
+:outcome
+SELECT hll_rebuild_rollup('r') AS without_history;
 -- A dropped day that is loaded into the default partition, or comes as another partition.
 CALL afresh();
 DROP TABLE first;
@@ -201,6 +293,48 @@ CALL afresh();
 DROP TABLE first;
 CREATE TABLE first AS SELECT id, ts, side, 2 AS amount FROM arrivals WHERE id < 20;
 ALTER TABLE e ATTACH PARTITION first FOR VALUES FROM ('2020-01-01') TO ('2020-01-02');
+:outcome
+
+-- A partition is rewritten while it is detached, in a month that has other history: 20 10, ambiguous.
+CALL afresh(', follow => ''0''', 'month');
+DELETE FROM rest WHERE id < 30;
+ALTER TABLE e DETACH PARTITION first;
+SELECT hll_refresh_rollup('r');
+VACUUM FULL first;
+ALTER TABLE e ATTACH PARTITION first FOR VALUES FROM ('2020-01-01') TO ('2020-01-02');
+:outcome
+-- VACUUM FULL of the roll-up's own tables is no restore: 13 10 10.
+CALL afresh();
+VACUUM FULL r_state, r_stored, r_pending;
+INSERT INTO e SELECT 100 + i, '2020-01-01 23:00', 1, 1 FROM generate_series(1, 3) i;
+DROP TABLE first;
+:outcome
+
+-- Without a time key any arrival may be a reload, and nothing is dropped: 30, with a warning.
+CREATE TABLE plain AS TABLE arrivals;
+SELECT hll_create_rollup('sides', 'SELECT side, count(*) AS n, hll_agg(id) AS ids FROM plain GROUP BY 1');
+WITH gone AS (DELETE FROM plain RETURNING *) INSERT INTO plain TABLE gone;
+SELECT sum(n) AS after_putting_back FROM sides;
+BEGIN;
+TRUNCATE plain;
+INSERT INTO plain TABLE arrivals;
+COMMIT;
+\set VERBOSITY default
+SELECT sum(n) FROM sides;
+\set VERBOSITY terse
+-- Each of the two options settles that: 30, or 60.
+BEGIN;
+SELECT hll_alter_rollup('sides', history => false);
+SELECT sum(n) FROM sides;
+ROLLBACK;
+SELECT hll_alter_rollup('sides', follow => '0');
+SELECT sum(n) FROM sides;
+SELECT hll_drop_rollup('sides');
+-- Events whose time is NULL are never a reload: 10 10 10 2.
+CALL afresh();
+INSERT INTO e VALUES (98, NULL, 0, 1);
+DELETE FROM e WHERE ts IS NULL;
+INSERT INTO e VALUES (99, NULL, 0, 1);
 :outcome
 
 -- New rows in the same month do not hide the loss of a partition: 30 10.
@@ -222,7 +356,7 @@ INSERT INTO e VALUES (99, current_date, 0, 1);
 :outcome
 SELECT side, n FROM r WHERE day = '2020-01-01' ORDER BY 1;
 SELECT problem FROM hll_rollups();
--- One group shrinks and another grows by more: that is ambiguous.
+-- One group shrinks and another grows by more. The table's rows may be updates, so that is ambiguous: 12 10 11.
 DELETE FROM e WHERE id = 16;
 INSERT INTO e VALUES (97, '2020-01-01 20:00', 1, 1), (98, '2020-01-01 20:00', 1, 1);
 :outcome
@@ -250,6 +384,8 @@ SELECT follow, history, row_security, query FROM hll_rollups();
 SELECT error_of(statement) FROM unnest(ARRAY[
   $$SELECT hll_alter_rollup('r', follow => '-1 day')$$, $$SELECT hll_alter_rollup('r', reset => '{fill}')$$,
   $$SELECT hll_alter_rollup('r', history => true, reset => '{history}')$$,
+  $$SELECT hll_alter_rollup('r', expire => '13 m')$$, $$SELECT hll_alter_rollup('r', expire => '23:59')$$,
+  $$SELECT hll_alter_rollup('r', expire => '1 week', follow => '8 days')$$, $$SELECT hll_alter_rollup('r', expire => '1 day')$$,
   $$SELECT hll_rebuild_rollup('r', allow_fewer => true, keep_history => true)$$,
   $$SELECT hll_create_rollup('timeless', 'SELECT extract(hour FROM ts AT TIME ZONE ''UTC''), count(*) FROM e GROUP BY 1', follow => '1 day')$$]) statement;
 

@@ -34,7 +34,8 @@ ifeq ($(VARIANT),plain)
   CORE = $(patsubst %.cpp,$(OUT)/%.o,$(wildcard src/core/*/*.cpp test/support/*.cpp))
 endif
 
-$(OUT)/unit: $(call objects,test/unit/*.cpp) $(CORE) $(filter %.o,$(GTEST))
+# The rules of history belong to roll-ups, but use nothing of PostgreSQL.
+$(OUT)/unit: $(call objects,test/unit/*.cpp src/pg/rollup/count/rules/*.cpp) $(CORE) $(filter %.o,$(GTEST))
 	$(CXX) $(FLAGS) -o $@ $^ $(filter -l%,$(GTEST)) -pthread
 $(OUT)/kernels: $(OUT)/tools/bench/kernels.o $(CORE)
 	$(CXX) $(FLAGS) -o $@ $^ -lbenchmark -pthread
@@ -54,4 +55,4 @@ $(OUT)/gtest%.o: $(GTEST_SOURCE)/src/gtest%.cc
 	$(CXX) $(FLAGS) -I$(GTEST_SOURCE) -c -o $@ $<
 
 .SECONDARY:
--include $(wildcard $(OUT)/*/*.d $(OUT)/*/*/*.d $(OUT)/*/*/*/*.d)
+-include $(wildcard $(OUT)/*/*.d $(OUT)/*/*/*.d $(OUT)/*/*/*/*.d $(OUT)/*/*/*/*/*.d)

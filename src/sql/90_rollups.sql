@@ -31,9 +31,9 @@ COMMENT ON FUNCTION hll_drop_rollup(regclass, boolean) IS 'drop a roll-up and it
 
 CREATE FUNCTION hll_rebuild_rollup(
   rollup regclass, condition text DEFAULT NULL, allow_fewer boolean DEFAULT false,
-  keep_history boolean DEFAULT false) RETURNS bigint
+  keep_history boolean DEFAULT false, reloaded boolean DEFAULT false) RETURNS bigint
   LANGUAGE c VOLATILE AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION hll_rebuild_rollup(regclass, text, boolean, boolean) IS
+COMMENT ON FUNCTION hll_rebuild_rollup(regclass, text, boolean, boolean, boolean) IS
   'count the matching groups of a roll-up again from its source';
 
 CREATE FUNCTION hll_follow_deletes() RETURNS void LANGUAGE c VOLATILE AS 'MODULE_PATHNAME';

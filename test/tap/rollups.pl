@@ -19,7 +19,7 @@ my $database = Rollups->create($node, 'busy');
 my $by_os = 'SELECT os, count(*) AS plays, sum(seconds) AS seconds, avg(user_id) FROM events GROUP BY 1';
 my %truths = (daily => $DAILY =~ s/events/log/r, systems => $by_os =~ s/events/log/r);
 $database->run('CREATE EXTENSION hll;' . events_sql() . <<"SQL" . oracle_sql(%truths));
-SELECT hll_create_rollup('daily', '$DAILY', follow => '0'), hll_create_rollup('systems', '$by_os'),
+SELECT hll_create_rollup('daily', '$DAILY', follow => '0'), hll_create_rollup('systems', '$by_os', follow => '0'),
        hll_create_rollup('present', '$DAILY', history => false);
 CREATE SEQUENCE new_days START 10;
 SQL
@@ -182,14 +182,16 @@ subtest 'a crash in mid-refresh' => sub {
 
 subtest 'prepared transactions' => sub {
 	$database->run('CALL arrive(60, 1, 6)');
-	$database->run("BEGIN; @{[ $changes =~ s/:half/0/gr ]} PREPARE TRANSACTION 'kept'");
+	# Without a time key, inserting and deleting in one transaction could be a move.
+	$database->run("BEGIN; CALL arrive(30, 1, 6); PREPARE TRANSACTION 'added'");
+	$database->run("BEGIN; @{[ $changes =~ s/:half/0/gr =~ s/CALL arrive.*//r ]} PREPARE TRANSACTION 'kept'");
 	$database->run("BEGIN; @{[ $changes =~ s/:half/1/gr ]} PREPARE TRANSACTION 'undone'");
 	is($database->attempt("$impatient CALL refresh_all(); SELECT FROM hll_rebuild_rollup('present'); CALL verify()"), '', 'writers hold up no upkeep');
 	$database->run(q{CALL arrive(30, 1, 6); BEGIN; CALL refresh_all(); PREPARE TRANSACTION 'refresh'});
 	$node->stop('immediate');
 	$node->start;
 	all_agree($database, 'while they wait, after a crash');
-	for my $end (q{COMMIT PREPARED 'kept'}, q{ROLLBACK PREPARED 'undone'}, q{COMMIT PREPARED 'refresh'})
+	for my $end (q{COMMIT PREPARED 'kept'}, q{COMMIT PREPARED 'added'}, q{ROLLBACK PREPARED 'undone'}, q{COMMIT PREPARED 'refresh'})
 	{
 		$database->run($end);
 		all_agree($database, $end);

@@ -72,13 +72,7 @@ $to->agrees_across_refresh('and its events are history');
 $to->as_superuser(q{SELECT pglogical.alter_subscription_resynchronize_table('feed', 'day3')});
 catch_up();
 is($to->run('SELECT count(*) FROM day3'), 901, 'a table is copied again');
-like($to->attempt('TABLE wrong'), qr/\AWARNING: .* is ambiguous where day = '2020-01-03'$/m, 'it is counted once, with a warning');
-$to->run(q{SELECT hll_rebuild_rollup('daily', 'day = day(3)', allow_fewer => true)});
-$to->agrees('which a rebuild settles');
-
-$to->run(q{SELECT hll_alter_rollup('daily', follow => '900 years')});
-$to->as_superuser(q{SELECT pglogical.alter_subscription_resynchronize_table('feed', 'later')});
-catch_up();
-$to->agrees_across_refresh('within follow, it needs none');
+$to->agrees_across_refresh('it is counted once');
+is($to->attempt(q{SELECT hll_rebuild_rollup('daily', 'day = day(3)')}), 901, 'and leaves no history');
 
 done_testing();

@@ -23,8 +23,8 @@ CREATE TABLE odd_clicks PARTITION OF clicks FOR VALUES WITH (MODULUS 2, REMAINDE
 CREATE PROCEDURE click(count int) LANGUAGE sql AS \$\$
   WITH new AS (INSERT INTO clicks_log SELECT (enum_range(NULL::kind))[1 + i % 4], nextval('ids') FROM generate_series(1, count) i RETURNING *)
   INSERT INTO clicks TABLE new \$\$;
-SELECT hll_create_rollup('daily', '$DAILY'), hll_create_rollup('systems', '$by_os'),
-       hll_create_rollup('kinds', '@{[ sprintf $by_kind, 'clicks' ]}');
+SELECT hll_create_rollup('daily', '$DAILY'), hll_create_rollup('systems', '$by_os', follow => '0'),
+       hll_create_rollup('kinds', '@{[ sprintf $by_kind, 'clicks' ]}', follow => '0');
 GRANT SELECT ON daily TO reader;
 SQL
   . oracle_sql(daily => $DAILY =~ s/events/log/r, systems => $by_os =~ s/events/log/r, kinds => sprintf $by_kind, 'clicks_log');

@@ -267,8 +267,8 @@ subtest 'expiry' => sub {
 	is($database->run(<<'SQL'), 2, 'two groups are stored');
 CREATE TABLE ticks (ts timestamptz);
 BEGIN;
-INSERT INTO ticks VALUES (clock_timestamp() + '1 s'), (now() + '1 day');
-SELECT FROM hll_create_rollup('recent', $$SELECT date_trunc('second', ts, 'UTC'), count(*) FROM ticks GROUP BY 1$$, expire => '0.1 s');
+INSERT INTO ticks VALUES (clock_timestamp() + '0.2 s'), (now() + '1 day');
+SELECT FROM hll_create_rollup('recent', $$SELECT date_trunc('second', ts, 'UTC'), count(*) FROM ticks GROUP BY 1$$, expire => '1 s');
 SELECT count(*) FROM recent_stored;
 COMMIT;
 SQL

@@ -22,6 +22,19 @@ DELETE FROM day2 WHERE id % 2 = 0;
 CREATE INDEX by_plays ON daily_stored (plays);
 CREATE FUNCTION tidy() RETURNS bigint LANGUAGE sql BEGIN ATOMIC SELECT hll_refresh_rollup('daily'); END;
 
+-- In `doubted`, day 1 is ambiguous, day 2 has a late event, and day 3's rows have been put back.
+-- `staged` has no time key. Its rows have been truncated, and others have come.
+CREATE TABLE reloads AS SELECT day(1 + i % 3), i AS who FROM generate_series(1, 3000) i;
+CREATE TABLE staging AS SELECT 1 AS k, generate_series(1, 50) AS who;
+SELECT hll_create_rollup('doubted', 'SELECT day, count(*) AS n, hll_agg(who) FROM reloads GROUP BY 1', expire => '100 years'),
+       hll_create_rollup('staged', 'SELECT k, count(*) AS n FROM staging GROUP BY 1');
+DELETE FROM reloads WHERE day < day(3);
+INSERT INTO reloads SELECT day(1), generate_series(3, 1800, 3) UNION ALL SELECT day(2), 5000;
+TRUNCATE staging;
+SELECT hll_refresh_rollup('doubted'), hll_refresh_rollup('staged');
+WITH gone AS (DELETE FROM reloads WHERE day = day(3) RETURNING *) INSERT INTO reloads TABLE gone;
+INSERT INTO staging SELECT 1, generate_series(1, 50);
+
 CREATE TABLE secrets AS TABLE log;
 ALTER TABLE secrets ENABLE ROW LEVEL SECURITY;
 CREATE POLICY ios ON secrets USING (os = 'ios');
@@ -47,9 +60,15 @@ sub is_upgraded
 {
 	my ($database) = @_;
 	has_right_total($database, 'a damaged group changes no query on the source');
+	my $days = q{SELECT string_agg(n::text, ' ' ORDER BY day) FROM doubted};
+	like($database->attempt($days), qr/\A600 1001 1000\nWARNING: .* is ambiguous where day = '2020-01-01'\n/, 'an ambiguous period stays so');
+	is($database->attempt(qq{SELECT FROM hll_rebuild_rollup('doubted', keep_history => true); $days}), '1600 1001 1000', 'and has both readings');
+	is($database->attempt(q{INSERT INTO staging SELECT 1, generate_series(1, 50); SELECT n FROM staged;
+		SELECT rollup, follow, expire FROM hll_rollups() WHERE rollup::text IN ('staged', 'doubted') ORDER BY 2}),
+		"150\nstaged|00:00:00|\ndoubted||100 years", 'one without a time key goes on adding new rows, and the options stay');
 	$database->agrees_across_refresh('all history is there, and the damage is gone');
 	is($database->run(q{SELECT string_agg(rollup || ' ' || status, ', ' ORDER BY rollup::text) FROM hll_rollups()}),
-		'closed detached, daily current, hidden current', 'none is outdated');
+		'closed detached, daily current, doubted current, hidden current, staged current', 'none is outdated');
 	like($database->run("SELECT FROM hll_count(NULL); EXPLAIN $total"), qr/Rows From Roll-up: [1-9]/, 'it answers queries');
 	like($database->attempt($damage, $_), qr/cannot change table/, "the $_ cannot change its tables") for qw(owner reader);
 	like($database->attempt("COPY $_ (os) TO STDOUT", 'reader'), qr/\AERROR: +permission denied/, "$_ is closed")
@@ -66,6 +85,11 @@ sub is_updated_in
 	$database->run("$quietly CALL arrive(90, 2, 3); CALL correct('user_id = 0 WHERE day = day(3) AND id % 9 = 0')");
 	has_right_total($database, 'reads and writes work before the update');
 	is($database->run("$quietly SELECT sum(plays) FROM daily"), 40690, 'and the view has all events');
+	$database->run(<<"SQL");
+$quietly BEGIN; CREATE TEMP TABLE parked AS TABLE day3; DELETE FROM day3; INSERT INTO events TABLE parked; COMMIT;
+SQL
+	is($database->attempt("$quietly SELECT sum(plays) FROM daily; SELECT n FROM staged"), "40690\n100", 'also after a move');
+	is($database->attempt("$quietly SELECT hll_rebuild_rollup('staged', keep_history => true); SELECT n FROM staged"), "50\n100", 'a rebuild works');
 	is($database->run("$quietly SELECT status FROM hll_rollups() WHERE rollup = 'daily'::regclass"), 'outdated', 'it asks for the update');
 
 	$database->as_superuser($revoke);
@@ -94,9 +118,11 @@ subtest 'from a dump, refreshed by hand' => sub {
 
 subtest 'from a dump, by the worker' => sub {
 	my $database = Rollups->create(fresh_node(), 'by_worker')->restore($dump);
-	ok(eventually(sub { $database->run(q{SELECT count(*) FROM hll_rollups() WHERE status = 'current'}) == 2 }), 'reading is enough');
+	ok(eventually(sub { $database->run(q{SELECT count(*) FROM hll_rollups() WHERE status = 'current'}) == 3 }), 'reading is enough');
 	like($database->attempt($damage), qr/cannot change table/, 'its tables are guarded');
 	$database->agrees('it is right');
+	is($database->run(q{SELECT count(*) FROM pg_attribute WHERE attname = 'hll_checksum' AND attrelid::regclass::text ~ '^(daily|doubted|staged)_'}),
+		6, 'and its tables have the new columns');
 };
 
 done_testing();

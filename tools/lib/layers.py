@@ -32,6 +32,7 @@ LAYERS = [
     "pg/rollup/catalog",
     "pg/rollup/source",
     "pg/rollup/capture",
+    "pg/rollup/count/rules",
     "pg/rollup/count",
     "pg/rollup/refresh",
     "pg/rollup/read",

@@ -9,6 +9,7 @@
 #include "pg/routing/coverage.h"
 #include "pg/routing/estimate.h"
 #include "pg/routing/reads.h"
+#include "pg/support/sorted_lists.h"
 #include "pg/support/spi.h"
 #include "pg/times/time_chain.h"
 
@@ -27,24 +28,6 @@ struct Piece {
   TimeSpan span;
   ItemPointerData place;
   bool is_pending;
-  bool is_exact;  // Its measures are those of events that the table has, and of no others.
-};
-
-class Pieces {
- public:
-  void add(const Piece& piece) {
-    if (count_ == capacity_) {
-      pieces_ = static_cast<Piece*>(repalloc_huge(pieces_, (capacity_ *= 2) * sizeof piece));
-    }
-    pieces_[count_++] = piece;
-  }
-  Piece* begin() const { return pieces_; }
-  Piece* end() const { return pieces_ + count_; }
-
- private:
-  size_t count_ = 0;
-  size_t capacity_ = 256;
-  Piece* pieces_ = allocate_zeroed<Piece>(capacity_);
 };
 
 TimeSpan span_in(const TupleTableSlot& row, int first) {
@@ -54,7 +37,8 @@ TimeSpan span_in(const TupleTableSlot& row, int first) {
 // After an UPDATE all over the table, sorting out the few usable rows takes longer than they save.
 bool is_mostly_in_doubt(const Rollup& rollup, const TimeSet& doubt, TimeSpan range) {
   if (!doubt.overlaps(range)) return false;
-  const char* live = psprintf("FROM %s WHERE origin = $1 AND kind = 'live'", rollup.stored_sql());
+  const char* live = psprintf("FROM %s WHERE origin = $1 AND kind = %s", rollup.stored_sql(),
+                              kind_sql(RowKind::kLive));
   const char* query =
       psprintf("SELECT earliest, (SELECT max(latest) %s) %s ORDER BY latest LIMIT 1", live, live);
   const auto take = [&](const TupleTableSlot& row) { range = range.intersection(span_in(row, 0)); };
@@ -89,61 +73,62 @@ bool add_doubt(const Rollup& rollup, TimeSpan range, TimeSet* gaps) {
   return !gaps->covers(range);
 }
 
-// False if that would take longer than reading the table. A live row is not shown if its group has
-// history, whose values it may still hold.
-bool add_stored_pieces(const Rollup& rollup, const Route& route, TimeSpan range, Pieces* pieces) {
+// False if that would take longer than reading the table.
+bool add_stored_pieces(const Rollup& rollup, const Route& route, TimeSpan range, List** pieces) {
   PlannedStmt* plan = plan_of_stored_rows(rollup, route, range);
   if (plan->planTree->total_cost > route.cost_without) return false;
   plan->jitFlags = 0;
   auto take = [&](const TupleTableSlot& row) {
-    pieces->add({span_in(row, 0),
-                 *reinterpret_cast<ItemPointer>(DatumGetPointer(row.tts_values[2])), false,
-                 DatumGetBool(row.tts_values[3])});
+    *pieces =
+        lappend(*pieces, create<Piece>(Piece{span_in(row, 0), place_in(row.tts_values[2]), false}));
   };
   RowReceiver receiver(&take);
   run_plan(plan, kCoverageText, &receiver.methods);
   return true;
 }
 
-void add_pending_pieces(const Rollup& rollup, TimeSpan range, Pieces* pieces) {
+void add_pending_pieces(const Rollup& rollup, TimeSpan range, List** pieces) {
   const int width = rollup.shape.width();
   for_each_table_row(rollup.description.pending, [&](const TupleTableSlot& row) {
     const RowKind kind = row_kind_of(row.tts_values[width + kKind]);
     const TimeSpan span = span_in(row, width + kEarliest);
-    if (kind < RowKind::kHistory && span.overlaps(range)) {
-      pieces->add({span, row.tts_tid, true, kind == RowKind::kLive});
+    // The times of all other changes are in doubt.
+    if (adds_to_table(kind) && span.overlaps(range)) {
+      *pieces = lappend(*pieces, create<Piece>(Piece{span, row.tts_tid, true}));
     }
   });
 }
 
-// Calls `visit(span, first, end)` for each cluster of sorted pieces.
+const Piece& piece_at(const List* pieces, int index) {
+  return *static_cast<Piece*>(list_nth(pieces, index));
+}
+
+// Calls `visit(span, first, end)` with the positions of each cluster of sorted pieces.
 template <typename Visitor>
-void for_each_cluster(const Pieces& pieces, Visitor visit) {
-  for (const Piece* first = pieces.begin(); first != pieces.end();) {
+void for_each_cluster(const List* pieces, Visitor visit) {
+  for (int first = 0, end = 0; first < list_length(pieces); first = end) {
     CHECK_FOR_INTERRUPTS();
-    TimeSpan span = first->span;
-    const Piece* end = first;
-    for (; end != pieces.end() && end->span.earliest <= span.latest; ++end) span.extend(end->span);
+    TimeSpan span = piece_at(pieces, first).span;
+    for (; end < list_length(pieces) && piece_at(pieces, end).span.earliest <= span.latest; ++end) {
+      span.extend(piece_at(pieces, end).span);
+    }
     visit(span, first, end);
-    first = end;
   }
 }
 
-void add_unusable_clusters(const Pieces& pieces, const List* chains, TimeSpan range,
-                           TimeSet* gaps) {
-  const auto is_usable = [&](TimeSpan span, const Piece* first, const Piece* end) {
+void add_unusable_clusters(const List* pieces, const List* chains, TimeSpan range, TimeSet* gaps) {
+  const auto is_usable = [&](TimeSpan span) {
     // A span does not tell an infinite date from a very late one.
     bool fits = span.latest == kNullTime ||
                 (span.earliest > kInfinitePast && span.latest < kInfiniteFuture);
-    fits = fits && std::all_of(first, end, [](const Piece& piece) { return piece.is_exact; });
     foreach_ptr (TimeChain, chain, chains) fits = fits && chain->is_constant_over(span);
     return fits;
   };
   MemoryContext garbage = HLL_NEW_CONTEXT("hll chains");
   TimeSpan run = kEmptySpan;
   in_context(garbage, [&] {
-    for_each_cluster(pieces, [&](TimeSpan span, const Piece* first, const Piece* end) {
-      if (is_usable(span, first, end)) {
+    for_each_cluster(pieces, [&](TimeSpan span, int /*first*/, int /*end*/) {
+      if (is_usable(span)) {
         gaps->add(std::exchange(run, kEmptySpan).intersection(range));
       } else {
         run.extend(span);
@@ -156,10 +141,10 @@ void add_unusable_clusters(const Pieces& pieces, const List* chains, TimeSpan ra
 }
 
 // A gap that touches a cluster takes all of it. That can make the set join other gaps.
-void close_gaps(const Pieces& pieces, TimeSpan range, TimeSet* gaps) {
+void close_gaps(const List* pieces, TimeSpan range, TimeSet* gaps) {
   for (bool has_grown = !gaps->is_empty(); has_grown;) {
     has_grown = false;
-    for_each_cluster(pieces, [&](TimeSpan span, const Piece* /*first*/, const Piece* /*end*/) {
+    for_each_cluster(pieces, [&](TimeSpan span, int /*first*/, int /*end*/) {
       span = span.intersection(range);
       if (!gaps->overlaps(span) || gaps->covers(span)) return;
       gaps->add(span);
@@ -199,24 +184,24 @@ bool cover(const Route& route, TimeSpan range, Coverage* coverage) {
     chains = lappend(chains, TimeChain::unless_failing(chain));
     if (llast(chains) == nullptr) return false;
   }
-  Pieces pieces;
+  List* pieces = NIL;
   if (rollup == nullptr || !add_doubt(*rollup, range, gaps) ||
       !add_stored_pieces(*rollup, route, range, &pieces)) {
     return false;
   }
   add_pending_pieces(*rollup, range, &pieces);
-  std::sort(pieces.begin(), pieces.end(),
-            [](const Piece& a, const Piece& b) { return a.span.earliest < b.span.earliest; });
+  sort_by_id<Piece>(pieces, [](const Piece& piece) { return piece.span.earliest; });
   add_unusable_clusters(pieces, chains, range, gaps);
   if (route.time == nullptr && !gaps->is_empty()) return false;
   close_gaps(pieces, range, gaps);
-  for_each_cluster(pieces, [&](TimeSpan span, const Piece* first, const Piece* end) {
+  for_each_cluster(pieces, [&](TimeSpan span, int first, int end) {
     if (gaps->overlaps(span)) return;
     for (; first != end; ++first) {
-      (first->is_pending ? coverage->pending : coverage->stored).add(first->place);
+      const Piece& piece = piece_at(pieces, first);
+      (piece.is_pending ? coverage->pending : coverage->stored).add(piece.place);
     }
   });
-  pfree(pieces.begin());
+  list_free_deep(pieces);
   coverage->stored.sort();
   if (gaps->is_empty()) return true;
   coverage->gap_plan = plan_of_gaps(route, *gaps);
@@ -231,7 +216,7 @@ bool cover(const Route& route, TimeSpan range, Coverage* coverage) {
 
 bool has_unseen_rows(const Rollup& rollup) {
   bool found = false;
-  with_upkeep(rollup, [&] { found = !Survey(rollup).possible_losses.is_empty(); });
+  with_upkeep(rollup, [&] { found = Survey(rollup).has_unseen_changes; });
   return found;
 }
 

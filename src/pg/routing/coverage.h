@@ -1,8 +1,9 @@
 // Which of a roll-up's rows a query can use in its snapshot, and what it must read from the table.
 #pragma once
 
-#include "pg/rollup/count/evidence.h"
+#include "pg/rollup/catalog/rollup.h"
 #include "pg/routing/route.h"
+#include "pg/support/places.h"
 
 extern "C" {
 #include "nodes/plannodes.h"

@@ -114,10 +114,10 @@ PlannedStmt* plan_of_groups(const Route& route, const TimeSet& gaps, const List*
 }  // namespace
 
 PlannedStmt* plan_of_stored_rows(const Rollup& rollup, const Route& route, TimeSpan range) {
-  Query* query = rollup.owners_query(
-      psprintf("SELECT earliest, latest, ctid, shown FROM %s WHERE origin = " INT64_FORMAT
-               " AND kind = 'live' AND latest >= " INT64_FORMAT " AND earliest <= " INT64_FORMAT,
-               rollup.stored_sql(), rollup.origin, range.earliest, range.latest));
+  Query* query = rollup.owners_query(psprintf(
+      "SELECT earliest, latest, ctid FROM %s WHERE origin = " INT64_FORMAT
+      " AND kind = %s AND latest >= " INT64_FORMAT " AND earliest <= " INT64_FORMAT,
+      rollup.stored_sql(), rollup.origin, kind_sql(RowKind::kLive), range.earliest, range.latest));
   add_conditions(query, route.group_conditions);
   return planner(query, kCoverageText, 0, nullptr);
 }

@@ -1,6 +1,8 @@
 #include "pg/support/neighbours.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
+#include "pg/support/roles.h"
+#include "pg/support/spi.h"
 
 extern "C" {
 #include "access/transam.h"
@@ -34,6 +36,22 @@ bool is_distributed(Oid table) {
 
 bool is_remote(Oid table) {
   return get_rel_relkind(table) == RELKIND_FOREIGN_TABLE || is_distributed(table);
+}
+
+List* compressed_chunk_ids() {
+  List* ids = NIL;
+  if (!OidIsValid(get_extension_oid("timescaledb", true))) return ids;
+  for_each_row(
+      "SELECT id FROM _timescaledb_catalog.chunk WHERE status & 1 = 1 ORDER BY id", {},
+      [&](const TupleTableSlot& row) { ids = lappend_int(ids, DatumGetInt32(row.tts_values[0])); });
+  return ids;
+}
+
+void read_compressed_chunks() {
+  for (const char* name :
+       {"timescaledb.enable_columnarscan", "timescaledb.enable_transparent_decompression"}) {
+    if (GetConfigOption(name, true, false) != nullptr) set_for_now(name, "on");
+  }
 }
 
 bool is_time_bucket(Oid function) {

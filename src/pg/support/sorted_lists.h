@@ -1,4 +1,4 @@
-// Lists of pointers, ordered by an OID.
+// Lists of pointers, ordered by an OID or another number.
 #pragma once
 
 #include <algorithm>

@@ -11,7 +11,7 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-int64 day_of(Time time) { return time / USECS_PER_DAY - int64{time % USECS_PER_DAY < 0}; }
+int64 day_of(Time time) { return stretch_of(time, kOneDay); }
 
 const char* span_sql(TimeSpan span, const char* column, Oid type) {
   if (span.latest == kNullTime) return psprintf("%s IS NULL", column);
@@ -123,9 +123,7 @@ void TimeSet::add(TimeSpan span) {
 }
 
 bool TimeSet::covers(TimeSpan span) const {
-  return std::any_of(begin(), end(), [=](TimeSpan own) {
-    return own.earliest <= span.earliest && span.latest <= own.latest;
-  });
+  return std::any_of(begin(), end(), [=](TimeSpan own) { return own.covers(span); });
 }
 
 TimeSpan TimeSet::hull_within(TimeSpan span) const {

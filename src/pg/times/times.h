@@ -1,7 +1,7 @@
 // Event times, and sets of them.
 #pragma once
 
-#include <algorithm>
+#include "pg/times/span.h"
 
 #include "pg/support/pg.h"
 
@@ -12,15 +12,10 @@ extern "C" {
 
 namespace hll::pg {
 
-// Microseconds since 2000 in UTC, for a date, a timestamp and a timestamptz alike. NULL and the
-// infinities have values just outside the range, so that nothing else needs a special case for
-// them.
-using Time = int64;
-constexpr Time kNullTime = MIN_TIMESTAMP - 2;
-constexpr Time kInfinitePast = MIN_TIMESTAMP - 1;
-constexpr Time kInfiniteFuture = END_TIMESTAMP;
+static_assert(kInfinitePast == MIN_TIMESTAMP - 1 && kInfiniteFuture == END_TIMESTAMP &&
+              kOneDay == USECS_PER_DAY);
 
-// `type` is one of those three.
+// `type` is date, timestamp or timestamptz.
 Time time_of(NullableDatum value, Oid type);
 // The reverse, for a time that is finite or kNullTime.
 NullableDatum value_of(Time time, Oid type);
@@ -35,26 +30,6 @@ const char* time_column_sql(const char* column, Oid type);
 // 14 and older minor releases skip a default partition. Such a condition must be hidden from the
 // planner wherever we add a range to it.
 bool misleads_pruning(Expr* condition, const Var* time);
-
-// Both ends belong to it.
-struct TimeSpan {
-  Time earliest;
-  Time latest;
-
-  bool is_empty() const { return earliest > latest; }
-  bool is_all() const { return earliest == kNullTime && latest == kInfiniteFuture; }
-  double length() const { return is_empty() ? 0 : static_cast<double>(latest) - earliest; }
-  bool overlaps(TimeSpan other) const { return !intersection(other).is_empty(); }
-  TimeSpan intersection(TimeSpan other) const {
-    return {std::max(earliest, other.earliest), std::min(latest, other.latest)};
-  }
-  void extend(TimeSpan other) {
-    *this = {std::min(earliest, other.earliest), std::max(latest, other.latest)};
-  }
-};
-
-constexpr TimeSpan kAllTimes{kNullTime, kInfiniteFuture};
-constexpr TimeSpan kEmptySpan{kInfiniteFuture, kNullTime};
 
 // A few spans, in order. To stay few, it fills the narrowest gaps, so it can hold more than was
 // added.

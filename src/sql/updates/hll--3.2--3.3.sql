@@ -27,7 +27,22 @@ COMMENT ON FUNCTION hll_rollup_call_handler(internal) IS 'internal: makes an hll
 
 ALTER FUNCTION hll_rollup_capture(regclass, regclass, oid, tid, oid, tid) SUPPORT hll_rollup_support;
 
--- Protects the parts of the existing roll-ups. One that has been tampered with must not stop the
+CREATE FUNCTION hll_rebuild_rollup(
+  rollup regclass, condition text DEFAULT NULL, allow_fewer boolean DEFAULT false,
+  keep_history boolean DEFAULT false, reloaded boolean DEFAULT false) RETURNS bigint
+  LANGUAGE c VOLATILE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_rebuild_rollup(regclass, text, boolean, boolean, boolean) IS
+  'count the matching groups of a roll-up again from its source';
+
+-- It takes over the privileges of the old one, and the views and functions that call that.
+CREATE FUNCTION hll_replace_function(function regprocedure, successor regprocedure) RETURNS void
+  LANGUAGE c STRICT AS 'MODULE_PATHNAME';
+SELECT hll_replace_function(
+  'hll_rebuild_rollup(regclass, text, boolean, boolean)'::regprocedure,
+  'hll_rebuild_rollup(regclass, text, boolean, boolean, boolean)'::regprocedure);
+DROP FUNCTION hll_replace_function(regprocedure, regprocedure);
+
+-- Converts and protects the parts of the existing roll-ups. One that has been tampered with must not stop the
 -- update for the rest.
 DO $$
 DECLARE

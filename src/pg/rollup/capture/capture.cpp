@@ -11,8 +11,9 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-// The tag is an extra input column; varno 2 keeps it apart from the source's Vars.
+// The tag and the hash are extra input columns; varno 2 keeps them apart from the source's Vars.
 Var* tag_column() { return makeVar(2, 1, INT4OID, -1, InvalidOid, 0); }
+Var* hash_column() { return makeVar(2, 2, INT4OID, -1, InvalidOid, 0); }
 
 void add_aggregate(GroupingPlan* plan, Aggref* unplanned) {
   Aggref* call = castNode(Aggref, expression_planner(&unplanned->xpr));
@@ -33,11 +34,13 @@ NullableDatum with_type_modifier(const QueryColumn& column, NullableDatum sketch
 
 }  // namespace
 
-Capture::Capture(Definition& definition, Owner owner, const char* name)
+Capture::Capture(Definition& definition, Owner owner, const char* name, bool has_checksums)
     : definition_(definition),
       owner_(owner),
       name_(name),
-      columns_(lappend(columns_read_by(definition), tag_column())),
+      has_checksums_(has_checksums),
+      columns_(list_concat(lappend(columns_read_by(definition), tag_column()),
+                           has_checksums ? lappend(NIL, hash_column()) : NIL)),
       context_(CurrentMemoryContext),
       scratch_(HLL_NEW_CONTEXT("hll captured rows")),
       rows_(ExecTypeFromExprList(columns_)) {
@@ -49,8 +52,8 @@ void Capture::explain_place(void* capture) {
              static_cast<Capture*>(capture)->name_);
 }
 
-// A result has the keys, the tag, the measures other than averages, and the earliest and latest
-// time.
+// A result has the keys, the tag, the measures other than averages, the earliest and latest time,
+// and the checksum.
 GroupingPlan* Capture::plan() const {
   GroupingPlan wanted{};
   wanted.has_group_by = true;
@@ -72,6 +75,7 @@ GroupingPlan* Capture::plan() const {
       add_aggregate(&wanted, call_of_built_in(extreme, &definition_.time->xpr));
     }
   }
+  if (has_checksums_) add_aggregate(&wanted, call_of_built_in("sum", &hash_column()->xpr));
   wanted.conditions = make_ands_implicit(
       definition_.condition == nullptr ? nullptr : expression_planner(definition_.condition));
 
@@ -101,10 +105,12 @@ void Capture::group_buffered_rows() {
   rows_.clear();
 }
 
-void Capture::add(Datum* values, bool* nulls, int32 tag) {
-  const int last = list_length(columns_) - 1;
-  values[last] = Int32GetDatum(last_tag_ = tag);
-  nulls[last] = false;
+void Capture::add(Datum* values, bool* nulls, int32 tag, std::optional<int32> hash) {
+  const int first_extra = list_length(columns_) - 1 - int{has_checksums_};
+  values[first_extra] = Int32GetDatum(last_tag_ = tag);
+  nulls[first_extra] = false;
+  values[first_extra + 1] = Int32GetDatum(hash.value_or(0));
+  nulls[first_extra + 1] = !hash.has_value();
   if (!rows_.add(values, nulls)) as_owner([&] { group_buffered_rows(); });
 }
 
@@ -133,6 +139,7 @@ bool Capture::next_group(GroupRow* row, int32* tag) {
     span.latest = time_of(take(measure), definition_.time_type());
   }
   row->set_span(span);
+  row->set(kChecksum, has_checksums_ ? take(measure) : NullableDatum{0, true});
   return true;
 }
 

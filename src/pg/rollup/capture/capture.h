@@ -1,6 +1,8 @@
 // Runs a roll-up's query over rows that are handed to it, as its owner.
 #pragma once
 
+#include <optional>
+
 #include "pg/batch/grouping/aggregation.h"
 #include "pg/batch/scan/row_buffer.h"
 #include "pg/rollup/catalog/group_row.h"
@@ -13,16 +15,19 @@ namespace hll::pg {
 // Rows with different tags stay in different groups.
 class Capture {
  public:
-  // It lives in the current context. `name` is for errors.
-  Capture(Definition& definition, Owner owner, const char* name);
+  static constexpr int kExtraColumns = 2;
+
+  // It lives in the current context. `name` is for errors. With checksums, each group also gets the
+  // sum of its rows' hashes.
+  Capture(Definition& definition, Owner owner, const char* name, bool has_checksums);
 
   MemoryContext context() const { return context_; }
 
   // A query with the most keys leaves no room for a tag. All its rows must then have the same one.
   bool separates_tags() const { return key_count_ < kMostKeys; }
 
-  // Takes a value for each of columns_read_by(), in arrays that have room for one more.
-  void add(Datum* values, bool* nulls, int32 tag);
+  // Takes a value for each of columns_read_by(), in arrays that have room for the extra columns.
+  void add(Datum* values, bool* nulls, int32 tag, std::optional<int32> hash);
 
   // Fills `row` with each group so far, and calls `visit(tag)`, as the owner. Then it is empty.
   template <typename Visitor>
@@ -56,6 +61,7 @@ class Capture {
   Definition& definition_;
   Owner owner_;
   const char* name_;
+  bool has_checksums_;
   List* columns_;
   int key_count_ = 0;
   int32 last_tag_ = 0;

@@ -14,22 +14,22 @@ namespace {
 
 bool has_history_in_erased_groups(const Rollup& rollup, int64 moment) {
   const Survey survey(rollup);
-  if (survey.history_until < kNullTime && !survey.has_suspended_rows &&
-      survey.lost_leaves.is_empty()) {
+  if (survey.history_until < kNullTime && survey.lost_leaves.is_empty()) {
     return false;
   }
   const char* hash = rollup.shape.key_hash_sql();
+  const char* is_history = has_kind_sql(holds_history);
   const char* query = psprintf(
-      "WITH erased AS (SELECT %s AS hash, earliest, latest FROM %s WHERE kind = 'corrected' AND "
+      "WITH erased AS (SELECT %s AS hash, earliest, latest FROM %s WHERE kind = %s AND "
       "moment = " INT64_FORMAT
       ") "
       "SELECT EXISTS (SELECT FROM erased WHERE %s) "
-      "OR EXISTS (SELECT FROM %s WHERE kind = 'retired' AND %s IN (SELECT hash FROM erased)) "
+      "OR EXISTS (SELECT FROM %s WHERE %s AND %s IN (SELECT hash FROM erased)) "
       "OR EXISTS (SELECT FROM (SELECT kind FROM %s WHERE %s = ANY (ARRAY(SELECT hash FROM erased)) "
-      "OFFSET 0) stored "
-      "WHERE kind IN ('history', 'suspended'))",
-      hash, rollup.pending_sql(), moment, survey.lost_leaves.overlaps_sql(), rollup.pending_sql(),
-      hash, rollup.stored_sql(), hash);
+      "OFFSET 0) stored WHERE %s)",
+      hash, rollup.pending_sql(), kind_sql(RowKind::kCorrected), moment,
+      survey.lost_leaves.overlaps_sql(), rollup.pending_sql(), is_history, hash,
+      rollup.stored_sql(), hash, is_history);
   bool found = false;
   for_each_row(query, {},
                [&](const TupleTableSlot& row) { found = DatumGetBool(row.tts_values[0]); });

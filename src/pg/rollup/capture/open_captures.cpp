@@ -1,9 +1,9 @@
 #include <utility>
 
 #include "pg/rollup/capture/capture.h"
+#include "pg/rollup/capture/deletions.h"
 #include "pg/rollup/capture/erasure.h"
 #include "pg/rollup/capture/open_captures.h"
-#include "pg/rollup/capture/removed_rows.h"
 #include "pg/rollup/catalog/auto_refresh.h"
 #include "pg/rollup/catalog/row_security.h"
 #include "pg/rollup/catalog/table_rows.h"
@@ -13,8 +13,9 @@ extern "C" {
 #include "access/xact.h"
 #include "access/xlog.h"
 #include "commands/trigger.h"
+#include "common/hashfn.h"
+#include "port/pg_bitutils.h"
 #include "postmaster/bgworker.h"
-#include "utils/numeric.h"
 }
 
 namespace hll::pg {
@@ -26,17 +27,36 @@ bool holds_until_commit() {
   return MyBgworkerEntry != nullptr && SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA;
 }
 
-// Nothing can be subtracted from NaN or an infinity.
-bool has_unbounded_sum(const Shape& shape, const GroupRow& row) {
-  for (int i = 0; i < shape.width(); ++i) {
-    if (shape.column(i).role != ColumnRole::kSum || shape.column(i).type != NUMERICOID ||
-        row.nulls[i]) {
-      continue;
-    }
-    Numeric sum = DatumGetNumeric(row.values[i]);
-    if (numeric_is_nan(sum) || numeric_is_inf(sum)) return true;
-  }
-  return false;
+struct NumberedTag {
+  ChangeTag tag;
+  int32 number;
+  char status;
+};
+
+uint32 hash_of(const ChangeTag& tag) {
+  const uint32 details = 2 * static_cast<uint32>(tag.kind) + uint32{tag.may_replace_deleted_row};
+  return murmurhash32(
+      hash_combine(hash_combine(tag.leaf, static_cast<uint32>(tag.stretch)), details));
+}
+
+#define SH_PREFIX TagNumbers
+#define SH_ELEMENT_TYPE NumberedTag
+#define SH_KEY_TYPE ChangeTag
+#define SH_KEY tag
+#define SH_HASH_KEY(table, key) hash_of(key)
+#define SH_EQUAL(table, a, b) ((a) == (b))
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+// A statement's removals come before the rows that it adds. In the tables of release 3.2, only
+// their moment can show that two rows are from one transaction.
+int64 first_moment_for(const Rollup& rollup) {
+  const Deletions* earlier = rollup.description.has_3_2_tables ? Deletions::find(rollup) : nullptr;
+  return earlier != nullptr && earlier->last_moment != 0
+             ? earlier->last_moment
+             : 2 * static_cast<int64>(GetXLogInsertRecPtr());
 }
 
 // It belongs to the current context until it is given back, so an error frees it, half full.
@@ -45,8 +65,10 @@ Capture& take_capture(const Rollup& rollup) {
   if (capture != nullptr) {
     MemoryContextSetParent(capture->context(), CurrentMemoryContext);
   } else {
-    in_context(HLL_NEW_CONTEXT("hll capture"),
-               [&] { capture = create<Capture>(*rollup.definition, rollup.owner(), rollup.name); });
+    in_context(HLL_NEW_CONTEXT("hll capture"), [&] {
+      capture = create<Capture>(*rollup.definition, rollup.owner(), rollup.name,
+                                rollup.needs_checksums());
+    });
   }
   return *capture;
 }
@@ -65,25 +87,22 @@ class OpenCapture : public HeldChanges {
         rollup_(rollup),
         context_(CurrentMemoryContext),
         capture_(take_capture(rollup)),
-        // Removals come before the rows that the same statement adds.
-        moment_(2 * static_cast<int64>(GetXLogInsertRecPtr())) {
+        moment_(first_moment_for(rollup)),
+        numbers_(TagNumbers_create(context_, 1, nullptr)) {
     rollup.hold_for(context_);
   }
 
   bool can_take(const Rollup& rollup, const Change& change) const {
     if (rollup.meaning != rollup_.meaning) return false;
-    if (!capture_.separates_tags() && last_tag_ != nullptr && !last_tag_->is_of(change)) {
-      return false;
-    }
+    if (!capture_.separates_tags() && !is_last(change.tag)) return false;
     if (change.command == command_) return true;
-    return holds_until_commit() && !(change.kind == RowKind::kRetired && has_additions_);
+    return holds_until_commit() && !(is_retirement(change.tag.kind) && has_insertions_);
   }
 
   void add(const Change& change) {
     command_ = change.command;
-    has_additions_ |= change.kind == RowKind::kLive;
-    has_erasures_ |= change.kind == RowKind::kCorrected && follows_all_deletes();
-    capture_.add(change.values, change.nulls, tag_of(change).number);
+    if (!is_last(change.tag)) switch_to(change.tag);
+    capture_.add(change.values, change.nulls, last_.number, change.hash);
   }
 
   // Also frees it.
@@ -100,30 +119,19 @@ class OpenCapture : public HeldChanges {
   }
 
  private:
-  struct Tag {
-    int32 number;
-    RowKind kind;
-    Oid leaf;
-    int64 leaf_stamp;
+  bool is_last(const ChangeTag& tag) const { return tags_ != NIL && tag == last_.tag; }
 
-    bool is_of(const Change& change) const {
-      return kind == change.kind && leaf == change.leaf && leaf_stamp == change.leaf_stamp;
+  void switch_to(const ChangeTag& tag) {
+    bool is_known = false;
+    NumberedTag* found = TagNumbers_insert(numbers_, tag, &is_known);
+    if (!is_known) {
+      found->number = list_length(tags_);
+      in_context(context_, [&] { tags_ = lappend(tags_, create<ChangeTag>(tag)); });
+      has_insertions_ |= is_insertion(tag.kind);
+      has_erasures_ |= tag.kind == RowKind::kCorrected && follows_all_deletes();
+      if (is_retirement(tag.kind)) Deletions::of(rollup_).last_moment = moment_;
     }
-  };
-
-  // Rows mostly come leaf by leaf. Where they are scattered, a small table remembers recent tags.
-  const Tag& tag_of(const Change& change) {
-    Tag*& recent = recent_tags_[(change.leaf * 4 + static_cast<int>(change.kind)) % kRecentTags];
-    for (int i = list_length(tags_); (recent == nullptr || !recent->is_of(change)) && i-- > 0;) {
-      recent = static_cast<Tag*>(list_nth(tags_, i));
-    }
-    if (recent == nullptr || !recent->is_of(change)) {
-      in_context(context_, [&] {
-        recent = create<Tag>(Tag{list_length(tags_), change.kind, change.leaf, change.leaf_stamp});
-        tags_ = lappend(tags_, recent);
-      });
-    }
-    return *(last_tag_ = recent);
+    last_ = *found;
   }
 
   void write_groups() {
@@ -132,37 +140,33 @@ class OpenCapture : public HeldChanges {
     const Rollup& current = Rollup::open(description);
     GroupRow row(current.shape, rollup_.origin);
     row.set(kProtected, BoolGetDatum(has_row_security(rollup_.source)));
+    row.set(
+        kTransaction,
+        NullableDatum{UInt64GetDatum(U64FromFullTransactionId(GetTopFullTransactionId())), false});
     capture_.drain(&row, [&](int32 number) {
-      const Tag& tag = *static_cast<Tag*>(list_nth(tags_, number));
+      const ChangeTag& tag = *static_cast<ChangeTag*>(list_nth(tags_, number));
       row.set_kind(tag.kind);
       row.set(kLeaf, ObjectIdGetDatum(tag.leaf));
       row.set(kStamp, Int64GetDatum(tag.leaf_stamp));
-      row.set(kMoment, Int64GetDatum(moment_ + int64{tag.kind != RowKind::kRetired}));
-      const bool must_recount = tag.kind != RowKind::kLive && has_unbounded_sum(current.shape, row);
+      row.set(kMoment, Int64GetDatum(moment_ + int64{!is_retirement(tag.kind)}));
       // An erased value must not linger in a sketch here.
-      if (tag.kind == RowKind::kCorrected) row.clear_measures(false);
+      if (takes_from_table(tag.kind) && !is_retirement(tag.kind)) row.keep_only_counts_and_sums();
       pending.add(row.values, row.nulls);
       note_pending_row();
-      if (!must_recount) return;
-      row.clear_measures(true);
-      row.set_kind(RowKind::kCorrected);
-      pending.add(row.values, row.nulls);
     });
     pending.close();
   }
-
-  static constexpr int kRecentTags = 1021;
 
   const Rollup& rollup_;
   MemoryContext context_;
   Capture& capture_;
   int64 moment_;
   CommandId command_ = InvalidCommandId;
-  bool has_additions_ = false;
+  bool has_insertions_ = false;
   bool has_erasures_ = false;
-  List* tags_ = NIL;
-  const Tag* last_tag_ = nullptr;
-  Tag* recent_tags_[kRecentTags] = {};
+  TagNumbers_hash* numbers_;
+  List* tags_ = NIL;  // In the order of their numbers.
+  NumberedTag last_{};
 };
 
 bool is_current(const HeldChanges* capture) {
@@ -192,7 +196,7 @@ void on_transaction_event(XactEvent event, void* /*unused*/) {
   finish_asked_refresh(event == XACT_EVENT_COMMIT);
   held_changes = nullptr;
   end_following_deletes(TopSubTransactionId);
-  forget_removed_rows();
+  Deletions::forget_all();
 }
 
 void on_subtransaction_event(SubXactEvent event, SubTransactionId subtransaction,
@@ -203,7 +207,6 @@ void on_subtransaction_event(SubXactEvent event, SubTransactionId subtransaction
     held_changes = held_changes->next;
   }
   end_following_deletes(subtransaction);
-  undo_removed_rows(subtransaction);
 }
 
 }  // namespace

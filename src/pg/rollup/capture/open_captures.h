@@ -6,15 +6,28 @@
 
 namespace hll::pg {
 
+// Changes with different tags go into different pending rows.
+struct ChangeTag {
+  int64 leaf_stamp;
+  int64 stretch;  // Of time; see Deletions.
+  Oid leaf;
+  RowKind kind;
+  bool may_replace_deleted_row;
+
+  bool operator==(const ChangeTag& other) const {
+    return leaf_stamp == other.leaf_stamp && stretch == other.stretch && leaf == other.leaf &&
+           kind == other.kind && may_replace_deleted_row == other.may_replace_deleted_row;
+  }
+};
+
 // One row of the source that has come or gone.
 struct Change {
-  RowKind kind;
-  Oid leaf;
-  int64 leaf_stamp;
+  ChangeTag tag;
   CommandId command;
-  // Its columns, as Capture::add() takes them.
+  // As Capture::add() takes them.
   Datum* values;
   bool* nulls;
+  std::optional<int32> hash;
 };
 
 // Returns true if flush_captures() must be called at the end of the statement.

@@ -2,12 +2,14 @@
 // and DELETE, and the work is done by their WHEN clauses. A clause that is false queues nothing, so
 // a statement's memory does not grow with its rows. It is true once for each statement, and the
 // trigger's own function then writes what has been captured.
+#include <utility>
+
 #include "core/hash/value_hash.h"
 
 #include "pg/rollup/capture/capture.h"
+#include "pg/rollup/capture/deletions.h"
 #include "pg/rollup/capture/erasure.h"
 #include "pg/rollup/capture/open_captures.h"
-#include "pg/rollup/capture/removed_rows.h"
 #include "pg/rollup/catalog/row_security.h"
 #include "pg/rollup/catalog/state.h"
 #include "pg/rollup/source/leaves.h"
@@ -68,29 +70,40 @@ class LeafWriter {
       if (equal(var, rollup.definition->time)) time_index_ = list_length(counted_) - 1;
     }
     for (Values* each : {&old_, &new_}) {
-      *each = {allocate_zeroed<Datum>(list_length(counted_) + 1),
-               allocate_zeroed<bool>(list_length(counted_) + 1)};
+      *each = {allocate_zeroed<Datum>(list_length(counted_) + Capture::kExtraColumns),
+               allocate_zeroed<bool>(list_length(counted_) + Capture::kExtraColumns)};
     }
     if (rollup.options().follows_deletes()) young_after_ = time_ago(rollup.options().follow);
+    if (!rollup.options().keeps_history) return;
+    is_by_day_ = rollup.has_periods_over_a_day();
+    if (has_file_of_this_transaction(leaf)) inserted_kind_ = RowKind::kRefilled;
   }
 
   // These return whether the statement's end must flush.
   bool insert(Datum row) {
-    HeapTupleHeader header = fetch(row, &new_);
-    const bool is_put_back = has_removed_rows() && put_back_row(row_hash());
-    return finish(capture(is_put_back ? RowKind::kReturned : RowKind::kLive,
-                          HeapTupleHeaderGetCmin(header), new_));
+    Change change = change_of(inserted_kind_, HeapTupleHeaderGetCmin(fetch(row, &new_)), new_);
+    if (Deletions* deletions = Deletions::find(rollup_)) {
+      if (std::exchange(deletions->moving_command, InvalidCommandId) == change.command) {
+        change.tag.kind = RowKind::kUpdated;
+      } else {
+        change.tag.stretch = deletions->stretch_with(time_in(new_));
+        change.tag.may_replace_deleted_row = deletions->has_one_at_or_after(time_in(new_));
+        if (change.tag.may_replace_deleted_row) change.hash = row_hash();
+      }
+    }
+    return finish(capture(change));
   }
 
   bool remove(Datum row) {
     HeapTupleHeader header = fetch(row, &old_);
-    // An UPDATE that moves a row to another partition shows as a DELETE and an INSERT.
-    const bool is_correction = HeapTupleHeaderIndicatesMovedPartitions(header) ||
-                               !rollup_.options().keeps_history || follows_all_deletes() ||
-                               is_young();
-    if (!is_correction) note_removed_row(row_hash());
-    return finish(capture(is_correction ? RowKind::kCorrected : RowKind::kRetired,
-                          HeapTupleHeaderGetCmax(header), old_));
+    Change change = change_of(kind_of_removal(header), HeapTupleHeaderGetCmax(header), old_);
+    if (change.tag.kind == RowKind::kOutdated) {
+      Deletions::of(rollup_).moving_command = change.command;
+    } else if (rollup_.options().keeps_history) {
+      Deletions::of(rollup_).add(time_in(old_));
+    }
+    if (is_retirement(change.tag.kind)) change.hash = row_hash();
+    return finish(capture(change));
   }
 
   bool update(Datum old_row, Datum new_row) {
@@ -103,8 +116,8 @@ class LeafWriter {
     }
     const CommandId command = HeapTupleHeaderGetCmin(fetch(new_row, &new_));
     if (is_unchanged()) return finish(false);
-    const bool opened = capture(RowKind::kCorrected, command, old_);
-    return finish(capture(RowKind::kLive, command, new_) || opened);
+    const bool opened = capture(change_of(RowKind::kOutdated, command, old_));
+    return finish(capture(change_of(RowKind::kUpdated, command, new_)) || opened);
   }
 
   Oid leaf() const { return RelationGetRelid(leaf_); }
@@ -146,18 +159,32 @@ class LeafWriter {
     return true;
   }
 
-  bool is_young() const {
-    if (young_after_ == kInfiniteFuture) return false;
-    const NullableDatum time{old_.values[time_index_], old_.nulls[time_index_]};
-    return time_of(time, rollup_.definition->time_type()) > young_after_;
+  Time time_in(const Values& row) const {
+    if (time_index_ < 0) return kNullTime;
+    return time_of({row.values[time_index_], row.nulls[time_index_]}, time_type_);
+  }
+
+  RowKind kind_of_removal(HeapTupleHeader header) const {
+    if (HeapTupleHeaderIndicatesMovedPartitions(header)) return RowKind::kOutdated;
+    if (!rollup_.options().keeps_history || follows_all_deletes() || time_in(old_) > young_after_) {
+      return RowKind::kCorrected;
+    }
+    return TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(header)) ? RowKind::kWithdrawn
+                                                                               : RowKind::kRetired;
+  }
+
+  Change change_of(RowKind kind, CommandId command, const Values& row) const {
+    const int64 day = is_by_day_ ? stretch_of(time_in(row), kOneDay) : 0;
+    return {{stamp_, day, leaf(), kind, false}, command, row.values, row.nulls, {}};
   }
 
   // Of the whole row, in the source's order of columns: a new event can equal an old one in all
   // that is counted. Of a long value that is not counted, the length is enough.
-  uint64 row_hash() const {
+  std::optional<int32> row_hash() const {
+    if (!rollup_.needs_checksums()) return {};
     constexpr size_t kLongValue = 256;
     slot_getallattrs(slot_);
-    uint64 hash = rollup_.origin;
+    uint64 hash = 0;
     for (int i = 0; i < columns_->maplen; ++i) {
       const int number = columns_->attnums[i];
       if (number == 0) continue;
@@ -180,10 +207,10 @@ class LeafWriter {
       }
       hash = hash_pair(ValueClass::kRow, hash, part);
     }
-    return hash;
+    return static_cast<int32>(hash);
   }
 
-  bool capture(RowKind kind, CommandId command, const Values& row) {
+  bool capture(const Change& row) {
     // The capture can outlive the TOAST table: replication may truncate it before the commit.
     for (int i = 0; i < list_length(counted_); ++i) {
       if (row.nulls[i] || form(i)->attlen != -1 ||
@@ -193,7 +220,7 @@ class LeafWriter {
       row.values[i] = PointerGetDatum(
           detoast_external_attr(reinterpret_cast<varlena*>(DatumGetPointer(row.values[i]))));
     }
-    return capture_change(rollup_, {kind, leaf(), stamp_, command, row.values, row.nulls});
+    return capture_change(rollup_, row);
   }
 
   const Rollup& rollup_;
@@ -203,7 +230,10 @@ class LeafWriter {
   TupleTableSlot* slot_;
   List* counted_ = NIL;  // The leaf's numbers of the columns that the query reads.
   int time_index_ = -1;
+  Oid time_type_ = rollup_.definition->time_type();
   Time young_after_ = kInfiniteFuture;
+  bool is_by_day_ = false;
+  RowKind inserted_kind_ = RowKind::kLive;
   Values old_{};
   Values new_{};
 };

@@ -55,7 +55,8 @@ const char* GroupChoice::rows_sql(const Rollup& rollup, Oid table) const {
                            : nullptr;
   });
   return psprintf(
-      "(SELECT part.ctid AS place, part.kind, part.shown, part.%s AS events, part.earliest, "
+      "(SELECT part.ctid AS place, ROW(rollup.*) AS keys, part.kind, part.%s AS events, "
+      "part.earliest, "
       "part.latest "
       "FROM %s, LATERAL (SELECT %s) rollup WHERE %s) chosen",
       rollup.shape.events_sql(), aliased_sql(sql_name(table), rollup.shape), keys,

@@ -16,7 +16,7 @@ class GroupChoice {
   bool is_all() const { return condition_ == nullptr; }
 
   // A FROM clause with the chosen rows of the stored or the pending table. It has the columns
-  // place, kind, shown, events, earliest and latest.
+  // place, keys, kind, events, earliest and latest.
   const char* rows_sql(const Rollup& rollup, Oid table) const;
 
   // SQL with that clause must run in here.

@@ -24,7 +24,8 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-constexpr int kDescriptionVersion = 1;
+constexpr int kVersionOf32 = 1;
+constexpr int kDescriptionVersion = 2;
 
 enum DescriptionColumn : uint8_t {
   kVersionColumn,
@@ -102,6 +103,7 @@ bool Description::read(Oid view, Description* description) {
     }
     values[i] = castNode(Const, output)->constisnull ? 0 : castNode(Const, output)->constvalue;
   }
+  const int version = DatumGetInt32(values[kVersionColumn]);
   *description = {
       view,
       owner,
@@ -111,8 +113,9 @@ bool Description::read(Oid view, Description* description) {
       TextDatumGetCString(values[kRolesColumn]),
       TextDatumGetCString(values[kAbbreviationsColumn]),
       {DatumGetIntervalP(values[kFollowColumn]), DatumGetBool(values[kHistoryColumn]),
-       DatumGetIntervalP(values[kExpireColumn]), DatumGetBool(values[kRowSecurityColumn])}};
-  return DatumGetInt32(values[kVersionColumn]) == kDescriptionVersion;
+       DatumGetIntervalP(values[kExpireColumn]), DatumGetBool(values[kRowSecurityColumn])},
+      version == kVersionOf32};
+  return version == kDescriptionVersion || version == kVersionOf32;
 }
 
 const char* Description::sql() const {
@@ -125,8 +128,9 @@ const char* Description::sql() const {
       "SELECT %d AS version, %s AS stored, %s AS pending, %s AS state, %s::text AS columns, "
       "%s::text AS timezone_abbreviations, %s::interval AS follow, %s AS history, "
       "%s::interval AS expire, %s AS row_security",
-      kDescriptionVersion, regclass_sql(stored), regclass_sql(pending), regclass_sql(state),
-      quote_literal_cstr(roles), quote_literal_cstr(abbreviations), quoted(options.follow),
+      has_3_2_tables ? kVersionOf32 : kDescriptionVersion, regclass_sql(stored),
+      regclass_sql(pending), regclass_sql(state), quote_literal_cstr(roles),
+      quote_literal_cstr(abbreviations), quoted(options.follow),
       options.keeps_history ? "true" : "false", quoted(options.expire),
       options.row_security ? "true" : "false");
 }

@@ -34,6 +34,8 @@ struct Description {
   // The creator's timezone_abbreviations, which its query goes on using.
   const char* abbreviations;
   RollupOptions options;
+  // Its tables lack the columns that release 3.3 has added.
+  bool has_3_2_tables;
 
   std::array<Oid, 3> tables() const { return {stored, pending, state}; }
 

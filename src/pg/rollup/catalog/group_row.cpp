@@ -8,9 +8,11 @@ namespace hll::pg {
 namespace {
 
 // In the order of RowKind.
-constexpr const char* kKindNames[] = {"live",      "corrected",  "retired",   "returned",
-                                      "history",   "total",      "suspended", "late",
-                                      "recounted", "uncaptured", "reclaimed"};
+constexpr const char* kKindNames[] = {
+    "live",     "refilled",  "updated", "outdated",  "corrected", "retired",  "withdrawn",
+    "returned", "reclaimed", "history", "replaced",  "suspended", "arrived",  "late",
+    "suspect",  "uncertain", "added",   "ambiguous", "total",     "recounted"};
+static_assert(std::size(kKindNames) == kRowKindCount);
 
 }  // namespace
 
@@ -25,12 +27,23 @@ RowKind row_kind_of(Datum word) {
           errmsg("a roll-up has a row of the unknown kind \"%s\"", TextDatumGetCString(word)));
 }
 
-const char* aliased_sql(const char* table, const Shape& shape) {
-  const char* names = shape.columns_sql();
-  for (const BookkeepingColumn& column : kBookkeeping) {
-    names = psprintf("%s, %s", names, column.name);
+const char* kind_sql(RowKind kind) { return psprintf("'%s'", kKindNames[static_cast<int>(kind)]); }
+
+const char* has_kind_sql(bool (*test)(RowKind), const char* column) {
+  StringInfo words = makeStringInfo();
+  for (int i = 0; i < kRowKindCount; ++i) {
+    if (!test(static_cast<RowKind>(i))) continue;
+    appendStringInfo(words, "%s'%s'", words->len == 0 ? "" : ", ", kKindNames[i]);
   }
-  return psprintf("%s part(%s)", table, names);
+  return psprintf("%s IN (%s)", column, words->data);
+}
+
+const char* aliased_sql(const char* table, const Shape& shape, int bookkeeping) {
+  StringInfo sql = makeStringInfo();
+  appendStringInfo(sql, "%s part(%s", table, shape.columns_sql());
+  for (int i = 0; i < bookkeeping; ++i) appendStringInfo(sql, ", %s", kBookkeeping[i].name);
+  appendStringInfoChar(sql, ')');
+  return sql->data;
 }
 
 GroupRow::GroupRow(const Shape& shape, int64 origin)
@@ -40,6 +53,7 @@ GroupRow::GroupRow(const Shape& shape, int64 origin)
       width_(shape.width()),
       context_(CurrentMemoryContext) {
   set(kOrigin, Int64GetDatum(origin));
+  for (const Bookkeeping column : {kTransaction, kChecksum}) set(column, NullableDatum{0, true});
 }
 
 void GroupRow::set_span(TimeSpan span) {
@@ -63,20 +77,17 @@ void GroupRow::load(const TupleTableSlot& row, int first) {
                            : TimeSpan{DatumGetInt64(earliest.value), DatumGetInt64(latest.value)});
 }
 
-void GroupRow::load_keys(const TupleTableSlot& row, int first, int64 events) {
+void GroupRow::keep_only_counts_and_sums() {
   for (int i = 0; i < width_; ++i) {
-    set_column(i, shape_.column(i).is_key() ? field_in(row, first++) : NullableDatum{0, true});
+    if (!shape_.column(i).is_key() && !shape_.column(i).is_additive()) set_column(i, {0, true});
   }
-  set_column(shape_.events_index(), {Int64GetDatum(events), false});
 }
 
-void GroupRow::clear_measures(bool all) {
+void GroupRow::keep_only_keys(int64 events) {
   for (int i = 0; i < width_; ++i) {
-    if (!shape_.column(i).is_key() && (all || !shape_.column(i).is_additive())) {
-      set_column(i, {0, true});
-    }
+    if (!shape_.column(i).is_key()) set_column(i, {0, true});
   }
-  if (all) set_column(shape_.events_index(), {Int64GetDatum(0), false});
+  set_column(shape_.events_index(), {Int64GetDatum(events), false});
 }
 
 int64 GroupRow::events() const {

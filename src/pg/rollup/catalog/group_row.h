@@ -1,6 +1,7 @@
 // A row of the stored or the pending table: a Shape's columns, and then the bookkeeping.
 #pragma once
 
+#include "pg/rollup/catalog/row_kind.h"
 #include "pg/rollup/query/shape.h"
 #include "pg/times/times.h"
 
@@ -11,23 +12,11 @@ extern "C" {
 
 namespace hll::pg {
 
-// What a row's events are. The tables hold these as words, which README.md explains.
-enum class RowKind : uint8_t {
-  kLive,
-  kCorrected,
-  kRetired,
-  kReturned,
-  kHistory,
-  kTotal,
-  kSuspended,
-  kLate,
-  // Only while a Settlement is worked out:
-  kRecounted,
-  kUncaptured,
-  kReclaimed,
-};
-
 RowKind row_kind_of(Datum word);
+// As a constant in SQL.
+const char* kind_sql(RowKind kind);
+// SQL: whether the column has a kind that passes the test.
+const char* has_kind_sql(bool (*test)(RowKind), const char* column = "kind");
 
 // Each follows the shape's columns at this distance.
 enum Bookkeeping : uint8_t {
@@ -42,6 +31,10 @@ enum Bookkeeping : uint8_t {
   // In both again:
   kShown,  // The view shows it. Exactly one stored row of each group is shown.
   kKind,
+  kBookkeepingWidthOf32,
+  // Release 3.3 has added these. Only pending rows have them, and they can be NULL.
+  kTransaction = kBookkeepingWidthOf32,
+  kChecksum,  // The sum of the hashes of its whole rows.
   kBookkeepingWidth,
 };
 
@@ -51,14 +44,15 @@ struct BookkeepingColumn {
 };
 
 inline constexpr BookkeepingColumn kBookkeeping[kBookkeepingWidth] = {
-    {"earliest", INT8OID},  {"latest", INT8OID}, {"origin", INT8OID},
-    {"stamp", INT8OID},     {"moment", INT8OID}, {"leaf", OIDOID},
-    {"protected", BOOLOID}, {"shown", BOOLOID},  {"kind", TEXTOID}};
+    {"earliest", INT8OID}, {"latest", INT8OID},      {"origin", INT8OID},    {"stamp", INT8OID},
+    {"moment", INT8OID},   {"leaf", OIDOID},         {"protected", BOOLOID}, {"shown", BOOLOID},
+    {"kind", TEXTOID},     {"transaction", INT8OID}, {"checksum", INT8OID}};
 
 // For a FROM clause: the table, with its columns under the names that our SQL uses.
-const char* aliased_sql(const char* table, const Shape& shape);
+const char* aliased_sql(const char* table, const Shape& shape,
+                        int bookkeeping = kBookkeepingWidthOf32);
 
-// Builds one row after another. Its bookkeeping starts as zeros.
+// Builds one row after another. Its bookkeeping starts as zeros, or as NULL where it can be.
 class GroupRow {
  public:
   GroupRow(const Shape& shape, int64 origin);
@@ -69,17 +63,18 @@ class GroupRow {
     nulls[index] = value.isnull;
   }
   void set(Bookkeeping column, Datum value) { values[width_ + column] = value; }
+  void set(Bookkeeping column, NullableDatum value) { set_column(width_ + column, value); }
   // NOLINTEND(readability-make-member-function-const)
   void set_span(TimeSpan span);
   void set_kind(RowKind kind);
 
   // Takes the shape's columns and the span from a query's row, starting at that column.
   void load(const TupleTableSlot& row, int first);
-  // Takes only keys from there, and gives it that many events.
-  void load_keys(const TupleTableSlot& row, int first, int64 events);
 
-  // Makes NULL the measures from which nothing can be taken out. Or all, with 0 events.
-  void clear_measures(bool all);
+  // Makes NULL the measures from which nothing can be taken out.
+  void keep_only_counts_and_sums();
+  // Makes all measures NULL, and gives it that many events.
+  void keep_only_keys(int64 events);
 
   RowKind kind() const { return row_kind_of(values[width_ + kKind]); }
   int64 events() const;
@@ -91,7 +86,7 @@ class GroupRow {
  private:
   const Shape& shape_;
   int width_;
-  Datum kinds_[static_cast<int>(RowKind::kReclaimed) + 1] = {};
+  Datum kinds_[kRowKindCount] = {};
   MemoryContext context_;
 };
 

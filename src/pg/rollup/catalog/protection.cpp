@@ -2,6 +2,7 @@
 #include "pg/rollup/catalog/auto_refresh.h"
 #include "pg/rollup/catalog/brief_locks.h"
 #include "pg/rollup/catalog/part_security.h"
+#include "pg/rollup/catalog/release_3_2_tables.h"
 #include "pg/rollup/catalog/row_security.h"
 #include "pg/rollup/catalog/state.h"
 #include "pg/rollup/catalog/triggers.h"
@@ -126,6 +127,16 @@ void protect_parts(const Rollup& rollup, bool is_unattended) {
   const Description& parts = rollup.description;
   const bool is_protected = wants_row_security(rollup);
   const bool may_create = may_create_objects(rollup, is_unattended);
+  // The guards name all columns, so those come first.
+  if (parts.has_3_2_tables) {
+    // A refresh by hand that waits for this one would take a wait for the description as a
+    // deadlock.
+    if (!try_locking(parts.id, AccessExclusiveLock, false)) return;
+    for (const Oid table : parts.tables()) {
+      if (!try_locking(table, AccessExclusiveLock, is_unattended) || is_open_here(table)) return;
+    }
+    if (Rollup::open(parts.id).description.has_3_2_tables) add_columns_of_3_3(rollup);
+  }
   bool is_complete = true;
   for (const Oid table : parts.tables()) {
     // Another connection may mend the table until this one has its lock.

@@ -33,14 +33,14 @@ struct CachedRollup {
 uint64 catalog_changes = 0;
 List* cached_rollups = NIL;
 
-bool has_columns(TupleDesc table, const Shape& shape) {
-  if (table->natts != shape.width() + kBookkeepingWidth) return false;
+bool has_columns(TupleDesc table, const Shape& shape, int bookkeeping) {
+  if (table->natts != shape.width() + bookkeeping) return false;
   for (int i = 0; i < table->natts; ++i) {
     const FormData_pg_attribute* form = TupleDescAttr(table, i);
     const bool is_bookkeeping = i >= shape.width();
     const Oid type = is_bookkeeping ? kBookkeeping[i - shape.width()].type : shape.column(i).type;
     if (form->atttypid != type || form->attgenerated != '\0' ||
-        (is_bookkeeping && !form->attnotnull) ||
+        (is_bookkeeping && form->attnotnull != (i < shape.width() + kBookkeepingWidthOf32)) ||
         (!is_bookkeeping && form->atttypmod != shape.column(i).type_modifier)) {
       return false;
     }
@@ -148,16 +148,26 @@ bool load(Oid id, Rollup* rollup) {
 
   Shape& shape = rollup->shape;
   check_part(rollup, description.stored, [&](TupleDesc table) {
-    if (!Shape::parse(description.roles, table, &shape) || !has_columns(table, shape)) return false;
+    if (!Shape::parse(description.roles, table, &shape) ||
+        !has_columns(table, shape, rollup->bookkeeping_width())) {
+      return false;
+    }
     const Definition* definition = rollup->definition;
     return definition == nullptr ||
            (strcmp(definition->shape.roles_text(), description.roles) == 0 &&
             has_types_of(shape, definition->shape));
   });
   if (rollup->fault != nullptr) return true;
-  check_part(rollup, description.pending,
-             [&](TupleDesc table) { return has_columns(table, shape); });
-  check_part(rollup, description.state, has_state_columns);
+  check_part(rollup, description.pending, [&](TupleDesc table) {
+    return has_columns(table, shape, rollup->bookkeeping_width());
+  });
+  check_part(rollup, description.state,
+             [&](TupleDesc table) { return has_state_columns(table, description.has_3_2_tables); });
+  // Without a time key, release 3.2 took all arrivals for new.
+  RollupOptions& options = description.options;
+  if (description.has_3_2_tables && !shape.has_time_key() && options.expects_reloads()) {
+    options.follow = allocate_zeroed<::Interval>();
+  }
   Stamp stamp;
   if (rollup->definition != nullptr) add_meaning_of(*rollup->definition, &stamp);
   rollup->origin = origin_of(description.state);
@@ -272,7 +282,7 @@ bool warn_if_detached(const Rollup& rollup) {
 
 const char* Rollup::stored_sql() const { return aliased_sql(sql_name(description.stored), shape); }
 const char* Rollup::pending_sql() const {
-  return aliased_sql(sql_name(description.pending), shape);
+  return aliased_sql(sql_name(description.pending), shape, bookkeeping_width());
 }
 
 Query* Rollup::owners_query(const char* text) const {
@@ -284,6 +294,12 @@ Query* Rollup::owners_query(const char* text) const {
 
 const char* Rollup::column_name(Bookkeeping column) const {
   return quote_identifier(get_attname(description.stored, shape.width() + column + 1, false));
+}
+
+Time Rollup::period_length() const {
+  if (definition == nullptr || definition->time == nullptr) return 0;
+  if (definition->known_period_length == 0) owner().run([&] { definition->period_length(); });
+  return definition->known_period_length;
 }
 
 // The origin includes the state table's file, which TRUNCATE replaces. So a dump that is loaded

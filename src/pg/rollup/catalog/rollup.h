@@ -67,6 +67,18 @@ struct Rollup {
   // Null while it follows its source. Otherwise a sentence that says why it does not.
   const char* why_detached() const;
 
+  // As Definition has it, or 0 without one.
+  Time period_length() const;
+  // A day on which the clocks go back does not count.
+  bool has_periods_over_a_day() const { return period_length() > kOneDay + USECS_PER_HOUR; }
+  // Whether only a checksum can show that a transaction has put back the rows that it deleted.
+  bool needs_checksums() const {
+    return options().keeps_history && !(options().expects_reloads() && shape.has_time_key());
+  }
+  int bookkeeping_width() const {
+    return description.has_3_2_tables ? kBookkeepingWidthOf32 : kBookkeepingWidth;
+  }
+
   // For FROM clauses; see aliased_sql().
   const char* stored_sql() const;
   const char* pending_sql() const;
@@ -96,6 +108,7 @@ void with_upkeep(const Rollup& rollup, Step step) {
     rollup.owner().run([&] {
       // These queries are too short, or too much in our own code, to repay compiling.
       set_for_now("jit", "off");
+      read_compressed_chunks();
       step();
     });
   });

@@ -4,13 +4,16 @@
 #include "pg/rollup/catalog/state.h"
 #include "pg/rollup/catalog/state_columns.h"
 #include "pg/rollup/catalog/table_rows.h"
+#include "pg/rollup/query/stamps.h"
 #include "pg/support/catalog.h"
 #include "pg/support/datum.h"
 #include "pg/support/sorted_lists.h"
 #include "pg/support/spi.h"
 
 extern "C" {
+#include "access/sysattr.h"
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "utils/fmgroids.h"
 #include "utils/timestamp.h"
 }
@@ -33,15 +36,28 @@ enum EntryKind : uint8_t {
 constexpr const char* kEntryNames[] = {"trusted", "provisional", "departed", "head",  "pace",
                                        "horizon", "outline",     "failure",  "missed"};
 
+// The head row has a hash of its table and of the transaction that wrote it. A rewrite keeps both,
+// and a restore does not.
+int64 birthmark_of(const Rollup& rollup, TransactionId writer) {
+  return Stamp()
+      .add(GetSystemIdentifier())
+      .add(MyDatabaseId)
+      .add(rollup.description.state)
+      .add(writer)
+      .value();
+}
+
 class NewEntry {
  public:
-  NewEntry(const Rollup& rollup, int kind) {
+  NewEntry(const Rollup& rollup, int kind) : is_for_3_2_(rollup.description.has_3_2_tables) {
     std::fill_n(nulls_, kStateWidth, true);
-    number(kStateOrigin, rollup.origin).number(kStateTime, GetCurrentTimestamp());
+    number(kStateOrigin, rollup.origin).number(kStateWrittenAt, GetCurrentTimestamp());
     text(kStateKind, kEntryNames[kind]);
   }
 
   NewEntry& set(StateColumn column, Datum value) {
+    if (is_for_3_2_) column = place_in_3_2(column);
+    if (column == kStateWidth) return *this;
     values_[column] = value;
     nulls_[column] = false;
     return *this;
@@ -54,72 +70,93 @@ class NewEntry {
   void add_to(TableAppender& table) const { table.add(values_, nulls_); }
 
  private:
+  bool is_for_3_2_;
   Datum values_[kStateWidth] = {};
   bool nulls_[kStateWidth];
 };
 
-struct Entry {
+struct StoredEntry {
   const TupleTableSlot& row;
 
+  NullableDatum field(StateColumn column) const {
+    if (column >= row.tts_nvalid || row.tts_isnull[column]) column = place_in_3_2(column);
+    return column == kStateWidth ? NullableDatum{0, true} : field_in(row, column);
+  }
   int kind() const {
-    const Bytes name = has(kStateKind) ? bytes_of(row.tts_values[kStateKind]) : Bytes{};
+    const Bytes name = has(kStateKind) ? bytes_of(field(kStateKind).value) : Bytes{};
     for (int kind = 0; kind < kMissedEntry; ++kind) {
       if (name == bytes_of_chars(kEntryNames[kind], strlen(kEntryNames[kind]))) return kind;
     }
     return kMissedEntry;
   }
-  bool has(StateColumn column) const { return !row.tts_isnull[column]; }
-  int64 number(StateColumn column) const { return DatumGetInt64(field_in(row, column).value); }
-  Oid oid(StateColumn column) const { return DatumGetObjectId(field_in(row, column).value); }
-  bool flag(StateColumn column) const { return DatumGetBool(field_in(row, column).value); }
-  const char* note() const {
-    return has(kStateNote) ? TextDatumGetCString(row.tts_values[kStateNote]) : nullptr;
+  bool has(StateColumn column) const { return !field(column).isnull; }
+  int64 number(StateColumn column) const { return DatumGetInt64(field(column).value); }
+  Oid oid(StateColumn column) const { return DatumGetObjectId(field(column).value); }
+  bool flag(StateColumn column) const { return DatumGetBool(field(column).value); }
+  const char* words(StateColumn column) const {
+    return has(column) ? TextDatumGetCString(field(column).value) : nullptr;
+  }
+  TransactionId writer() const {
+    bool is_null = false;
+    return DatumGetTransactionId(slot_getsysattr(const_cast<TupleTableSlot*>(&row),
+                                                 MinTransactionIdAttributeNumber, &is_null));
   }
   Voucher* voucher() const {
-    return create<Voucher>(Voucher{oid(kStateLeaf),
-                                   oid(kStateFile),
-                                   number(kStateStamp),
-                                   {number(kStateEarliest), number(kStateLatest)},
-                                   static_cast<Voucher::Trust>(kind())});
+    auto* voucher = create<Voucher>(Voucher{oid(kStateLeaf),
+                                            oid(kStateFile),
+                                            number(kStateStamp),
+                                            {number(kStateEarliest), number(kStateLatest)},
+                                            static_cast<Voucher::Trust>(kind())});
+    if (voucher->trust == Voucher::kDeparted) {
+      voucher->departed_events = number(kStateDepartedEvents);
+      voucher->stamp = 0;
+    }
+    if (has(kStateOldestEvent)) voucher->oldest_event = number(kStateOldestEvent);
+    return voucher;
   }
 };
 
 Oid leaf_of(const Voucher& voucher) { return voucher.leaf; }
 
 // These hold in any database.
-void take_lasting_facts(const Entry& entry, int kind, RollupState* state) {
+void take_lasting_facts(const StoredEntry& entry, int kind, RollupState* state) {
   if (entry.has(kStateSecret)) {
-    state->secrets = lappend(state->secrets,
-                             create<pg_uuid_t>(*DatumGetUUIDP(entry.row.tts_values[kStateSecret])));
+    state->secrets =
+        lappend(state->secrets, create<pg_uuid_t>(*DatumGetUUIDP(entry.field(kStateSecret).value)));
   }
   state->is_protected |= entry.flag(kStateProtected);
+  state->has_new_source |= entry.flag(kStateHasNewSource);
   if (kind == kHorizonEntry && (state->horizon.first_period == nullptr ||
-                                entry.number(kStateLatest) > state->horizon.time)) {
-    state->horizon = {entry.number(kStateLatest), entry.note()};
+                                entry.number(kStateExpiredUntil) > state->horizon.time)) {
+    state->horizon = {entry.number(kStateExpiredUntil), entry.words(kStateFirstPeriod)};
+  }
+  if (kind == kHeadEntry) {
+    state->sealed_until = std::max(state->sealed_until, entry.number(kStateSealedUntil));
   }
   if (entry.has(kStateOutline)) {
-    state->outline = PointerGetDatum(PG_DETOAST_DATUM_COPY(entry.row.tts_values[kStateOutline]));
+    state->outline = PointerGetDatum(PG_DETOAST_DATUM_COPY(entry.field(kStateOutline).value));
   }
 }
 
-void take_own_facts(const Entry& entry, int kind, RollupState* state) {
+void take_own_facts(const StoredEntry& entry, int kind, RollupState* state) {
   switch (kind) {
     case kHeadEntry:
       state->is_own = true;
-      state->meaning = entry.number(kStateStamp);
+      state->meaning = entry.number(kStateMeaning);
       state->guard_versions = entry.number(kStateGuardVersions);
-      state->pending_file = entry.oid(kStateFile);
+      state->pending_file = entry.oid(kStatePendingFile);
       state->had_groups = entry.flag(kStateHadGroups);
-      state->sealed_until = entry.number(kStateEarliest);
-      state->refreshed_at = entry.number(kStateTime);
+      state->refreshed_at = entry.number(kStateWrittenAt);
+      state->refreshed_by = entry.writer();
       break;
     case kPaceEntry:
-      state->pace = {static_cast<TransactionId>(entry.number(kStateStamp)),
-                     entry.number(kStateEarliest), entry.number(kStateLatest)};
+      state->pace = {static_cast<TransactionId>(entry.number(kStateKeptRefresh)),
+                     entry.number(kStateKeptSince), entry.number(kStateRestUntil)};
       break;
     case kFailureEntry:
-      if (entry.number(kStateStamp) > state->failures.count) {
-        state->failures = {entry.number(kStateStamp), entry.number(kStateLatest), entry.note()};
+      if (entry.number(kStateFailures) > state->failures.count) {
+        state->failures = {entry.number(kStateFailures), entry.number(kStateRetryAt),
+                           entry.words(kStateNote)};
       }
       break;
     case kMissedEntry: state->has_missed_writes = true; break;
@@ -127,6 +164,34 @@ void take_own_facts(const Entry& entry, int kind, RollupState* state) {
     case kOutlineEntry: break;
     default: state->vouchers = lappend(state->vouchers, entry.voucher());
   }
+}
+
+// Unless `was_rewritten`, only rows with the roll-up's present origin are its own. Sets that flag
+// in the result if the only head row has another origin, but was written here.
+RollupState read_state(const Rollup& rollup, bool was_rewritten) {
+  RollupState state{};
+  TimestampTz oldest_head = DT_NOEND;
+  int heads = 0;
+  for_each_table_row(rollup.description.state, [&](const TupleTableSlot& row) {
+    const StoredEntry entry{row};
+    const int kind = entry.kind();
+    heads += int{kind == kHeadEntry};
+    take_lasting_facts(entry, kind, &state);
+    if (was_rewritten || entry.number(kStateOrigin) == rollup.origin) {
+      take_own_facts(entry, kind, &state);
+      return;
+    }
+    state.has_restored_rows = true;
+    if (kind <= kProvisionalEntry) {
+      state.restored_vouchers = lappend(state.restored_vouchers, entry.voucher());
+    }
+    if (kind != kHeadEntry || entry.number(kStateWrittenAt) >= oldest_head) return;
+    oldest_head = entry.number(kStateWrittenAt);
+    state.dumped_origin = entry.number(kStateOrigin);
+    state.was_rewritten = entry.number(kStateBirthmark) == birthmark_of(rollup, entry.writer());
+  });
+  state.was_rewritten = was_rewritten || (state.was_rewritten && heads == 1);
+  return state;
 }
 
 void append(const Rollup& rollup, const NewEntry& entry) {
@@ -137,32 +202,9 @@ void append(const Rollup& rollup, const NewEntry& entry) {
 
 }  // namespace
 
-const char* Horizon::is_unexpired_sql(const Shape& shape, const char* period) const {
-  if (first_period == nullptr) return "true";
-  // postgres_fdw can send this form of IS NOT TRUE.
-  return psprintf("((%s) < %s::%s) IS DISTINCT FROM true", period, quote_literal_cstr(first_period),
-                  format_type_be(shape.period_type()));
-}
-
 RollupState RollupState::read(const Rollup& rollup) {
-  RollupState state{};
-  TimestampTz oldest_head = DT_NOEND;
-  for_each_table_row(rollup.description.state, [&](const TupleTableSlot& row) {
-    const Entry entry{row};
-    const int kind = entry.kind();
-    take_lasting_facts(entry, kind, &state);
-    if (entry.number(kStateOrigin) == rollup.origin) {
-      take_own_facts(entry, kind, &state);
-      return;
-    }
-    state.has_restored_rows = true;
-    if (kind <= kProvisionalEntry) {
-      state.restored_vouchers = lappend(state.restored_vouchers, entry.voucher());
-    }
-    if (kind != kHeadEntry || entry.number(kStateTime) >= oldest_head) return;
-    oldest_head = entry.number(kStateTime);
-    state.dumped_origin = entry.number(kStateOrigin);
-  });
+  RollupState state = read_state(rollup, false);
+  if (state.was_rewritten) state = read_state(rollup, true);
   sort_by_id<Voucher>(state.vouchers, leaf_of);
   sort_by_id<Voucher>(state.restored_vouchers, leaf_of);
   return state;
@@ -175,35 +217,41 @@ void RollupState::write(const Rollup& rollup, bool is_whole) const {
   NewEntry(rollup, kHeadEntry)
       .set(kStateSecret, secrets != NIL ? PointerGetDatum(linitial(secrets))
                                         : OidFunctionCall0(F_GEN_RANDOM_UUID))
-      .number(kStateStamp, meaning)
-      .number(kStateEarliest, sealed_until)
+      .number(kStateMeaning, meaning)
+      .number(kStateSealedUntil, sealed_until)
       .number(kStateGuardVersions, static_cast<int64>(guard_versions))
-      .set(kStateFile, ObjectIdGetDatum(current_file_of(rollup.description.pending)))
+      .number(kStateBirthmark, birthmark_of(rollup, GetCurrentTransactionId()))
+      .set(kStatePendingFile, ObjectIdGetDatum(current_file_of(rollup.description.pending)))
       .set(kStateProtected, BoolGetDatum(is_protected))
       .set(kStateHadGroups, BoolGetDatum(had_groups))
+      .set(kStateHasNewSource, BoolGetDatum(has_new_source))
       .add_to(table);
   NewEntry(rollup, kPaceEntry)
-      .number(kStateStamp, pace.kept_refresh)
-      .number(kStateEarliest, pace.kept_since)
-      .number(kStateLatest, pace.rest_until)
+      .number(kStateKeptRefresh, pace.kept_refresh)
+      .number(kStateKeptSince, pace.kept_since)
+      .number(kStateRestUntil, pace.rest_until)
       .add_to(table);
   if (is_whole && outline != 0) {
     NewEntry(rollup, kOutlineEntry).set(kStateOutline, outline).add_to(table);
   }
   if (is_whole && horizon.first_period != nullptr) {
     NewEntry(rollup, kHorizonEntry)
-        .number(kStateLatest, horizon.time)
-        .text(kStateNote, horizon.first_period)
+        .number(kStateExpiredUntil, horizon.time)
+        .text(kStateFirstPeriod, horizon.first_period)
         .add_to(table);
   }
   foreach_ptr (Voucher, voucher, is_whole ? vouchers : NIL) {
-    NewEntry(rollup, voucher->trust)
-        .set(kStateLeaf, ObjectIdGetDatum(voucher->leaf))
+    NewEntry entry(rollup, voucher->trust);
+    entry.set(kStateLeaf, ObjectIdGetDatum(voucher->leaf))
         .set(kStateFile, ObjectIdGetDatum(voucher->file))
-        .number(kStateStamp, voucher->stamp)
         .number(kStateEarliest, voucher->bounds.earliest)
-        .number(kStateLatest, voucher->bounds.latest)
-        .add_to(table);
+        .number(kStateLatest, voucher->bounds.latest);
+    if (voucher->trust == Voucher::kDeparted) {
+      entry.number(kStateDepartedEvents, voucher->departed_events);
+    } else {
+      entry.number(kStateStamp, voucher->stamp).number(kStateOldestEvent, voucher->oldest_event);
+    }
+    entry.add_to(table);
   }
   table.close();
   CommandCounterIncrement();
@@ -233,8 +281,8 @@ void note_missed_writes(const Rollup& rollup, bool is_protected) {
 
 void note_failures(const Rollup& rollup, const Failures& failures) {
   append(rollup, NewEntry(rollup, kFailureEntry)
-                     .number(kStateStamp, failures.count)
-                     .number(kStateLatest, failures.retry_at)
+                     .number(kStateFailures, failures.count)
+                     .number(kStateRetryAt, failures.retry_at)
                      .text(kStateNote, failures.last_message));
 }
 

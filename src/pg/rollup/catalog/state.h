@@ -1,8 +1,7 @@
 // A roll-up's state table: what the last refresh knew of the source.
 #pragma once
 
-#include "pg/rollup/catalog/rollup.h"
-#include "pg/times/times.h"
+#include "pg/rollup/catalog/horizon.h"
 
 extern "C" {
 #include "utils/uuid.h"
@@ -20,18 +19,13 @@ struct Voucher {
 
   Oid leaf;
   Oid file;
-  int64 stamp;  // For a departed leaf instead: the most events that it can have left with.
+  int64 stamp;
   TimeSpan bounds;
   Trust trust;
-};
-
-// The periods before that of `time` have expired.
-struct Horizon {
-  Time time;
-  const char* first_period;  // As text. Null if nothing has expired.
-
-  // SQL: whether a value of the time key is still kept.
-  const char* is_unexpired_sql(const Shape& shape, const char* period) const;
+  int64 departed_events = 0;  // The most that it can have left with.
+  // The earliest that polling has found in it, or kNullTime if that is unknown. Once that event has
+  // gone, retention has run there.
+  Time oldest_event = kNullTime;
 };
 
 // What holds automatic refreshes back.
@@ -52,13 +46,17 @@ struct Failures {
 struct RollupState {
   // False after a restore, and in a snapshot from before the roll-up.
   bool is_own;
+  // VACUUM FULL has given the table a new file, and so the roll-up a new origin. The rows with the
+  // old one are still its own.
+  bool was_rewritten;
   // Has rows that another roll-up, or this one in another database, wrote.
   bool has_restored_rows;
   // The origin of the oldest of those that has left a head row, or 0.
   int64 dumped_origin;
   // A writer could not capture its rows.
   bool has_missed_writes;
-  bool is_protected;  // The source has had row-level security.
+  bool is_protected;    // The source has had row-level security.
+  bool has_new_source;  // It has taken up another table, and has not been refreshed since.
 
   // As of the last refresh:
   int64 meaning;  // The roll-up's.
@@ -66,6 +64,7 @@ struct RollupState {
   Oid pending_file;
   bool had_groups;
   TimestampTz refreshed_at;
+  TransactionId refreshed_by;
   Time sealed_until = kNullTime;  // Polling has finished with the times before this.
 
   // Known only to those who may read the table. The view shows it to its functions, as proof that

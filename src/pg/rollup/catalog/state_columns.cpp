@@ -1,5 +1,4 @@
 #include "pg/rollup/catalog/state_columns.h"
-#include "pg/rollup/catalog/group_row.h"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -8,27 +7,52 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-constexpr BookkeepingColumn kStateColumns[kStateWidth] = {
-    {"secret", UUIDOID},      {"origin", INT8OID}, {"stamp", INT8OID},
-    {"earliest", INT8OID},    {"latest", INT8OID}, {"written_at", TIMESTAMPTZOID},
-    {"leaf", OIDOID},         {"file", OIDOID},    {"protected", BOOLOID},
-    {"had_groups", BOOLOID},  {"kind", TEXTOID},   {"note", TEXTOID},
-    {"outline", TEXTARRAYOID}};
+constexpr struct {
+  const char* name;
+  Oid type;
+  StateColumn place_in_3_2 = kStateWidth;
+} kStateColumns[kStateWidth] = {{"secret", UUIDOID},
+                                {"origin", INT8OID},
+                                {"stamp", INT8OID},
+                                {"earliest", INT8OID},
+                                {"latest", INT8OID},
+                                {"written_at", TIMESTAMPTZOID},
+                                {"leaf", OIDOID},
+                                {"file", OIDOID},
+                                {"protected", BOOLOID},
+                                {"had_groups", BOOLOID},
+                                {"kind", TEXTOID},
+                                {"note", TEXTOID},
+                                {"outline", TEXTARRAYOID},
+                                {"departed_events", INT8OID, kStateStamp},
+                                {"oldest_event", INT8OID},
+                                {"meaning", INT8OID, kStateStamp},
+                                {"guard_versions", INT8OID},
+                                {"pending_file", OIDOID, kStateFile},
+                                {"sealed_until", INT8OID, kStateEarliest},
+                                {"birthmark", INT8OID},
+                                {"has_new_source", BOOLOID},
+                                {"kept_refresh", INT8OID, kStateStamp},
+                                {"kept_since", TIMESTAMPTZOID, kStateEarliest},
+                                {"rest_until", TIMESTAMPTZOID, kStateLatest},
+                                {"failures", INT8OID, kStateStamp},
+                                {"retry_at", TIMESTAMPTZOID, kStateLatest},
+                                {"expired_until", INT8OID, kStateLatest},
+                                {"first_period", TEXTOID, kStateNote}};
 
 }  // namespace
 
-const char* state_columns_sql() {
-  const char* sql = nullptr;
-  for (const BookkeepingColumn& column : kStateColumns) {
-    const char* own = psprintf("%s %s", column.name, format_type_be(column.type));
-    sql = sql == nullptr ? own : psprintf("%s, %s", sql, own);
-  }
-  return sql;
+StateColumn place_in_3_2(StateColumn column) {
+  return column < kStateWidthOf32 ? column : kStateColumns[column].place_in_3_2;
 }
 
-bool has_state_columns(TupleDesc table) {
-  bool fits = table->natts == kStateWidth;
-  for (int i = 0; fits && i < kStateWidth; ++i) {
+const char* state_column_sql(int column) {
+  return psprintf("%s %s", kStateColumns[column].name, format_type_be(kStateColumns[column].type));
+}
+
+bool has_state_columns(TupleDesc table, bool is_from_3_2) {
+  bool fits = table->natts == (is_from_3_2 ? kStateWidthOf32 : kStateWidth);
+  for (int i = 0; fits && i < table->natts; ++i) {
     fits = TupleDescAttr(table, i)->atttypid == kStateColumns[i].type &&
            strcmp(NameStr(TupleDescAttr(table, i)->attname), kStateColumns[i].name) == 0;
   }

@@ -9,14 +9,14 @@ extern "C" {
 
 namespace hll::pg {
 
-// Each kind of row uses only some.
+// Each kind of row uses only some. RollupState and Voucher explain them.
 enum StateColumn : uint8_t {
   kStateSecret,
   kStateOrigin,
   kStateStamp,
   kStateEarliest,
   kStateLatest,
-  kStateTime,
+  kStateWrittenAt,
   kStateLeaf,
   kStateFile,
   kStateProtected,
@@ -24,12 +24,32 @@ enum StateColumn : uint8_t {
   kStateKind,
   kStateNote,
   kStateOutline,
+  kStateWidthOf32,
+
+  kStateDepartedEvents = kStateWidthOf32,
+  kStateOldestEvent,
+  kStateMeaning,
+  kStateGuardVersions,
+  kStatePendingFile,
+  kStateSealedUntil,
+  kStateBirthmark,
+  kStateHasNewSource,
+  kStateKeptRefresh,
+  kStateKeptSince,
+  kStateRestUntil,
+  kStateFailures,
+  kStateRetryAt,
+  kStateExpiredUntil,
+  kStateFirstPeriod,
   kStateWidth,
 };
-// The head row has no span of times, so that column is free there.
-constexpr StateColumn kStateGuardVersions = kStateLatest;
 
-const char* state_columns_sql();
-bool has_state_columns(TupleDesc table);
+// Release 3.2 kept several facts in one column. Its rows are met until the first refresh, and in
+// its dumps. Returns kStateWidth for a fact that it did not keep.
+StateColumn place_in_3_2(StateColumn column);
+
+// Its name and type.
+const char* state_column_sql(int column);
+bool has_state_columns(TupleDesc table, bool is_from_3_2);
 
 }  // namespace hll::pg

@@ -15,6 +15,7 @@
 #include "pg/rollup/commands/objects/views.h"
 #include "pg/rollup/commands/rebuild.h"
 #include "pg/rollup/commands/tiers.h"
+#include "pg/rollup/refresh/expiry.h"
 #include "pg/rollup/source/polling.h"
 #include "pg/support/catalog.h"
 
@@ -31,7 +32,11 @@ namespace {
 enum AlterArgument : uint8_t {
   kQueryArgument = 1,
   kFirstOption,
-  kResetArgument = kFirstOption + 4
+  kFollowArgument = kFirstOption,
+  kHistoryArgument,
+  kExpireArgument,
+  kRowSecurityArgument,
+  kResetArgument,
 };
 
 void reset_options(FunctionCallInfo fcinfo, RollupOptions* options) {
@@ -105,6 +110,7 @@ void change_query(const Rollup& old, bool is_refreshed, const Definition& defini
   PartMaker maker(get_rel_namespace(old.view), old.name, definition.shape);
   maker.allow_other_names();
   description.roles = definition.shape.roles_text();
+  description.has_3_2_tables = false;
   description.stored = maker.create_stored_table(definition.source);
   description.pending = maker.create_pending_table(definition.source);
   description.state = maker.create_state_table();
@@ -137,7 +143,7 @@ void change_query(const Rollup& old, bool is_refreshed, const Definition& defini
   take_place_of(old_parts.state, description.state, action);
   restore_indexes(description.stored, indexes, maker);
   restore_policies(policies, action);
-  start_state(description.id, history.new_horizon());
+  start_state(description.id, history.inherited_state());
 }
 
 // Release 3.2 converted roll-ups from 3.1 with their unique indexes, which fail each refresh.
@@ -188,6 +194,11 @@ HLL_FUNCTION(hll_alter_rollup) {
   read_option_arguments(fcinfo, kFirstOption, &changed.options);
   if (!PG_ARGISNULL(kResetArgument)) reset_options(fcinfo, &changed.options);
   check_options(changed.options, definition != nullptr ? definition->shape : rollup.shape);
+  // Release 3.2 accepted any `expire`, which must not stand in the way of other changes.
+  const bool changes_expiry = !PG_ARGISNULL(kExpireArgument) || definition != nullptr;
+  if (changes_expiry || !PG_ARGISNULL(kFollowArgument)) {
+    check_expire(changed, definition != nullptr ? definition : rollup.definition);
+  }
   const bool was_polled = is_polled(rollup);
   if (definition != nullptr || was_polled) {
     require_follow_if_remote(definition != nullptr ? *definition : *rollup.definition,
@@ -196,16 +207,21 @@ HLL_FUNCTION(hll_alter_rollup) {
 
   make_refreshable(rollup);
   // What has happened so far is settled by the query and options under which it happened.
-  const bool changes_rules = !PG_ARGISNULL(kFirstOption) || !PG_ARGISNULL(kFirstOption + 1) ||
-                             !PG_ARGISNULL(kResetArgument);
+  const bool changes_rules = !PG_ARGISNULL(kFollowArgument) || !PG_ARGISNULL(kHistoryArgument) ||
+                             !PG_ARGISNULL(kExpireArgument) || !PG_ARGISNULL(kResetArgument);
   bool is_refreshed = false;
   if (definition != nullptr) {
     require_same_protection(rollup, *definition, changed.options);
     is_refreshed = changed.options.keeps_history && refresh_if_possible(rollup);
   } else if (!changed.options.keeps_history && rollup.options().keeps_history) {
-    rebuild(id, GroupChoice(), HistoryChoice::kDrop);
+    rebuild(id, GroupChoice(), Decision::kDropHistory);
   } else if (changes_rules && rollup.why_detached() == nullptr) {
     refresh(id);
+    // Without a time key, that is how the owner says that the arrivals were new.
+    if (!rollup.shape.has_time_key() && rollup.options().expects_reloads() &&
+        !changed.options.expects_reloads()) {
+      settle_history(id, GroupChoice(), Decision::kKeepHistory);
+    }
   }
   with_upkeep(rollup, [&] {
     if (definition != nullptr) {
@@ -214,6 +230,10 @@ HLL_FUNCTION(hll_alter_rollup) {
       replace_view(id, changed.sql());
     }
   });
+  if (changes_expiry) {
+    const Rollup& altered = Rollup::open(id);
+    with_upkeep(altered, [&] { report_expiring_history(altered); });
+  }
   if (definition != nullptr) rehearse_capture(Rollup::open(id));
   if (definition != nullptr || !was_polled) explain_polling(Rollup::open(id));
   ask_for_refresh();

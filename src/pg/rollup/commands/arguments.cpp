@@ -15,10 +15,14 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
+const char* text_of(const ::Interval* age) {
+  return DatumGetCString(DirectFunctionCall1(interval_out, IntervalPGetDatum(age)));
+}
+
 void check_age(const char* option, const ::Interval* age, bool needs_time_key, const Shape& shape) {
   constexpr int kMostYears = 1000;
   if (age == nullptr) return;
-  const char* text = DatumGetCString(DirectFunctionCall1(interval_out, IntervalPGetDatum(age)));
+  const char* text = text_of(age);
   if (age->month < 0 || age->day < 0 || age->time < 0 ||
       age->month > kMostYears * MONTHS_PER_YEAR || age->day > kMostYears * DAYS_PER_YEAR ||
       age->time / USECS_PER_DAY > kMostYears * int64{365}) {
@@ -105,6 +109,33 @@ void read_option_arguments(FunctionCallInfo fcinfo, int first, RollupOptions* op
 void check_options(const RollupOptions& options, const Shape& shape) {
   check_age("follow", options.follow, options.follows_deletes(), shape);
   check_age("expire", options.expire, true, shape);
+}
+
+void check_expire(const Description& description, const Definition* definition) {
+  const ::Interval* follow = description.options.follow;
+  const ::Interval* expire = description.options.expire;
+  if (expire == nullptr) return;
+  const auto refuse_as_shorter_than = [text = text_of(expire)](const char* what) {
+    ereport(
+        ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+        errmsg("expire cannot be \"%s\", which is shorter than %s", text, what),
+        errdetail("A refresh would drop all older periods, with their history."),
+        errhint("Pass a longer time. In an interval, \"m\" means minutes, and \"mon\" months."));
+  };
+  if (follow != nullptr && DatumGetBool(DirectFunctionCall2(interval_lt, IntervalPGetDatum(expire),
+                                                            IntervalPGetDatum(follow)))) {
+    refuse_as_shorter_than(psprintf("follow, \"%s\"", text_of(follow)));
+  }
+  Time period = 0;
+  if (definition != nullptr) {
+    Owner{description.owner, description.abbreviations}.run(
+        [&] { period = definition->period_length(); });
+  }
+  // Any month will do, and a period may have an hour more where the clocks go back.
+  const Time length = (expire->month * int64{31} + expire->day) * kOneDay + expire->time;
+  if (length + (period > kOneDay ? USECS_PER_HOUR : 0) < period) {
+    refuse_as_shorter_than("one of the roll-up's periods");
+  }
 }
 
 }  // namespace hll::pg

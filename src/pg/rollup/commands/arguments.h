@@ -24,5 +24,7 @@ Oid locked_description_argument(FunctionCallInfo fcinfo, const char* function);
 // NULL.
 void read_option_arguments(FunctionCallInfo fcinfo, int first, RollupOptions* options);
 void check_options(const RollupOptions& options, const Shape& shape);
+// `definition` is null for a detached roll-up.
+void check_expire(const Description& description, const Definition* definition);
 
 }  // namespace hll::pg

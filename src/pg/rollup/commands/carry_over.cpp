@@ -1,6 +1,5 @@
 #include "pg/rollup/commands/carry_over.h"
 #include "pg/batch/rows/inspection.h"
-#include "pg/rollup/refresh/expiry.h"
 #include "pg/rollup/source/polling.h"
 #include "pg/support/parameters.h"
 #include "pg/times/time_chain.h"
@@ -49,10 +48,15 @@ CarryOver::CarryOver(const Rollup& old, bool is_refreshed, const Definition& def
     : old_(old),
       is_refreshed_(is_refreshed),
       definition_(definition),
-      new_outline_(Outline::of(definition, InvalidOid)) {
+      new_outline_(Outline::of(definition, InvalidOid)),
+      is_tier_(is_tier) {
   with_latest_snapshot([&] {
     const RollupState state = RollupState::read(old);
     horizon_ = state.horizon;
+    sealed_until_ = state.sealed_until;
+    has_new_source_ = old.source != definition.source;
+    foreach_oid (table, definition.tables()) has_new_source_ &= state.voucher_of(table) == nullptr;
+    has_new_source_ |= state.has_new_source;
     if (state.outline != 0) old_outline_ = Outline::of_array(state.outline);
   });
   if (old.definition != nullptr) old_outline_ = Outline::of(*old.definition, old.view);
@@ -233,12 +237,12 @@ const char* CarryOver::old_column_sql(int index) const {
 // With the stored table's names.
 const char* CarryOver::old_rows_sql(Oid table) const {
   StringInfo names = makeStringInfo();
-  for (int i = 0; i < old_.shape.width() + kBookkeepingWidth; ++i) {
+  for (int i = 0; i < old_.shape.width() + old_.bookkeeping_width(); ++i) {
     appendStringInfo(names, "%s%s", i == 0 ? "" : ", ",
                      quote_identifier(get_attname(old_.description.stored, i + 1, false)));
   }
-  return psprintf("%s carried(%s) WHERE %s <> 'total' AND %s AND %s", sql_name(table), names->data,
-                  old_.column_name(kKind), condition_sql_,
+  return psprintf("%s carried(%s) WHERE %s <> %s AND %s AND %s", sql_name(table), names->data,
+                  old_.column_name(kKind), kind_sql(RowKind::kTotal), condition_sql_,
                   horizon_.is_unexpired_sql(
                       old_.shape, old_column_sql(std::max(old_.shape.time_key_index(), 0))));
 }
@@ -261,8 +265,7 @@ void CarryOver::copy(Oid table, Oid pending, int64 origin) {
     obstacle_ = "Its old groups have no time, by which to compare them with the table.";
   }
   if (obstacle_ != nullptr) {
-    const char* is_needed =
-        has_events ? psprintf("%s IN ('history', 'suspended', 'retired')", kind) : "true";
+    const char* is_needed = has_events ? has_kind_sql(holds_history, kind) : "true";
     if (has_rows(old_.description.stored, is_needed) ||
         has_rows(old_.description.pending, is_needed)) {
       ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
@@ -279,15 +282,28 @@ void CarryOver::copy(Oid table, Oid pending, int64 origin) {
   const char* span =
       has_same_time_ ? psprintf("%s, %s", old_.column_name(kEarliest), old_.column_name(kLatest))
                      : psprintf(INT64_FORMAT ", " INT64_FORMAT, unknown.earliest, unknown.latest);
-  const char* new_kind = has_new_periods_ ? psprintf(
-                                                "CASE %s WHEN 'retired' THEN 'history' WHEN "
-                                                "'returned' THEN 'reclaimed' ELSE %s END",
-                                                kind, kind)
-                                          : kind;
+  // An ambiguous period stays so, also as part of a longer one.
+  const char* new_kind = psprintf("CASE %s WHEN %s THEN %s ELSE %s END", kind,
+                                  kind_sql(RowKind::kAmbiguous), kind_sql(RowKind::kSuspect), kind);
+  // The rules go through pending rows in their order, and transaction by transaction.
+  const bool is_pending = table == old_.description.pending;
+  const auto kept = [&](Bookkeeping column, const char* otherwise) -> const char* {
+    return is_pending && column < old_.bookkeeping_width() ? old_.column_name(column) : otherwise;
+  };
+  // Live rows without a time are left behind, and the table is counted in their place.
+  const auto is_left_behind = [](RowKind each) {
+    return changes_table(each) && !is_retirement(each);
+  };
+  if (has_new_periods_) {
+    new_kind = psprintf("CASE WHEN %s THEN %s ELSE %s END", has_kind_sql(is_retirement, kind),
+                        kind_sql(RowKind::kHistory), new_kind);
+  }
   execute_in_snapshot(psprintf(
-      "INSERT INTO %s SELECT %s, %s, " INT64_FORMAT ", 0, 0, 0, false, false, %s FROM %s AND %s",
-      sql_name(pending), columns_sql_, span, origin, new_kind, old_rows_sql(table),
-      has_new_periods_ ? psprintf("%s NOT IN ('live', 'corrected')", kind) : "true"));
+      "INSERT INTO %s SELECT %s, %s, " INT64_FORMAT
+      ", 0, %s, 0, false, false, %s, %s, %s FROM %s AND %s",
+      sql_name(pending), columns_sql_, span, origin, kept(kMoment, "0"), new_kind,
+      kept(kTransaction, "NULL::bigint"), kept(kChecksum, "NULL::bigint"), old_rows_sql(table),
+      has_new_periods_ ? psprintf("NOT %s", has_kind_sql(is_left_behind, kind)) : "true"));
 }
 
 void CarryOver::copy_stored_rows(Oid pending, int64 origin) {
@@ -300,7 +316,7 @@ void CarryOver::copy_pending_rows(Oid pending, int64 origin) {
   with_latest_snapshot([&] {
     copy(old_.description.pending, pending, origin);
     if (unknown_columns_ == nullptr ||
-        !has_rows(old_.description.stored, psprintf("%s = 'history'", old_.column_name(kKind)))) {
+        !has_rows(old_.description.stored, has_kind_sql(holds_history, old_.column_name(kKind)))) {
       return;
     }
     ereport(NOTICE,
@@ -317,10 +333,14 @@ void CarryOver::report_expired_groups() const {
           errdetail("It has expired, so the new roll-up has only the table's rows of that time."));
 }
 
-Horizon CarryOver::new_horizon() const {
-  return horizon_.first_period != nullptr && definition_.time != nullptr
-             ? horizon_at(definition_, horizon_.time)
-             : Horizon{};
+RollupState CarryOver::inherited_state() const {
+  RollupState state{};
+  if (!is_tier_ && horizon_.first_period != nullptr && definition_.time != nullptr) {
+    state.horizon = Horizon::at(definition_, horizon_.time);
+  }
+  if (has_same_time_) state.sealed_until = sealed_until_;
+  state.has_new_source = has_new_source_;
+  return state;
 }
 
 }  // namespace hll::pg

@@ -22,7 +22,7 @@ class CarryOver {
 
   // For a tier, which has only the table's rows of those times.
   void report_expired_groups() const;
-  Horizon new_horizon() const;
+  RollupState inherited_state() const;
 
  private:
   void find_conditions(bool is_tier);
@@ -45,7 +45,10 @@ class CarryOver {
   Outline new_outline_;
   Outline old_outline_{};  // Without columns if it is unknown.
   Horizon horizon_{};
+  Time sealed_until_ = kNullTime;
+  bool is_tier_;
   bool has_same_time_ = false;
+  bool has_new_source_ = false;
 
   const char* columns_sql_ = nullptr;
   const char* unknown_columns_ = nullptr;  // Their names.

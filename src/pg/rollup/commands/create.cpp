@@ -6,6 +6,7 @@
 #include "pg/rollup/commands/objects/parts.h"
 #include "pg/rollup/commands/tiers.h"
 #include "pg/rollup/commands/upgrade/release_3_1.h"
+#include "pg/rollup/refresh/expiry.h"
 #include "pg/rollup/refresh/refresh.h"
 #include "pg/rollup/source/polling.h"
 #include "pg/support/old_catalog.h"
@@ -62,7 +63,7 @@ Oid create_parts(const RangeVar* name, Oid schema, const Definition& definition,
   install_triggers(makeObjectName(name->relname, nullptr, "rollup"), definition, description->id,
                    view);
   install_beacon(name->relname, definition, description->id);
-  start_state(description->id);
+  start_state(description->id, history != nullptr ? history->inherited_state() : RollupState{});
   return view;
 }
 
@@ -79,6 +80,7 @@ HLL_FUNCTION(hll_create_rollup) {
   const RangeVar* name = makeRangeVarFromNameList(textToQualifiedNameList(PG_GETARG_TEXT_PP(0)));
   const Oid schema = schema_for(name);
   Description description{};
+  description.owner = GetUserId();
   description.roles = definition->shape.roles_text();
   description.abbreviations =
       finer != nullptr ? finer->description.abbreviations
@@ -87,6 +89,7 @@ HLL_FUNCTION(hll_create_rollup) {
   description.options.expire = nullptr;
   read_option_arguments(fcinfo, 3, &description.options);
   check_options(description.options, definition->shape);
+  check_expire(description, definition);
   require_follow_if_remote(*definition, description.options);
 
   const Rollup* with_history = description.options.keeps_history ? finer : nullptr;
@@ -100,6 +103,7 @@ HLL_FUNCTION(hll_create_rollup) {
   const Rollup& rollup = Rollup::open(description.id);
   rehearse_capture(rollup);
   explain_polling(rollup);
+  if (with_history != nullptr) with_upkeep(rollup, [&] { report_expiring_history(rollup); });
   // A tier's rows are newer than the transaction's snapshot, so a later refresh must fill it.
   if (PG_GETARG_BOOL(2) && (with_history == nullptr || !IsolationUsesXactSnapshot())) {
     refresh(description.id);

@@ -3,8 +3,6 @@
 #include "pg/rollup/catalog/condition.h"
 #include "pg/rollup/commands/arguments.h"
 #include "pg/rollup/commands/upgrade/release_3_1.h"
-#include "pg/rollup/count/evidence.h"
-#include "pg/rollup/source/polling.h"
 #include "pg/support/guarded.h"
 
 namespace hll::pg {
@@ -14,48 +12,42 @@ struct Counts {
   long long live_events;
   long long history_events;
   long long history_groups;
-  long long suspended_events;
+  bool has_arrivals;  // At the times of history.
 };
 
 Counts counts_in(const Rollup& rollup, const GroupChoice& groups) {
-  const auto sum_of = [&](const char* kinds) {
-    return psprintf("coalesce(sum(events) FILTER (WHERE kind IN (%s)), 0)::bigint", kinds);
-  };
+  const char* rows = groups.rows_sql(rollup, rollup.description.stored);
+  const char* is_history = has_kind_sql(holds_history);
   execute(psprintf(
-      "SELECT %s, %s, count(*) FILTER (WHERE kind IN ('history', 'suspended')), %s FROM %s",
-      sum_of("'live'"), sum_of("'history', 'suspended'"), sum_of("'suspended'"),
-      groups.rows_sql(rollup, rollup.description.stored)));
+      "SELECT sum(events) FILTER (WHERE kind = %s)::bigint, sum(events) FILTER (WHERE %s)::bigint, "
+      "(SELECT count(*) FROM (SELECT DISTINCT keys FROM %s WHERE %s) groups), bool_or(%s) FROM %s",
+      kind_sql(RowKind::kLive), is_history, rows, is_history,
+      has_kind_sql([](RowKind kind) { return is_note(kind) || kind == RowKind::kReplaced; }),
+      rows));
   const auto number = [](int column) {
     return static_cast<long long>(DatumGetInt64(result_field(0, column)));
   };
-  return {number(0), number(1), number(2), number(3)};
+  return {number(0), number(1), number(2), DatumGetBool(result_field(0, 3))};
 }
 
-const char* places_sql(const Rollup& rollup, const char* kinds, const GroupChoice& groups) {
-  return psprintf("ctid = ANY (ARRAY(SELECT place FROM %s WHERE %s))",
-                  groups.rows_sql(rollup, rollup.description.stored), kinds);
-}
-
-void drop_history(const Rollup& rollup, const GroupChoice& groups, const Counts& counts) {
-  const char* stored = sql_name(rollup.description.stored);
-  execute(
-      psprintf("DELETE FROM %s WHERE %s", stored, places_sql(rollup, "kind <> 'live'", groups)));
-  execute(psprintf("UPDATE %s SET %s = true WHERE %s", stored, rollup.column_name(kShown),
-                   places_sql(rollup, "NOT shown", groups)));
-  ereport(NOTICE, errmsg("roll-up \"%s\" has fewer events in %lld of its groups: %lld fewer in all",
-                         rollup.name, counts.history_groups, counts.history_events));
-}
-
-// They become pending history, which the next refresh merges.
-void release_suspended_history(const Rollup& rollup, const GroupChoice& groups) {
-  const char* suspended = places_sql(rollup, "kind = 'suspended'", groups);
-  const char* stored = sql_name(rollup.description.stored);
-  execute(psprintf("DELETE FROM %s WHERE %s", stored, places_sql(rollup, "kind = 'late'", groups)));
-  execute(
-      psprintf("WITH released AS (DELETE FROM %s WHERE %s RETURNING *) INSERT INTO %s "
-               "SELECT %s, earliest, latest, origin, 0, %s, 0, false, false, 'history' FROM %s",
-               stored, suspended, sql_name(rollup.description.pending), rollup.shape.columns_sql(),
-               psprintf(INT64_FORMAT, Survey::kNever), aliased_sql("released", rollup.shape)));
+// From the arguments allow_fewer, keep_history and reloaded. The catalog of 3.2 lacks the last.
+Decision decision_in(FunctionCallInfo fcinfo) {
+  constexpr Decision kDecisions[] = {Decision::kDropHistory, Decision::kKeepHistory,
+                                     Decision::kReloaded};
+  constexpr int kFirstArgument = 2;
+  Decision decision = Decision::kNone;
+  for (int i = kFirstArgument; i < PG_NARGS(); ++i) {
+    if (PG_ARGISNULL(i) || !PG_GETARG_BOOL(i)) continue;
+    if (decision != Decision::kNone) {
+      ereport(
+          ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("only one of allow_fewer, keep_history and reloaded can be true"),
+          errhint("The first drops the history of the matching groups, and the second keeps all "
+                  "of it. The third drops what has been loaded again."));
+    }
+    decision = kDecisions[i - kFirstArgument];
+  }
+  return decision;
 }
 
 [[noreturn]] void refuse_to_lose_history(const Rollup& rollup, const Counts& counts) {
@@ -65,7 +57,8 @@ void release_suspended_history(const Rollup& rollup, const GroupChoice& groups) 
                     counts.history_events, counts.history_groups),
           errhint("Give a condition that leaves out the groups whose events are gone. To keep "
                   "those events, pass "
-                  "keep_history => true. To forget them, pass allow_fewer => true."));
+                  "keep_history => true, or reloaded => true if an ambiguous period was loaded "
+                  "again. To forget them, pass allow_fewer => true."));
 }
 
 }  // namespace
@@ -87,24 +80,21 @@ bool refresh_if_possible(const Rollup& rollup) {
   return false;
 }
 
-int64 rebuild(Oid description, const GroupChoice& groups, HistoryChoice choice) {
+int64 rebuild(Oid description, const GroupChoice& groups, Decision decision) {
   refresh(description, &groups);
   const Rollup& rollup = Rollup::open(description);
   Counts counts{};
-  const auto deal_with_history = [&] {
-    counts = counts_in(rollup, groups);
-    if (counts.history_events == 0) return;
-    if (choice == HistoryChoice::kRefuse) refuse_to_lose_history(rollup, counts);
-    if (choice == HistoryChoice::kDrop) drop_history(rollup, groups, counts);
-    if (choice == HistoryChoice::kKeep && counts.suspended_events > 0) {
-      release_suspended_history(rollup, groups);
-    }
-  };
-  with_upkeep(rollup, [&] { groups.run(deal_with_history); });
-  // A polled group can have two live rows, which need their total again.
-  if ((choice == HistoryChoice::kKeep && counts.suspended_events > 0) ||
-      (choice == HistoryChoice::kDrop && counts.history_events > 0 && is_polled(rollup))) {
-    refresh(description);
+  with_upkeep(rollup, [&] { groups.run([&] { counts = counts_in(rollup, groups); }); });
+  const bool has_history = counts.history_events > 0;
+  if (has_history && decision == Decision::kNone) refuse_to_lose_history(rollup, counts);
+  const bool drops_history = has_history && decision == Decision::kDropHistory;
+  if (drops_history || (counts.has_arrivals && decision != Decision::kNone)) {
+    settle_history(description, groups, decision);
+  }
+  if (drops_history) {
+    ereport(NOTICE,
+            errmsg("roll-up \"%s\" has fewer events in %lld of its groups: %lld fewer in all",
+                   rollup.name, counts.history_groups, counts.history_events));
   }
   return counts.live_events;
 }
@@ -124,23 +114,15 @@ HLL_FUNCTION(hll_refresh_rollup) {
   PG_RETURN_INT64(is_possible ? refresh(description) : 0);
 }
 
-// (rollup, condition, allow_fewer, keep_history)
+// (rollup, condition, allow_fewer, keep_history, reloaded)
 HLL_FUNCTION(hll_rebuild_rollup) {
   PreventCommandIfReadOnly("hll_rebuild_rollup()");
   const Oid description = locked_description_argument(fcinfo, "hll_rebuild_rollup");
-  const bool allows_fewer = !PG_ARGISNULL(2) && PG_GETARG_BOOL(2);
-  const bool keeps_history = !PG_ARGISNULL(3) && PG_GETARG_BOOL(3);
-  if (allows_fewer && keeps_history) {
-    ereport(
-        ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-        errmsg("allow_fewer and keep_history cannot both be true"),
-        errhint("The first drops the history of the matching groups, and the second keeps it."));
-  }
+  const Decision decision = decision_in(fcinfo);
   const GroupChoice groups = PG_ARGISNULL(1) ? GroupChoice()
                                              : GroupChoice(text_to_cstring(PG_GETARG_TEXT_PP(1)),
                                                            Rollup::open(description));
-  const HistoryChoice otherwise = keeps_history ? HistoryChoice::kKeep : HistoryChoice::kRefuse;
-  PG_RETURN_INT64(rebuild(description, groups, allows_fewer ? HistoryChoice::kDrop : otherwise));
+  PG_RETURN_INT64(rebuild(description, groups, decision));
 }
 
 }  // namespace hll::pg

@@ -5,13 +5,12 @@
 
 namespace hll::pg {
 
-enum class HistoryChoice : uint8_t { kRefuse, kDrop, kKeep };
-
 // For a roll-up that is about to change. A query that fails on some row must not prevent that, so
 // this only warns then. Returns whether it has been refreshed.
 bool refresh_if_possible(const Rollup& rollup);
 
-// The arguments are as for refresh(). Returns the number of events recounted.
-int64 rebuild(Oid description, const GroupChoice& groups, HistoryChoice choice);
+// The arguments are as for refresh(). Without a decision, it refuses groups that have history.
+// Returns the number of events recounted.
+int64 rebuild(Oid description, const GroupChoice& groups, Decision decision);
 
 }  // namespace hll::pg

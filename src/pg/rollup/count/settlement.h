@@ -2,7 +2,7 @@
 // the pending ones. A refresh writes that, and a read shows it.
 #pragma once
 
-#include "pg/rollup/count/evidence.h"
+#include "pg/rollup/count/merge.h"
 
 namespace hll::pg {
 
@@ -10,7 +10,8 @@ namespace hll::pg {
 class Settlement {
  public:
   // The times in `distrusted` are counted again, even if nothing is wrong with them.
-  Settlement(const Rollup& rollup, const Survey& survey, const TimeSet& distrusted = {});
+  Settlement(const Rollup& rollup, const Survey& survey, const TimeSet& distrusted = {},
+             const Choice& choice = {});
 
   // Gives each new row. Then replaced() is complete.
   template <typename Visitor>
@@ -31,20 +32,20 @@ class Settlement {
 
  private:
   void run(RowSink sink);
-  bool may_have_reloads(const Evidence& evidence) const;
-  void merge(const Evidence& evidence, const Periods& ambiguous, const Periods& reloaded,
-             RowSink sink);
+  bool attempt(RowSink sink, List** cuts);
 
   const Rollup& rollup_;
   const Survey& survey_;
   TimeSet doubt_;
+  Choice choice_;
   Places replaced_;
   bool has_read_source_ = false;
   int64 lost_events_ = 0;
-  Periods suspended_;  // Those that this settlement has found ambiguous, if they have history.
+  Periods judged_;
+  Periods ambiguous_;  // Among those.
 };
 
-// Two sentences with both ways to settle an ambiguous period.
+// The ways to settle an ambiguous period.
 const char* settling_advice(const Rollup& rollup, const char* period);
 
 }  // namespace hll::pg

@@ -1,26 +1,26 @@
 #include "pg/rollup/count/weighted_sql.h"
 
-extern "C" {
-#include "catalog/pg_type.h"
-}
-
 namespace hll::pg {
+
+// Not every type that can be summed has a minus sign.
+const char* weighted_sum_sql(int position, const char* weight) {
+  return psprintf("sum(CASE %s WHEN 1 THEN c%d ELSE c%d * %s END)", weight, position, position,
+                  weight);
+}
 
 const char* WeightedSum::aggregates_sql() const {
   const char* measures = shape_.list([&](const ShapeColumn& column, int position) -> const char* {
     if (column.is_key() || column.role == ColumnRole::kAverage) return nullptr;
-    // Not every type that can be summed has a minus sign.
     const char* merged = column.is_additive()
-                             ? psprintf("sum(CASE %s WHEN 1 THEN c%d WHEN -1 THEN c%d * -1 END)",
-                                        name_, position, position)
-                             : psprintf("%s(c%d) FILTER (WHERE %s = 1)",
+                             ? weighted_sum_sql(position, name_)
+                             : psprintf("%s(c%d) FILTER (WHERE %s > 0)",
                                         merging_aggregate_sql(column.role), position, name_);
     const bool is_events = column.role == ColumnRole::kEvents;
     return psprintf("%s::%s AS %s", is_events ? psprintf("coalesce(%s, 0)", merged) : merged,
                     column.type_sql(), column_sql(position));
   });
   return psprintf(
-      "%s, min(earliest) FILTER (WHERE %s = 1) AS %s_earliest, max(latest) FILTER (WHERE %s = 1) "
+      "%s, min(earliest) FILTER (WHERE %s > 0) AS %s_earliest, max(latest) FILTER (WHERE %s > 0) "
       "AS %s_latest",
       measures, name_, name_, name_, name_);
 }
@@ -43,17 +43,6 @@ const char* WeightedSum::results_sql() const {
                     column_sql(column.count_column));
   });
   return psprintf("%s, %s_earliest, %s_latest", columns, name_, name_);
-}
-
-const char* WeightedSum::equals_sql(const WeightedSum& other) const {
-  const auto row = [&](const WeightedSum& side) {
-    const char* measures = shape_.list([&](const ShapeColumn& column, int position) {
-      return column.is_key() || column.role == ColumnRole::kAverage ? nullptr
-                                                                    : side.column_sql(position);
-    });
-    return psprintf("ROW(%s, %s_earliest, %s_latest)", measures, side.name_, side.name_);
-  };
-  return psprintf("record_image_eq(%s, %s)", row(*this), row(other));
 }
 
 }  // namespace hll::pg

@@ -5,9 +5,12 @@
 
 namespace hll::pg {
 
-// One such result. The rows have a column `name`, which is 1 to add the row, -1 to subtract it, and
-// NULL to leave it out. Only counts and sums can be subtracted. Other measures, and the span of
-// times, are those of the added rows.
+// The aggregate for one of the shape's additive columns, given a column of weights.
+const char* weighted_sum_sql(int position, const char* weight);
+
+// One such result. The rows have a column `name`, which says how often to add the row. It is
+// negative to subtract it, and NULL to leave it out. Only counts and sums can be subtracted. Other
+// measures, and the span of times, are those of the added rows.
 class WeightedSum {
  public:
   WeightedSum(const Shape& shape, const char* name) : shape_(shape), name_(name) {}
@@ -18,10 +21,6 @@ class WeightedSum {
   // them.
   const char* results_sql() const;
   int width() const { return shape_.width() + 2; }
-
-  // These are also for that outer query.
-  const char* events_sql() const { return column_sql(shape_.events_index() + 1); }
-  const char* equals_sql(const WeightedSum& other) const;
 
  private:
   const char* column_sql(int position) const { return psprintf("%s_%d", name_, position); }

@@ -268,16 +268,17 @@ const char* Definition::rows_sql(bool gets_range) const {
   return psprintf("%s WHERE %s", from_sql(), filter);
 }
 
+const char* Definition::leaf_rows_sql(Oid leaf) const {
+  return psprintf("FROM %s%s source WHERE %s",
+                  has_subclass(leaf) && !is_distributed(leaf) ? "ONLY " : "", sql_name(leaf),
+                  condition == nullptr ? "true" : sql_of(condition));
+}
+
 const char* Definition::count_sql(Oid table, const char* rows, bool by_leaf) const {
   const char* outputs = shape.list([&](const ShapeColumn& each, int position) {
     return each.role == ColumnRole::kAverage ? "NULL" : sql_of(column(position - 1).expression);
   });
-  const char* from =
-      !OidIsValid(table)
-          ? rows_sql(true)
-          : psprintf("FROM %s%s source WHERE %s",
-                     has_subclass(table) && !is_distributed(table) ? "ONLY " : "", sql_name(table),
-                     condition == nullptr ? "true" : sql_of(condition));
+  const char* from = OidIsValid(table) ? leaf_rows_sql(table) : rows_sql(true);
   const bool is_grouped = by_leaf && !OidIsValid(table);
   const char* leaf =
       is_grouped ? "source.tableoid" : psprintf("'%u'", by_leaf ? table : InvalidOid);

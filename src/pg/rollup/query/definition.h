@@ -33,6 +33,8 @@ struct Definition {
   // Capture plans its grouping once, and keeps that here.
   GroupingPlan* capture_plan;
 
+  mutable Time known_period_length;  // 0 until period_length() has found it.
+
   // From a user's query, which it takes over. Refuses what cannot be kept current.
   static Definition* of_users_query(Query* query);
   // From a view that has the user's columns, a count of events, and `link` as a constant. Null for
@@ -61,11 +63,15 @@ struct Definition {
   // The SQL of an expression, and of FROM and WHERE. The source is called "source" in both.
   const char* sql_of(void* expression) const;
   const char* rows_sql(bool gets_range) const;  // "FROM ... WHERE ...", to go on with AND.
+  const char* leaf_rows_sql(Oid leaf) const;    // The same for one leaf.
   // A query of the shape's columns, the earliest and latest time, and if `by_leaf` the leaf, for
   // the rows that meet a condition. It reads one leaf, or with InvalidOid the whole source.
   const char* count_sql(Oid table, const char* rows, bool by_leaf) const;
   // The time key's value for an event at that time.
   const char* period_at_sql(Time at) const;
+  // That of the period with the middle of February, so a month has 28 days. It is 0 without a time
+  // key. This runs the key's expression, so it must be called as the owner.
+  Time period_length() const;
   // "1, 2, 4"
   const char* key_positions_sql() const;
 

@@ -14,7 +14,8 @@ namespace hll::pg {
 class Periods {
  public:
   explicit Periods(const Shape& shape)
-      : shape_(shape), values_(initArrayResult(shape.period_type(), CurrentMemoryContext, false)) {}
+      : shape_(&shape),
+        values_(initArrayResult(shape.period_type(), CurrentMemoryContext, false)) {}
 
   void add(NullableDatum period) {
     accumArrayResult(values_, period.value, period.isnull, values_->element_type,
@@ -22,9 +23,9 @@ class Periods {
     has_null_ |= period.isnull;
   }
   int count() const { return values_->nelems; }
-  NullableDatum at(int index) const { return {values_->dvalues[index], values_->dnulls[index]}; }
-  void add_all(const Periods& other) {
-    for (int i = 0; i < other.count(); ++i) add(other.at(i));
+  void clear() {
+    values_->nelems = 0;
+    has_null_ = false;
   }
 
   // As an array, in their order.
@@ -39,13 +40,13 @@ class Periods {
   // SQL: whether a row's period is one of them, given the number of that argument. It can be NULL
   // instead of false.
   const char* contains_sql(int argument, const char* period = nullptr) const {
-    if (period == nullptr) period = shape_.period_sql();
+    if (period == nullptr) period = shape_->period_sql();
     return psprintf("(%s = ANY ($%d) OR %s AND %s IS NULL)", period, argument,
                     has_null_ ? "true" : "false", period);
   }
 
  private:
-  const Shape& shape_;
+  const Shape* shape_;
   ArrayBuildState* values_;
   bool has_null_ = false;
 };

@@ -122,7 +122,6 @@ class Reading {
     PushActiveSnapshot(GetCatalogSnapshot(rollup_.description.stored));
     const Survey latest(rollup_);
     const bool is_complete = Settlement(rollup_, latest).history_until() < kNullTime &&
-                             !latest.has_suspended_rows &&
                              latest.state.horizon.first_period == nullptr;
     PopActiveSnapshot();
     if (is_complete) return;
@@ -146,18 +145,18 @@ class Reading {
     if (count == 0) return;
     // The period may be that of another tenant's rows.
     if (is_read_for_policies(rollup_.description.id)) {
-      ereport(WARNING, errmsg("roll-up \"%s\" may lack some history until its owner settles it",
-                              rollup_.name));
+      ereport(WARNING,
+              errmsg("roll-up \"%s\" may be too low or too high until its owner settles it",
+                     rollup_.name));
       return;
     }
     const char* where = first == nullptr ? "" : psprintf(" where %s", first);
     const char* others =
         count == 1 ? "" : psprintf(", and in %lld more period%s", count - 1, count == 2 ? "" : "s");
-    ereport(
-        WARNING, errmsg("roll-up \"%s\" is ambiguous%s%s", rollup_.name, where, others),
-        errdetail(
-            "The table's rows may or may not be those of its history. It shows the table's alone."),
-        errhint("%s", settling_advice(rollup_, first)));
+    ereport(WARNING, errmsg("roll-up \"%s\" is ambiguous%s%s", rollup_.name, where, others),
+            errdetail("Rows that have arrived there may be a reload of its history, or new events. "
+                      "Until you say which, its figures may be wrong."),
+            errhint("%s", settling_advice(rollup_, first)));
   }
 
   static inline Reading* all_ = nullptr;
@@ -222,8 +221,7 @@ HLL_FUNCTION(hll_rollup_rows) {
 // (description, secret, place)
 HLL_FUNCTION(hll_rollup_keeps) {
   Reading& reading = permitted_reading_for(fcinfo);
-  PG_RETURN_BOOL(!PG_ARGISNULL(2) &&
-                 reading.keeps(*reinterpret_cast<ItemPointer>(PG_GETARG_POINTER(2))));
+  PG_RETURN_BOOL(!PG_ARGISNULL(2) && reading.keeps(place_in(PG_GETARG_DATUM(2))));
 }
 
 }  // namespace hll::pg

@@ -1,31 +1,20 @@
 #include "pg/rollup/refresh/expiry.h"
+#include "pg/rollup/source/polling.h"
 
 extern "C" {
+#include "access/xact.h"
 #include "utils/lsyscache.h"
 }
 
 namespace hll::pg {
 
-Horizon horizon_at(const Definition& definition, Time time) {
-  Horizon horizon{time, nullptr};
-  for_each_row(psprintf("SELECT %s::text", definition.period_at_sql(time)), {},
-               [&](const TupleTableSlot& row) {
-                 if (!row.tts_isnull[0]) {
-                   horizon.first_period = TextDatumGetCString(row.tts_values[0]);
-                 }
-               });
-  return horizon;
-}
-
 const Horizon* advanced_horizon(const Rollup& rollup, const Horizon& last) {
   if (rollup.options().expire == nullptr) return nullptr;
   const Time time = time_ago(rollup.options().expire);
   if (last.first_period != nullptr && time <= last.time) return nullptr;
-  const Horizon next = horizon_at(*rollup.definition, time);
-  const bool is_new =
-      next.first_period != nullptr &&
-      (last.first_period == nullptr || strcmp(next.first_period, last.first_period) != 0);
-  return is_new ? create<Horizon>(next) : nullptr;
+  const Horizon next = Horizon::at(*rollup.definition, time);
+  return next.first_period == nullptr || next.has_same_period(last) ? nullptr
+                                                                    : create<Horizon>(next);
 }
 
 void drop_expired_groups(const Rollup& rollup, const Horizon& horizon) {
@@ -37,6 +26,30 @@ void drop_expired_groups(const Rollup& rollup, const Horizon& horizon) {
             get_attname(rollup.description.stored, rollup.shape.time_key_index() + 1, false)),
         quote_literal_cstr(horizon.first_period), format_type_be(rollup.shape.period_type())));
   });
+}
+
+void report_expiring_history(const Rollup& rollup) {
+  if (rollup.definition == nullptr) return;
+  const Horizon horizon = Horizon::wanted_by(rollup, GetCurrentTransactionStartTimestamp());
+  if (horizon.first_period == nullptr) return;
+  // Polling does not see retention take the events that it has counted.
+  const char* is_history =
+      has_kind_sql(is_polled(rollup)
+                       ? +[](RowKind kind) { return holds_history(kind) || kind == RowKind::kLive; }
+                       : holds_history);
+  int64 events = 0;
+  for (const char* table : {rollup.stored_sql(), rollup.pending_sql()}) {
+    execute(psprintf("SELECT sum(%s)::bigint FROM %s WHERE %s AND NOT %s",
+                     rollup.shape.events_sql(), table, is_history,
+                     horizon.is_unexpired_sql(rollup.shape, rollup.shape.period_sql())));
+    events += DatumGetInt64(result_field(0, 0));
+  }
+  if (events == 0) return;
+  ereport(
+      NOTICE,
+      errmsg("roll-up \"%s\" is about to drop %lld events of history, from the periods before %s",
+             rollup.name, static_cast<long long>(events), horizon.first_period),
+      errdetail("Its next refresh drops them for good."));
 }
 
 }  // namespace hll::pg

@@ -5,12 +5,12 @@
 
 namespace hll::pg {
 
-// That of an event at this time.
-Horizon horizon_at(const Definition& definition, Time time);
-
 // The horizon for now, if another period has expired since `last`. Else null.
 const Horizon* advanced_horizon(const Rollup& rollup, const Horizon& last);
 
 void drop_expired_groups(const Rollup& rollup, const Horizon& horizon);
+
+// For a new `expire`: says how much history the next refresh will drop.
+void report_expiring_history(const Rollup& rollup);
 
 }  // namespace hll::pg

@@ -55,8 +55,8 @@ TimeSet times_to_recount(const Rollup& rollup, const Survey& survey, const Group
   for (const Oid table : {rollup.description.stored, rollup.description.pending}) {
     groups->run([&] {
       for_each_row(
-          psprintf("SELECT earliest, latest FROM %s WHERE kind IN ('live', 'returned')",
-                   groups->rows_sql(rollup, table)),
+          psprintf("SELECT earliest, latest FROM %s WHERE %s", groups->rows_sql(rollup, table),
+                   has_kind_sql(adds_to_table)),
           {}, [&](const TupleTableSlot& row) {
             times.add({DatumGetInt64(row.tts_values[0]), DatumGetInt64(row.tts_values[1])});
           });
@@ -65,17 +65,18 @@ TimeSet times_to_recount(const Rollup& rollup, const Survey& survey, const Group
   return times;
 }
 
-// A settlement leaves suspended and late rows as they are, also those that were carried over.
-template <typename Visitor>
-void for_each_carried_note(const Rollup& rollup, Visitor visit) {
-  GroupRow row(rollup.shape, rollup.origin);
-  for_each_row(
-      psprintf("SELECT * FROM %s WHERE kind IN ('suspended', 'late')", rollup.pending_sql()), {},
-      [&](const TupleTableSlot& pending) {
-        row.load(pending, 0);
-        row.set_kind(row_kind_of(pending.tts_values[rollup.shape.width() + kKind]));
-        visit(row);
-      });
+Choice choice_of(const Rollup& rollup, const GroupChoice* groups, Decision decision) {
+  Choice choice{decision, {}};
+  if (decision == Decision::kNone) return choice;
+  const char* query =
+      psprintf("SELECT place FROM %s WHERE %s", groups->rows_sql(rollup, rollup.description.stored),
+               has_kind_sql([](RowKind kind) { return holds_history(kind) || is_note(kind); }));
+  groups->run([&] {
+    for_each_row(query, {},
+                 [&](const TupleTableSlot& row) { choice.rows.add(place_in(row.tts_values[0])); });
+  });
+  choice.rows.sort();
+  return choice;
 }
 
 void store_groups(const Rollup& rollup, const Survey& survey, const RowSet& new_rows,
@@ -83,8 +84,8 @@ void store_groups(const Rollup& rollup, const Survey& survey, const RowSet& new_
   const char* stored = sql_name(rollup.description.stored);
   // In the order of time, since that is how they are mostly read.
   if (!new_rows.is_empty()) {
-    execute_in_snapshot(
-        psprintf("INSERT INTO %s SELECT * FROM %s ORDER BY latest", stored, new_rows.from_sql()));
+    execute_in_snapshot(psprintf("INSERT INTO %s SELECT * FROM %s ORDER BY latest", stored,
+                                 aliased_sql(new_rows.name(), rollup.shape)));
   }
   if (!replaced.is_empty()) {
     execute_in_snapshot(psprintf("DELETE FROM %s WHERE ctid = ANY ($1)", stored),
@@ -93,7 +94,7 @@ void store_groups(const Rollup& rollup, const Survey& survey, const RowSet& new_
   if (survey.has_pending_rows()) {
     execute_in_snapshot(psprintf("DELETE FROM %s", sql_name(rollup.description.pending)));
   }
-  if (survey.has_restored_rows) {
+  if (survey.has_other_origins) {
     const char* origin = rollup.column_name(kOrigin);
     execute_in_snapshot(psprintf("UPDATE %s SET %s = $1 WHERE %s <> $1", stored, origin, origin),
                         {{INT8OID, Int64GetDatum(rollup.origin)}});
@@ -111,9 +112,12 @@ void store_state(const Rollup& rollup, const Survey& survey, RollupState state) 
   state.write(rollup, survey.has_new_vouchers() || horizon != nullptr || has_new_outline);
 }
 
-// A load or a restore may be under way.
+// A load or a restore may be under way. A polled roll-up finds losses at any recount of sealed
+// times, since it does not see retention happen.
 void refuse_unattended_loss(const Rollup& rollup, const Survey& survey, int64 lost_events) {
-  if (lost_events == 0 || (survey.knows_leaves && !survey.has_disabled_triggers())) return;
+  if (lost_events == 0 || survey.is_polled ||
+      (survey.knows_leaves && !survey.has_disabled_triggers()))
+    return;
   ereport(
       ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
       errmsg("the source of roll-up \"%s\" has lost %lld events %s", rollup.name,
@@ -123,7 +127,8 @@ void refuse_unattended_loss(const Rollup& rollup, const Survey& survey, int64 lo
 }
 
 struct Refresh {
-  const GroupChoice* recounted;
+  const GroupChoice* groups;
+  Decision decision;  // If there is one, the groups are not counted again.
   bool is_unattended;
   int64 added_events;
 
@@ -132,15 +137,16 @@ struct Refresh {
     const TimestampTz start = GetCurrentTimestamp();
     const Survey survey(rollup);
     require_groups_in_snapshot(rollup);
-    Settlement settlement(rollup, survey, times_to_recount(rollup, survey, recounted));
-    RowSet new_rows(rollup, "hll_new_rows");
+    const GroupChoice* recounted = decision == Decision::kNone ? groups : nullptr;
+    Settlement settlement(rollup, survey, times_to_recount(rollup, survey, recounted),
+                          choice_of(rollup, groups, decision));
+    RowSet new_rows("hll_new_rows", rollup);
     Stamp unique = Stamp().add(rollup.origin).add(start);
     const auto take = [&](const GroupRow& row) {
       row.values[rollup.shape.width() + kStamp] = Int64GetDatum(unique.add(1).value());
       new_rows.add(row);
     };
     settlement.for_each_new_row(take);
-    if (survey.has_pending_history) for_each_carried_note(rollup, take);
     const bool is_sound = !settlement.has_read_source() || survey.is_source_unchanged();
     if (is_sound) {
       if (is_unattended) refuse_unattended_loss(rollup, survey, settlement.lost_events());
@@ -192,12 +198,27 @@ TimestampTz last_refresh_in(Snapshot snapshot, const Rollup& rollup) {
 }  // namespace
 
 int64 refresh(Oid description, const GroupChoice* recounted) {
-  return Refresh{recounted, false, 0}.run(description);
+  return Refresh{recounted, Decision::kNone, false, 0}.run(description);
 }
 
-void refresh_unattended(Oid description) { Refresh{nullptr, true, 0}.run(description); }
+void settle_history(Oid description, const GroupChoice& groups, Decision decision) {
+  Refresh{&groups, decision, false, 0}.run(description);
+}
+
+void refresh_unattended(Oid description) {
+  Refresh{nullptr, Decision::kNone, true, 0}.run(description);
+}
 
 bool has_newer_refresh(const Rollup& rollup) {
+  if (is_polled(rollup) && may_have_read_shards(rollup)) {
+    PushActiveSnapshot(GetLatestSnapshot());
+    const RollupState state = RollupState::read(rollup);
+    PopActiveSnapshot();
+    if (state.refreshed_at > GetCurrentTransactionStartTimestamp() && state.meaning != 0 &&
+        !TransactionIdIsCurrentTransactionId(state.refreshed_by)) {
+      return true;
+    }
+  }
   return IsolationUsesXactSnapshot() && last_refresh_in(GetTransactionSnapshot(), rollup) !=
                                             last_refresh_in(GetLatestSnapshot(), rollup);
 }

@@ -103,8 +103,7 @@ bool has_new_file(HeapTuple entry) {
   if (!is_from_this_transaction(entry)) return false;
   Relation table = RelationIdGetRelation(form_of<FormData_pg_class>(entry).oid);
   if (table == nullptr) return true;
-  const bool is_new = table->rd_createSubid != InvalidSubTransactionId ||
-                      table->rd_firstRelfilelocatorSubid != InvalidSubTransactionId;
+  const bool is_new = has_file_of_this_transaction(table);
   RelationClose(table);
   return is_new;
 }
@@ -203,6 +202,11 @@ List* leaves_of(const Rollup& rollup, Snapshot snapshot) {
   List* leaves = LeafSearch(rollup, snapshot).run();
   sort_by_id<Leaf>(leaves, [](const Leaf& leaf) { return leaf.id; });
   return leaves;
+}
+
+bool has_file_of_this_transaction(Relation table) {
+  return table->rd_createSubid != InvalidSubTransactionId ||
+         table->rd_firstRelfilelocatorSubid != InvalidSubTransactionId;
 }
 
 bool is_below(Oid table, Oid ancestor) { return lineage_of(table, ancestor, nullptr) != 0; }

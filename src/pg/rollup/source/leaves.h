@@ -42,6 +42,8 @@ List* leaves_of(const Rollup& rollup, Snapshot snapshot);
 // Whether it is a partition or child of the other, at any depth, and even while it is being
 // detached.
 bool is_below(Oid table, Oid ancestor);
+// Whether this transaction has created, truncated or rewritten it.
+bool has_file_of_this_transaction(Relation table);
 // For a writer: the stamp that leaves_of() would give it now, or 0 if it is no part of the source.
 int64 stamp_of_leaf(const Rollup& rollup, Relation leaf);
 

@@ -7,9 +7,11 @@
 extern "C" {
 #include "catalog/pg_class.h"
 #include "nodes/makefuncs.h"
+#include "storage/lmgr.h"
 #include "tcop/tcopprot.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/relcache.h"
 }
 
 namespace hll::pg {
@@ -81,6 +83,17 @@ bool is_polled(const Rollup& rollup) {
     rollup.has_remote_table = OidIsValid(remote_table_of(*rollup.definition));
   }
   return *rollup.has_remote_table;
+}
+
+bool may_have_read_shards(const Rollup& rollup) {
+  foreach_oid (table, rollup.definition->tables()) {
+    if (get_rel_relkind(table) != RELKIND_FOREIGN_TABLE) continue;
+    Relation foreign = RelationIdGetRelation(table);
+    const bool is_in_use = CheckRelationLockedByMe(foreign, AccessShareLock, true);
+    RelationClose(foreign);
+    if (is_in_use) return true;
+  }
+  return false;
 }
 
 // It goes by the transaction's start. No other server has given it an older snapshot.

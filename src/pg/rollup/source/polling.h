@@ -10,6 +10,10 @@ namespace hll::pg {
 Oid remote_table_of(const Definition& definition);
 bool is_polled(const Rollup& rollup);
 
+// postgres_fdw keeps the snapshot of a transaction's first query on a shard. So a refresh in one
+// that has read a foreign table may see the shards as they were at its start.
+bool may_have_read_shards(const Rollup& rollup);
+
 Time start_of_follow(const Rollup& rollup);
 // What a refresh must count: all that has been within `follow` at any time since the last one.
 TimeSet times_to_poll(const Rollup& rollup, const RollupState& state);

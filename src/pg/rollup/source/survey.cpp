@@ -14,20 +14,33 @@ extern "C" {
 #include "access/xact.h"
 #include "catalog/indexing.h"
 #include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
 }
 
 namespace hll::pg {
 namespace {
 
-void* as_list_item(int64 stamp) { return DatumGetPointer(Int64GetDatum(stamp)); }
-
 // Unlike GetLatestSnapshot(), the catalog's snapshot may be taken while workers run.
-const List* latest_leaves_of(const Rollup& rollup) {
+template <typename Read>
+auto as_of_now(Read read) {
   InvalidateCatalogSnapshot();
   PushActiveSnapshot(GetCatalogSnapshot(RelationRelationId));
-  const List* latest = leaves_of(rollup, GetActiveSnapshot());
+  const auto result = read();
   PopActiveSnapshot();
-  return latest;
+  return result;
+}
+
+const List* latest_leaves_of(const Rollup& rollup) {
+  return as_of_now([&] { return leaves_of(rollup, GetActiveSnapshot()); });
+}
+
+// TimescaleDB drops the compressed rows at once, and an older snapshot does not see their new
+// versions. To that snapshot the chunk is empty, although it has the same stamp.
+bool has_decompressed_a_chunk() {
+  const List* before = compressed_chunk_ids();
+  if (before == NIL) return false;
+  return list_difference_int(before, as_of_now(compressed_chunk_ids)) != NIL;
 }
 
 bool has_bounded_voucher(const List* vouchers) {
@@ -38,15 +51,6 @@ bool has_bounded_voucher(const List* vouchers) {
 }
 
 }  // namespace
-
-const char* has_stamp_sql(const List* stamps) {
-  StringInfo list = makeStringInfo();
-  foreach_ptr (void, stamp, stamps) {
-    appendStringInfo(list, "%s" INT64_FORMAT, list->len == 0 ? "" : ",",
-                     DatumGetInt64(PointerGetDatum(stamp)));
-  }
-  return psprintf("stamp = ANY ('{%s}'::bigint[])", list->data);
-}
 
 Survey::Survey(const Rollup& rollup)
     : state(RollupState::read(rollup)),
@@ -61,7 +65,10 @@ Survey::Survey(const Rollup& rollup)
     return;
   }
   note_missing_leaves();
-  find_later_stamps();
+  find_leaves_after_changes();
+  bring_back_expired_periods();
+  // Telling which of such a row's events may be a reload takes a recount, at each read.
+  refresh_would_help_ |= earliest_wide_arrival_ <= history_until;
 
   knows_leaves = state.is_own && !has_restored_rows;
   find_known_newcomers();
@@ -76,13 +83,28 @@ Survey::Survey(const Rollup& rollup)
   // Before its first refresh a roll-up has no meaning, and its rows may be of leaves that are gone.
   has_only_new_meaning =
       must_rewrite_all && state.meaning != 0 && !is_blind && are_leaves_unchanged();
-  if (must_rewrite_all || is_blind) add_unseen_change(kAllTimes);
+  if (!must_rewrite_all && !is_blind) return;
+  add_unseen_change(kAllTimes);
+  possible_losses.add(kAllTimes);
 }
 
 void Survey::add_unseen_change(TimeSpan times) {
   doubt.add(times);
-  possible_losses.add(times);
-  refresh_would_help_ = true;
+  has_unseen_changes = refresh_would_help_ = true;
+}
+
+// After `expire` has been lengthened, the table may still have events of periods that had expired.
+void Survey::bring_back_expired_periods() {
+  const ::Interval* expire = rollup_.options().expire;
+  const TimestampTz now = GetCurrentTimestamp();
+  if (state.horizon.first_period == nullptr ||
+      (expire != nullptr && time_before(now, expire) >= state.horizon.time)) {
+    return;
+  }
+  const Horizon wanted = Horizon::wanted_by(rollup_, now);
+  if (wanted.has_same_period(state.horizon)) return;
+  add_unseen_change({kInfinitePast, state.horizon.time});
+  state.horizon = wanted;
 }
 
 bool Survey::are_leaves_unchanged() const {
@@ -103,7 +125,7 @@ void Survey::find_known_newcomers() {
   }
   foreach_ptr (SurveyedLeaf, each, leaves) {
     each->is_known_newcomer = knows_leaves ? each->is_newcomer()
-                                           : each->first_moment == kNever &&
+                                           : !each->is_written_to &&
                                                  has_bounded_voucher(state.restored_vouchers) &&
                                                  !known.overlaps(each->bounds);
   }
@@ -118,7 +140,7 @@ bool Survey::is_source_unchanged() const {
     const SurveyedLeaf* surveyed = find_leaf(leaf->id);
     if (surveyed == nullptr || surveyed->leaf.stamp != leaf->stamp) return false;
   }
-  return list_length(latest) == list_length(leaves);
+  return list_length(latest) == list_length(leaves) && !has_decompressed_a_chunk();
 }
 
 bool Survey::has_lost_new_leaf() const {
@@ -166,30 +188,43 @@ void Survey::probe_stored_rows() {
     return psprintf("(SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT 1)", column, stored, condition,
                     order);
   };
-  const char* query = psprintf("SELECT %s, %s, %s, %s", first("origin", "true", "origin"),
-                               first("origin", "true", "origin DESC"),
-                               first("latest", "origin = $1 AND kind = 'history'", "latest DESC"),
-                               first("latest", "origin = $1 AND kind = 'suspended'", "latest"));
+  const auto latest_of = [&](RowKind kind) {
+    return first("latest", psprintf("origin = $1 AND kind = %s", kind_sql(kind)), "latest DESC");
+  };
+  // Only release 3.2's rows can have the last kind. A period has it without any other history.
+  constexpr RowKind kProbedKinds[] = {RowKind::kHistory, RowKind::kReplaced, RowKind::kAmbiguous,
+                                      RowKind::kSuspended};
+  const char* query = psprintf("SELECT %s, %s", first("origin", "true", "origin"),
+                               first("origin", "true", "origin DESC"));
+  for (const RowKind kind : kProbedKinds) query = psprintf("%s, %s", query, latest_of(kind));
   const Argument origin{INT8OID, Int64GetDatum(rollup_.origin)};
   const auto take = [&](const TupleTableSlot& row) {
-    for (const int column : {0, 1}) {
-      has_restored_rows |=
-          !row.tts_isnull[column] && DatumGetInt64(row.tts_values[column]) != rollup_.origin;
-    }
     has_stored_rows = !row.tts_isnull[0];
-    if (!row.tts_isnull[2]) history_until = DatumGetInt64(row.tts_values[2]);
-    has_suspended_rows = !row.tts_isnull[3];
+    int column = 0;
+    for (; column < 2; ++column) {
+      has_other_origins |=
+          has_stored_rows && DatumGetInt64(row.tts_values[column]) != rollup_.origin;
+    }
+    for (const RowKind kind : kProbedKinds) {
+      const NullableDatum latest = field_in(row, column++);
+      if (!latest.isnull) note_history(kind, DatumGetInt64(latest.value));
+    }
   };
   with_index_scans([&] { for_each_row(query, {origin}, take, Planning::kKept); });
-  if (!has_restored_rows) return;
+  if (!has_other_origins) return;
+  has_restored_rows = !state.was_rewritten;
   for_each_row(psprintf("SELECT kind, max(latest) FROM %s WHERE origin <> $1 GROUP BY 1", stored),
                {origin}, [&](const TupleTableSlot& row) {
                  const RowKind kind = row_kind_of(row.tts_values[0]);
                  const Time latest = DatumGetInt64(row.tts_values[1]);
                  if (kind == RowKind::kLive) restored_until = latest;
-                 if (kind == RowKind::kHistory) history_until = std::max(history_until, latest);
-                 has_suspended_rows |= kind == RowKind::kSuspended;
+                 note_history(kind, latest);
                });
+}
+
+void Survey::note_history(RowKind kind, Time latest) {
+  if (holds_history(kind)) history_until = std::max(history_until, latest);
+  has_ambiguous_periods |= marks_ambiguity(kind);
 }
 
 void Survey::find_leaves() {
@@ -202,22 +237,25 @@ void Survey::find_leaves() {
   if (is_polled) young_from = start_of_follow(rollup_);
   foreach_ptr (Leaf, leaf, all) {
     if (is_polled && leaf->blindness >= Leaf::kNoTriggers) leaf->blindness = Leaf::kPolled;
+    const Voucher* voucher = state.voucher_of(leaf->id);
     auto* found = create<SurveyedLeaf>(SurveyedLeaf{
-        *leaf, list_length(leaves), state.voucher_of(leaf->id), kEmptySpan, 0, false, kNever});
+        *leaf, list_length(leaves), voucher, kEmptySpan, 0, false, false, false,
+        voucher == nullptr || voucher->oldest_event == kNullTime ? kInfiniteFuture
+                                                                 : voucher->oldest_event});
     leaves = lappend(leaves, found);
     if (found->is_vouched_for()) {
-      found->bounds = found->voucher->bounds;
+      found->bounds = voucher->bounds;
       continue;
     }
     found->bounds = bounds_of(*leaf, *rollup_.definition, GetActiveSnapshot()).times;
     doubt.add(found->bounds);
-    possible_losses.add(found->bounds);
-    refresh_would_help_ |= found->is_newcomer() || found->voucher->stamp != leaf->stamp ||
+    has_unseen_changes = true;
+    refresh_would_help_ |= found->is_newcomer() || voucher->stamp != leaf->stamp ||
                            leaf->blindness < Leaf::kNoTriggers;
-    // It may have been attached again with other bounds.
     if (found->is_newcomer()) continue;
-    doubt.add(found->voucher->bounds);
-    possible_losses.add(found->voucher->bounds);
+    // It may have been attached again with other bounds.
+    doubt.add(voucher->bounds);
+    possible_losses.add(voucher->bounds);
   }
 }
 
@@ -238,41 +276,39 @@ void Survey::note_pending_row(const TupleTableSlot& row) {
   const RowKind kind = row_kind_of(field(kKind));
   const TimeSpan span{DatumGetInt64(field(kEarliest)), DatumGetInt64(field(kLatest))};
   const int64 events = DatumGetInt64(field_in(row, rollup_.shape.events_index()).value);
-  const bool adds = kind == RowKind::kLive || kind == RowKind::kReturned;
-  const bool takes_away = kind == RowKind::kCorrected || kind == RowKind::kRetired;
+  const int64 moment = DatumGetInt64(field(kMoment));
 
   ++pending_rows;
-  has_suspended_rows |= kind == RowKind::kSuspended;
-  has_pending_history |= kind != RowKind::kLive && kind != RowKind::kCorrected;
-  if (kind == RowKind::kRetired || kind == RowKind::kHistory) {
-    history_until = std::max(history_until, span.latest);
+  note_history(kind, span.latest);
+  if (adds_to_table(kind)) pending_events += events;
+  if (kind == RowKind::kRefilled ||
+      (kind == RowKind::kLive && rollup_.options().expects_reloads())) {
+    earliest_arrival = std::min(earliest_arrival, span.earliest);
+    if (span.length() > 0) earliest_wide_arrival_ = std::min(earliest_wide_arrival_, span.earliest);
   }
-  if (kind == RowKind::kLive) {
-    pending_events += events;
-    earliest_added = std::min(earliest_added, span.earliest);
-  }
-  // Counts and sums could follow a correction by themselves, but a sketch cannot.
-  if (kind == RowKind::kCorrected) {
+  has_pending_history |= !changes_table(kind) || is_retirement(kind) || kind == RowKind::kReturned;
+  // Counts and sums could follow a removal by themselves, but a sketch cannot.
+  if (takes_from_table(kind)) {
     doubt.add(span);
     refresh_would_help_ = true;
   }
   const Oid leaf_id = DatumGetObjectId(field(kLeaf));
   const int64 stamp = DatumGetInt64(field(kStamp));
-  const bool is_carried = !OidIsValid(leaf_id) && DatumGetInt64(field(kMoment)) != kRelease31Moment;
-  if (kind == RowKind::kLive && is_carried && !has_stored_rows) note_carried_row(row);
-  if (DatumGetInt64(field(kOrigin)) != rollup_.origin) {
-    has_restored_rows = true;
-    if (adds) restored_until = std::max(restored_until, span.latest);
-    if (adds || takes_away) note_restored_row(leaf_id, stamp, span);
+  const bool is_carried = !OidIsValid(leaf_id) && moment != kRelease31Moment;
+  if (adds_to_table(kind) && is_carried && !has_stored_rows) note_carried_row(row);
+  if (is_restored(DatumGetInt64(field(kOrigin)))) {
+    has_other_origins = has_restored_rows = true;
+    if (adds_to_table(kind)) restored_until = std::max(restored_until, span.latest);
+    if (changes_table(kind)) note_restored_row(leaf_id, stamp, span);
     return;
   }
-  if (!adds && !takes_away) return;
-  if (takes_away) first_removal = std::min(first_removal, DatumGetInt64(field(kMoment)));
+  if (!changes_table(kind)) return;
+  if (takes_from_table(kind)) first_removal = std::min(first_removal, moment);
 
   SurveyedLeaf* leaf = find_leaf(leaf_id);
-  if (leaf != nullptr) leaf->captured_events += adds ? events : -events;
+  if (leaf != nullptr) leaf->captured_events += table_sign_of(kind) * events;
   if (leaf != nullptr && leaf->leaf.stamp == stamp) {
-    leaf->first_moment = std::min(leaf->first_moment, DatumGetInt64(field(kMoment)));
+    leaf->is_written_to = true;
     return;
   }
   add_unseen_change(span);
@@ -281,13 +317,10 @@ void Survey::note_pending_row(const TupleTableSlot& row) {
     missing_leaves_ = list_append_unique_oid(missing_leaves_, leaf_id);
     lost_leaves.add(span);
   }
-  if (list_member_ptr(outdated_stamps, as_list_item(stamp))) return;
-  outdated_stamps = lappend(outdated_stamps, as_list_item(stamp));
   const Voucher* voucher = state.voucher_of(leaf_id);
-  // A roll-up's first vouchers have no stamp.
+  // A voucher without a stamp does not say whether the leaf changed before the row was written.
   if (voucher != nullptr && (voucher->stamp == stamp || voucher->stamp == 0)) return;
-  interim_stamps = lappend(interim_stamps, as_list_item(stamp));
-  if (leaf != nullptr) later_stamps = lappend(later_stamps, as_list_item(stamp));
+  interim_stamps = list_append_unique_ptr(interim_stamps, as_list_item(stamp));
 }
 
 // Its leaf may have changed unseen before the dump was made.
@@ -296,7 +329,7 @@ void Survey::note_restored_row(Oid leaf, int64 stamp, TimeSpan span) {
   const Voucher* voucher = state.restored_voucher_of(leaf);
   if (OidIsValid(leaf) && state.restored_vouchers != NIL &&
       (voucher == nullptr || voucher->stamp != stamp)) {
-    later_stamps = list_append_unique_ptr(later_stamps, as_list_item(stamp));
+    interim_stamps = list_append_unique_ptr(interim_stamps, as_list_item(stamp));
   }
 }
 
@@ -318,6 +351,7 @@ void Survey::note_missing_leaves() {
   foreach_ptr (Voucher, voucher, state.vouchers) {
     if (voucher->trust == Voucher::kDeparted || find_leaf(voucher->leaf) != nullptr) continue;
     lost_leaves.add(voucher->bounds);
+    possible_losses.add(voucher->bounds);
     add_unseen_change(voucher->bounds);
   }
 }
@@ -325,29 +359,15 @@ void Survey::note_missing_leaves() {
 // A row with a new stamp follows the change that made the stamp. The rows of a lost leaf can only
 // come back in a new one, or in a default partition. Without either, a provisional voucher is all
 // that could hide a change, and nothing tells when that was.
-void Survey::find_later_stamps() {
+void Survey::find_leaves_after_changes() {
   foreach_ptr (SurveyedLeaf, leaf, leaves) {
-    if (leaf->first_moment == kNever) continue;
-    const bool has_new_stamp = leaf->is_newcomer() || leaf->voucher->stamp != leaf->leaf.stamp;
-    if (has_new_stamp ||
+    if (!leaf->is_written_to) continue;
+    leaf->follows_change =
+        leaf->is_newcomer() || leaf->voucher->stamp != leaf->leaf.stamp || state.meaning == 0 ||
         (!lost_leaves.is_empty()
              ? bounds_of(leaf->leaf, *rollup_.definition, GetActiveSnapshot()).is_default
-             : !leaf->is_vouched_for())) {
-      later_stamps = lappend(later_stamps, as_list_item(leaf->leaf.stamp));
-      moment_of_change = std::min(moment_of_change, leaf->first_moment);
-    }
+             : !leaf->is_vouched_for());
   }
-}
-
-List* Survey::departed_leaves() const {
-  List* departed = NIL;
-  foreach_oid (id, missing_leaves_) {
-    const Voucher* voucher = state.voucher_of(id);
-    if (voucher != nullptr && voucher->trust == Voucher::kDeparted) {
-      departed = lappend_oid(departed, id);
-    }
-  }
-  return departed;
 }
 
 RollupState Survey::settled_state(int64 lost_events) const {
@@ -356,6 +376,7 @@ RollupState Survey::settled_state(int64 lost_events) const {
   settled.meaning = rollup_.meaning;
   settled.guard_versions = rollup_.guards.versions;
   settled.sealed_until = young_from;
+  settled.has_new_source = false;
   settled.vouchers = NIL;
   const auto add = [&](Voucher voucher) {
     settled.vouchers = lappend(settled.vouchers, create<Voucher>(voucher));
@@ -363,25 +384,20 @@ RollupState Survey::settled_state(int64 lost_events) const {
   foreach_ptr (SurveyedLeaf, each, leaves) {
     const Leaf& leaf = each->leaf;
     add({leaf.id, leaf.file, leaf.stamp, each->bounds,
-         leaf.blindness == Leaf::kNone ? Voucher::kTrusted : Voucher::kProvisional});
+         leaf.blindness == Leaf::kNone ? Voucher::kTrusted : Voucher::kProvisional, 0,
+         each->oldest_event});
   }
-  // A departed leaf is remembered for as long as it has the rows that it left with. One that got a
-  // new file as it left may have other rows, so its return is ambiguous.
+  // A departed leaf is remembered for as long as it exists, with the file that it left with.
+  const auto add_departed = [&](Oid leaf, Oid file, int64 events) {
+    if (find_leaf(leaf) != nullptr || get_rel_name(leaf) == nullptr) return;
+    add({leaf, file, 0, kEmptySpan, Voucher::kDeparted, events});
+  };
   foreach_ptr (Voucher, voucher, state.vouchers) {
-    const Oid file =
-        find_leaf(voucher->leaf) == nullptr ? current_file_of(voucher->leaf) : InvalidOid;
-    if (!OidIsValid(file)) continue;
-    if (voucher->trust != Voucher::kDeparted) {
-      add({voucher->leaf, file, file == voucher->file ? lost_events : 0, kEmptySpan,
-           Voucher::kDeparted});
-    } else if (file == voucher->file) {
-      add(*voucher);
-    }
+    add_departed(voucher->leaf, voucher->file,
+                 voucher->trust == Voucher::kDeparted ? voucher->departed_events : lost_events);
   }
   foreach_oid (id, missing_leaves_) {
-    if (state.voucher_of(id) == nullptr && OidIsValid(current_file_of(id))) {
-      add({id, current_file_of(id), lost_events, kEmptySpan, Voucher::kDeparted});
-    }
+    if (state.voucher_of(id) == nullptr) add_departed(id, current_file_of(id), lost_events);
   }
   return settled;
 }

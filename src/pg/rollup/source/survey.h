@@ -20,7 +20,10 @@ struct SurveyedLeaf {
   TimeSpan bounds;
   int64 captured_events;   // What its pending rows have added, less what they have taken away.
   bool is_known_newcomer;  // Also after a restore, where all leaves lack a voucher.
-  int64 first_moment;      // Of its pending rows that have its present stamp.
+  bool is_written_to;      // It has pending rows with its present stamp.
+  // Those came after a missed change, and can repeat what that removed.
+  bool follows_change;
+  Time oldest_event;  // As for a Voucher. A polled recount brings it up to date.
 
   // Whether the stored and pending rows account for all that has happened to it. For a polled leaf,
   // that is as of the last refresh.
@@ -30,23 +33,21 @@ struct SurveyedLeaf {
   }
   // Whether it was not part of the source at the last refresh, as far as the vouchers say.
   bool is_newcomer() const { return voucher == nullptr || voucher->trust == Voucher::kDeparted; }
-  // Whether it left with its rows, which became history, and is back with the same file.
-  bool has_returned() const {
-    return is_newcomer() && voucher != nullptr && voucher->file == leaf.file;
-  }
+  // Whether it had left the source by then, so that its rows became history.
+  bool has_returned() const { return is_newcomer() && voucher != nullptr; }
 };
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one at a time.
 class Survey {
  public:
-  static constexpr int64 kNever = PG_INT64_MAX;
-
   // Under the active snapshot. SPI must be connected, as the owner.
   explicit Survey(const Rollup& rollup);
 
   // The state to store, once the doubt has been settled and so many events were found gone.
   RollupState settled_state(int64 lost_events) const;
-  bool has_new_vouchers() const { return !doubt.is_empty() || state.has_restored_rows; }
+  bool has_new_vouchers() const {
+    return !doubt.is_empty() || state.has_restored_rows || is_polled;
+  }
   // Whether a refresh would leave less in doubt.
   bool refresh_would_help() const { return refresh_would_help_; }
   bool has_pending_rows() const { return pending_rows > 0; }
@@ -57,10 +58,9 @@ class Survey {
   // Whether a leaf that no refresh had counted has been dropped, detached or emptied since. Its
   // rows are then neither in the table nor in the history that the snapshot shows.
   bool has_lost_new_leaf() const;
-  // The OIDs of the leaves that had left the source by the last refresh, are still away,
-  // and have pending rows. A writer can finish after DETACH CONCURRENTLY has begun.
-  List* departed_leaves() const;
   SurveyedLeaf* find_leaf(Oid id) const;
+  // Whether another roll-up, or this one in another database, wrote a row with that origin.
+  bool is_restored(int64 origin) const { return origin != rollup_.origin && !state.was_rewritten; }
 
   RollupState state;
   List* leaves = NIL;  // Empty if the roll-up is detached.
@@ -73,15 +73,12 @@ class Survey {
 
   // Where the table must be read. It is empty if the roll-up is detached.
   TimeSet doubt;
-  // Where rows may have gone unseen.
+  bool has_unseen_changes = false;
+  // Where events that the last refresh counted may have gone unseen.
   TimeSet possible_losses;
-  TimeSet lost_leaves;  // The part of that where they certainly have.
-  // The stamps of pending rows whose leaf has changed unseen since they were written.
-  List* outdated_stamps = NIL;
-  // Those of rows that came after such a change, in a leaf where they can repeat what it removed.
-  List* later_stamps = NIL;
-  int64 moment_of_change = kNever;  // That of the first such row.
-  // Those of rows that were written between two such changes, and so may be gone again.
+  TimeSet lost_leaves;  // Where leaves have certainly gone.
+  // The stamps of pending rows that were written after one missed change of their leaf, and before
+  // another or a restore.
   List* interim_stamps = NIL;
   // If not, the vouchers do not say which leaves are new.
   bool knows_leaves = true;
@@ -91,29 +88,33 @@ class Survey {
   // The positions of the keys and counts that the rows from an earlier query lack.
   Bitmapset* unknown_columns = nullptr;
 
-  // Rows that another roll-up wrote are in the tables. They have events up to that time.
+  bool has_other_origins = false;  // In the stored or the pending table.
+  // Rows that another roll-up wrote are there. They have events up to that time.
   bool has_restored_rows = false;
   Time restored_until = kNullTime - 1;
   // The moment of the first UPDATE or DELETE. A restore only inserts, so it was over by then.
-  int64 first_removal = kNever;
+  int64 first_removal = PG_INT64_MAX;
 
   bool has_stored_rows = false;
   int64 pending_rows = 0;
-  bool has_pending_history = false;
-  int64 pending_events = 0;  // Those that were added.
-  Time earliest_added = kInfiniteFuture + 1;
+  bool has_pending_history = false;  // Some pending rows do more than change the live events.
+  int64 pending_events = 0;          // Those that were added.
+  // That of the pending events that could be a reload.
+  Time earliest_arrival = kInfiniteFuture + 1;
   Time history_until = kNullTime - 1;
-  bool has_suspended_rows = false;
+  bool has_ambiguous_periods = false;  // As of the last refresh.
 
  private:
   void probe_stored_rows();
+  void note_history(RowKind kind, Time latest);
   void find_leaves();
   void read_pending_rows();
   void note_pending_row(const TupleTableSlot& row);
   void note_missing_leaves();
   void note_restored_row(Oid leaf, int64 stamp, TimeSpan span);
   void note_carried_row(const TupleTableSlot& row);
-  void find_later_stamps();
+  void find_leaves_after_changes();
+  void bring_back_expired_periods();
   void find_known_newcomers();
   bool are_leaves_unchanged() const;
   void add_unseen_change(TimeSpan times);
@@ -122,7 +123,8 @@ class Survey {
   bool is_attached_;
   bool refresh_would_help_ = false;
   bool has_carried_rows_ = false;
-  TimeSet restored_times_;      // Those of restored pending rows.
+  Time earliest_wide_arrival_ = kInfiniteFuture + 1;  // Of those with several times in a row.
+  TimeSet restored_times_;                            // Those of restored pending rows.
   List* missing_leaves_ = NIL;  // The OIDs of those that only pending rows tell of.
 };
 
@@ -131,7 +133,7 @@ class Survey {
 bool has_newer_groups(const Rollup& rollup);
 void require_groups_in_snapshot(const Rollup& rollup);
 
-// SQL: whether a row has one of the stamps in such a list.
-const char* has_stamp_sql(const List* stamps);
+// For a List of stamps.
+inline void* as_list_item(int64 stamp) { return DatumGetPointer(Int64GetDatum(stamp)); }
 
 }  // namespace hll::pg

@@ -73,6 +73,9 @@ const char* PartMaker::hidden_column_sql(int index) const {
     name = psprintf("%s_", name);
     i = -1;
   }
+  if (index >= shape_.width() + kBookkeepingWidthOf32) {
+    return psprintf("%s %s", name, format_type_be(kept->type));
+  }
   // Without defaults, so that rows which are copied in without their bookkeeping are refused.
   if (is_bookkeeping) {
     return psprintf("%s %s%s NOT NULL", name, format_type_be(kept->type),
@@ -115,7 +118,9 @@ Oid PartMaker::create_pending_table(Oid source) const {
 }
 
 Oid PartMaker::create_state_table() const {
-  return create_relation("TABLE", "state", psprintf("(%s) USING heap", state_columns_sql()));
+  const char* columns = state_column_sql(0);
+  for (int i = 1; i < kStateWidth; ++i) columns = psprintf("%s, %s", columns, state_column_sql(i));
+  return create_relation("TABLE", "state", psprintf("(%s) USING heap", columns));
 }
 
 Oid PartMaker::create_view(const char* label, const char* query) const {
@@ -177,20 +182,21 @@ const char* PartMaker::reading_sql(const Description& description, Oid names_fro
       secret);
 }
 
-void start_state(Oid description, Horizon horizon) {
+void start_state(Oid description, const RollupState& inherited) {
   const Rollup& rollup = Rollup::open(description);
   PushActiveSnapshot(GetLatestSnapshot());
-  RollupState state{};
-  state.horizon = horizon;
+  RollupState state = inherited;
   if (rollup.definition != nullptr) {
     state.outline = Outline::of(*rollup.definition, rollup.view).array();
   }
   state.is_protected = has_row_security(rollup.source);
   foreach_ptr (Leaf, leaf,
                rollup.definition == nullptr ? NIL : leaves_of(rollup, GetActiveSnapshot())) {
+    // Polling would trust a voucher that has the leaf's stamp.
+    const int64 stamp = leaf->blindness < Leaf::kNoTriggers ? leaf->stamp : 0;
     state.vouchers = lappend(
         state.vouchers,
-        create<Voucher>(Voucher{leaf->id, leaf->file, 0, kAllTimes, Voucher::kProvisional}));
+        create<Voucher>(Voucher{leaf->id, leaf->file, stamp, kAllTimes, Voucher::kProvisional}));
   }
   state.write(rollup, true);
   protect_parts(rollup, false);
@@ -201,7 +207,9 @@ void start_state(Oid description, Horizon horizon) {
 void rehearse_capture(const Rollup& rollup) {
   GroupRow row(rollup.shape, rollup.origin);
   const auto ignore = [](int32 /*tag*/) {};
-  create<Capture>(*rollup.definition, rollup.owner(), rollup.name)->drain(&row, ignore);
+  create<Capture>(*rollup.definition, rollup.owner(), rollup.name, rollup.needs_checksums())
+      ->drain(&row, ignore);
+  rollup.period_length();
 }
 
 }  // namespace hll::pg

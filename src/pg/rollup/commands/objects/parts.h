@@ -45,8 +45,8 @@ class PartMaker {
 };
 
 // Starts a roll-up's state with all of the source in doubt, and all its leaves known. Its parts
-// are protected from then on.
-void start_state(Oid description, Horizon horizon = {});
+// are protected from then on. `inherited` has what it takes over from an earlier query.
+void start_state(Oid description, const RollupState& inherited = {});
 
 // Whatever would fail in every writer should fail now. This needs no SPI.
 void rehearse_capture(const Rollup& rollup);

@@ -163,7 +163,9 @@ void add_hidden_columns(Oid table, const PartMaker& maker, const Shape& shape, i
                                            "0",
                                            "false",
                                            is_shown ? "true" : "false",
-                                           "'live'"};
+                                           kind_sql(RowKind::kLive),
+                                           "NULL",
+                                           "NULL"};
   for (int i = shape.events_index() + 1; i < shape.width() + kBookkeepingWidth; ++i) {
     execute(psprintf(
         "ALTER TABLE %s ADD %s DEFAULT %s", sql_name(table), maker.hidden_column_sql(i),
@@ -213,7 +215,8 @@ void convert(const OldParts& parts) {
                           maker.create_state_table(),
                           shape.roles_text(),
                           GetConfigOption("timezone_abbreviations", false, false),
-                          {allocate_zeroed<::Interval>(), true, nullptr, true}};
+                          {allocate_zeroed<::Interval>(), true, nullptr, true},
+                          false};
   execute(
       psprintf("ALTER TABLE %s RENAME hll_pending_events TO hll_events", sql_name(parts.pending)));
   add_hidden_columns(parts.stored, maker, shape, origin_of(description.state), true);

@@ -52,8 +52,8 @@ class OldWriter {
       reject_old_trigger();
     }
     owns_source_ = has_privs_of_role(owner_of(query), owner_of(definition_->source));
-    capture_ =
-        create<Capture>(*definition_, Owner{owner_of(query), "Default"}, get_rel_name(query));
+    capture_ = create<Capture>(*definition_, Owner{owner_of(query), "Default"}, get_rel_name(query),
+                               false);
     const AttrMap* map = column_map(definition_->source, trigger.tg_relation);
     foreach_ptr (Var, var, columns_read_by(*definition_))
       counted_ = lappend_int(counted_, map->attnums[var->varattno - 1]);
@@ -61,12 +61,12 @@ class OldWriter {
 
   void insert(TupleTableSlot* row) const {
     if (!owns_source_) return;
-    auto* values = allocate_zeroed<Datum>(list_length(counted_) + 1);
-    auto* nulls = allocate_zeroed<bool>(list_length(counted_) + 1);
+    auto* values = allocate_zeroed<Datum>(list_length(counted_) + Capture::kExtraColumns);
+    auto* nulls = allocate_zeroed<bool>(list_length(counted_) + Capture::kExtraColumns);
     for (int i = 0; i < list_length(counted_); ++i) {
       values[i] = slot_getattr(row, list_nth_int(counted_, i), &nulls[i]);
     }
-    capture_->add(values, nulls, 0);
+    capture_->add(values, nulls, 0, {});
     TableAppender pending(pending_, GetCurrentCommandId(true));
     if (!fits(pending.table())) reject_old_trigger();
     GroupRow group(definition_->shape, 0);

@@ -1,0 +1,175 @@
+#include "pg/rollup/count/merge.h"
+#include "pg/rollup/count/weighted_sql.h"
+
+namespace hll::pg {
+namespace {
+
+// The sums that the merge can make of a group's rows. Each is also a column of weights.
+enum Account : uint8_t {
+  kLiveAccount,
+  kHistoryAccount,
+  kReplacedAccount,
+  kArrivedAccount,
+  kTotalAccount,
+  // Polling keeps the live events that are sealed in a row of their own.
+  kSealedAccount,
+  kYoungAccount,
+  kAccountCount,
+};
+constexpr const char* kAccountNames[kAccountCount] = {"live",  "history", "replaced", "arrived",
+                                                      "total", "sealed",  "young"};
+
+class GroupMerger {
+ public:
+  GroupMerger(const Evidence& evidence, const Judgement& judgement, RowSink sink)
+      : evidence_(evidence),
+        judgement_(judgement),
+        shape_(evidence.rollup.shape),
+        sink_(sink),
+        row_(shape_, evidence.rollup.origin) {}
+
+  void run() {
+    const bool has_history = evidence_.rollup.options().keeps_history &&
+                             (evidence_.has_stored_history || judgement_.has_verdicts());
+    use(kLiveAccount);
+    if (has_history) {
+      for (const Account account : {kHistoryAccount, kReplacedAccount, kTotalAccount}) use(account);
+    }
+    if (judgement_.has_verdicts()) use(kArrivedAccount);
+    if (evidence_.survey.is_polled && !evidence_.recount.region.is_empty()) {
+      for (const Account account : {kSealedAccount, kYoungAccount}) use(account);
+    }
+    const char* query = psprintf(
+        "SELECT group_number%s FROM (SELECT %s, max(group_number) AS group_number%s FROM (%s) "
+        "weighed "
+        "GROUP BY %s) groups",
+        results_->data, shape_.keys_sql(), aggregates_->data, rows_sql(), shape_.keys_sql());
+    // With only pending rows to merge, the query's text is the same at each read.
+    const bool is_routine = evidence_.recount.region.is_empty() && !judgement_.has_verdicts();
+    Judgement::with_joins([&] {
+      for_each_row(
+          query, {evidence_.affected.argument(), judgement_.periods.argument()},
+          [&](const TupleTableSlot& group) { emit_rows_of(group); },
+          is_routine ? Planning::kKept : Planning::kAfresh);
+    });
+  }
+
+ private:
+  void use(Account account) {
+    const WeightedSum sum(shape_, kAccountNames[account]);
+    appendStringInfo(aggregates_, ", %s", sum.aggregates_sql());
+    appendStringInfo(results_, ", %s", sum.results_sql());
+    first_columns_[account] = width_;
+    width_ += sum.width();
+  }
+
+  // Each row of the evidence with its weights, and once more if the judgement has weighed it.
+  const char* rows_sql() const {
+    const char* is_judged =
+        judgement_.has_verdicts() ? judgement_.periods.contains_sql(2) : "false";
+    const auto kept_as = [&](RowKind kind) {
+      return psprintf("CASE WHEN %s THEN NULL WHEN kind = %s THEN 1 END", is_judged,
+                      kind_sql(kind));
+    };
+    const char* is_sealed = first_columns_[kSealedAccount] == 0
+                                ? "false"
+                                : psprintf("latest < " INT64_FORMAT, evidence_.survey.young_from);
+    const char* rows = psprintf(
+        "SELECT %s, earliest, latest, NULL::bigint AS group_number, live, history, replaced, "
+        "NULL::int AS arrived, coalesce(live, history, replaced) AS total, "
+        "CASE WHEN %s THEN live END AS sealed, CASE WHEN NOT %s THEN live END AS young "
+        "FROM (SELECT *, %s AS live, %s AS history, %s AS replaced FROM %s) rows",
+        shape_.columns_sql(), is_sealed, is_sealed, evidence_.live_weight_sql(),
+        kept_as(RowKind::kHistory), kept_as(RowKind::kReplaced), evidence_.from_sql());
+    if (!judgement_.has_verdicts()) return rows;
+    return psprintf(
+        "%s UNION ALL SELECT %s, earliest, latest, group_number, NULL, history, replaced, arrived, "
+        "total, NULL, NULL FROM %s",
+        rows, shape_.columns_sql(), judgement_.weighed_rows_sql(2));
+  }
+
+  bool has(const TupleTableSlot& group, Account account) const {
+    const int first = first_columns_[account];
+    return first > 0 && DatumGetInt64(group.tts_values[first + shape_.events_index()]) > 0;
+  }
+
+  void emit(RowKind kind, bool is_shown) {
+    row_.set_kind(kind);
+    row_.set(kShown, BoolGetDatum(is_shown));
+    sink_(row_);
+  }
+
+  // The view shows exactly one of them: the only part, or else their total.
+  void emit_rows_of(const TupleTableSlot& group) {
+    const GroupVerdict* verdict =
+        group.tts_isnull[0] ? nullptr : &judgement_.verdict_on(DatumGetInt64(group.tts_values[0]));
+    const auto load = [&](Account account) { row_.load(group, first_columns_[account]); };
+    const bool has_live = has(group, kLiveAccount);
+    const bool has_history = has(group, kHistoryAccount);
+    const bool is_split = has(group, kSealedAccount) && has(group, kYoungAccount);
+    const bool is_reload = verdict != nullptr && verdict->is_taken_for_reload;
+    const bool needs_total = is_split || (has_live && has_history) ||
+                             has(group, is_reload ? kArrivedAccount : kReplacedAccount);
+    for (const Account account : {kLiveAccount, kSealedAccount, kYoungAccount}) {
+      if (!has_live || is_split == (account == kLiveAccount)) continue;
+      load(account);
+      emit(RowKind::kLive, !needs_total);
+    }
+    if (has_history) {
+      load(kHistoryAccount);
+      if (verdict != nullptr) row_.set_span(verdict->history_span);
+      emit(RowKind::kHistory, !needs_total);
+    }
+    if (has(group, kReplacedAccount)) {
+      load(kReplacedAccount);
+      if (verdict != nullptr) row_.set_span(verdict->replaced_span);
+      emit(RowKind::kReplaced, false);
+    }
+    if (needs_total) {
+      load(first_columns_[kTotalAccount] > 0 ? kTotalAccount : kLiveAccount);
+      emit(RowKind::kTotal, true);
+    }
+    if (verdict == nullptr) return;
+    load(kArrivedAccount);
+    emit_notes(*verdict);
+  }
+
+  void emit_notes(const GroupVerdict& verdict) {
+    TimeSpan span = verdict.history_span;
+    span.extend(verdict.replaced_span);
+    if (verdict.late > 0) span.extend(verdict.late_span);
+    row_.set_span(span);
+    if (row_.events() > 0) {
+      row_.keep_only_counts_and_sums();
+      emit(RowKind::kArrived, false);
+    }
+    const auto note = [&](bool holds, RowKind kind, int64 events = 0) {
+      if (!holds) return;
+      row_.keep_only_keys(events);
+      emit(kind, false);
+    };
+    note(verdict.late > 0, RowKind::kLate, verdict.late);
+    note(verdict.is_suspect, RowKind::kSuspect);
+    note(verdict.is_uncertain, RowKind::kUncertain);
+    note(verdict.is_added, RowKind::kAdded);
+    note(verdict.marks_its_period, RowKind::kAmbiguous);
+  }
+
+  const Evidence& evidence_;
+  const Judgement& judgement_;
+  const Shape& shape_;
+  RowSink sink_;
+  GroupRow row_;
+  StringInfo aggregates_ = makeStringInfo();
+  StringInfo results_ = makeStringInfo();
+  int width_ = 1;                          // The group's number comes first.
+  int first_columns_[kAccountCount] = {};  // 0 for an account that is not used.
+};
+
+}  // namespace
+
+void merge_groups(const Evidence& evidence, const Judgement& judgement, RowSink sink) {
+  GroupMerger(evidence, judgement, sink).run();
+}
+
+}  // namespace hll::pg

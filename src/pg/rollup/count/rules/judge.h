@@ -1,0 +1,12 @@
+// The rules of history, which the manual states under "Reloads and missed changes".
+#pragma once
+
+#include "pg/rollup/count/rules/period.h"
+
+namespace hll::pg {
+
+// Works out what each group of the period has lost and got back, whether the period is ambiguous,
+// and each entry's weights. The verdict holds if the groups' claims do.
+void judge(Period* period);
+
+}  // namespace hll::pg
