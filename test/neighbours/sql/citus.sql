@@ -50,8 +50,15 @@ SELECT events, as_on_one_server FROM report;
 SELECT FROM hll_refresh_rollup('daily');
 SELECT as_on_one_server, status FROM report;
 
--- Distributing a table that has a roll-up takes three steps, and keeps its history.
+-- More shards are a new table. Retention has taken part of a day that is sealed, which stays whole.
+SELECT sum(n) AS before_resharding FROM daily \gset
 DROP VIEW report;
+SELECT FROM alter_distributed_table('events', shard_count => 8);
+SELECT sum(n) = :before_resharding AS same FROM daily;
+SELECT FROM hll_rebuild_rollup('daily', reloaded => true);
+SELECT status, (SELECT sum(n) FROM daily) = :before_resharding AS same FROM hll_rollups() WHERE rollup = 'daily'::regclass;
+
+-- Distributing a table that has a roll-up takes three steps, and keeps its history.
 SELECT create_distributed_table('twin', 'device');
 SELECT hll_detach_rollup('twin_daily') AS detached \gset
 SELECT FROM create_distributed_table('twin', 'device');

@@ -44,7 +44,8 @@ END $$;
 DELETE FROM events WHERE ts < '2020-01-03' AND who % 2 = 0;
 SELECT FROM hll_refresh_rollup('daily');
 SELECT FROM create_hypertable('events', 'ts', migrate_data => true);
-SELECT events, history, is_right FROM report;
+INSERT INTO events VALUES ('2020-01-05 12:00', 'between', 1);
+SELECT events, history, status, is_right FROM report;
 CALL settle();
 ANALYZE events;
 TABLE report;
@@ -66,6 +67,17 @@ SELECT count(compress_chunk(chunk)) > 5 AS compressed FROM show_chunks('events')
 SELECT events, history, is_right FROM report;
 CALL settle();
 SELECT abs(new_distinct - 99561) < 3000 AS sees_compressed_rows FROM hll_analyze('events') WHERE column_name = 'ts';
+-- Neither this setting nor a decompression after its snapshot makes a refresh take a chunk for empty.
+SET timescaledb.enable_columnarscan = off;
+SELECT FROM hll_rebuild_rollup('daily', $$day >= '2020-01-09'$$);
+RESET timescaledb.enable_columnarscan;
+\setenv PGDATABASE :DBNAME
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+SELECT FROM pg_class LIMIT 0;
+\! psql -Xqc "SELECT FROM show_chunks('hll_test.events', newer_than => timestamptz '2020-01-22', older_than => timestamptz '2020-01-31') c, decompress_chunk(c)"
+SELECT FROM hll_rebuild_rollup('daily', keep_history => true);
+COMMIT;
+SELECT FROM hll_rebuild_rollup('daily', $$day >= '2020-01-09'$$);
 UPDATE events SET os = 'other' WHERE who = 7;
 DELETE FROM events WHERE os = 'os1' AND ts >= '2020-03-01';
 INSERT INTO events VALUES ('2020-01-20 12:00', 'late', 3);
@@ -86,6 +98,17 @@ TABLE report;
 CALL settle();
 CALL detach_chunk('loaded');
 INSERT INTO loaded VALUES ('2020-06-05', 'away', 1);
+CALL settle();
+TABLE report;
+
+-- A chunk that no refresh has seen is truncated, and another is split. Only the first adds history: 300 events.
+INSERT INTO events SELECT * FROM some_events('2020-08-01', 300);
+SELECT format('TRUNCATE %s', chunk) AS statement FROM show_chunks('events', newer_than => timestamptz '2020-07-20') chunk \gset
+:statement;
+SELECT chunk AS split FROM show_chunks('events', newer_than => timestamptz '2020-01-09', older_than => timestamptz '2020-01-17') chunk \gset
+CALL split_chunk(:'split', split_at => '2020-01-12 12:00');
+INSERT INTO events VALUES ('2020-01-12 18:00', 'between', 1), ('2020-01-12 06:00', 'between', 1);
+SELECT events, history, status, is_right FROM report;
 CALL settle();
 TABLE report;
 
