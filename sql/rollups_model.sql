@@ -1,5 +1,6 @@
 -- Seeded games of DML, partition DDL, disabled triggers, refreshes, rebuilds, changes and restores.
 -- After every step the roll-up must equal its query over the table, plus the history that an oracle keeps.
+-- rollups_lives.sql is about reloads.
 --
 -- The environment can ask for more. Games beyond those listed below mix their options, and a trace
 -- prints each statement:
@@ -55,7 +56,8 @@ SELECT name AS never_taken FROM steps EXCEPT TABLE tally;
 -- Some games' keys fit few queries, and much is in doubt after most steps.
 SELECT avg((what <> 'read: not routed')::int) > 0.35 AS many_routed, avg((what IN ('read: roll-up', 'read: both'))::int) > 0.15 AS often_used
   FROM tally WHERE what ~ '^read';
-SELECT DISTINCT what COLLATE "C" AS also FROM tally WHERE what NOT IN (SELECT name FROM steps) AND what !~ '^read' ORDER BY 1;
+SELECT avg((what = 'history: checked')::int) > 0.6 AS history_mostly_checked FROM tally WHERE what ~ '^history';
+SELECT DISTINCT what COLLATE "C" AS also FROM tally WHERE what NOT IN (SELECT name FROM steps) AND what !~ '^(read|history)' ORDER BY 1;
 
 RESET ROLE;
 DROP OWNED BY regress_model_owner CASCADE;

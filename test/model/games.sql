@@ -15,7 +15,7 @@ BEGIN
   END IF;
   DROP SCHEMA IF EXISTS play CASCADE;
   CREATE SCHEMA play;
-  TRUNCATE game, shadow, source_ids, history, corrected, later, reach, ambiguous, slots, parked;
+  TRUNCATE game, shadow, source_ids, history, corrected, contested, touched, gained, slots, parked;
   INSERT INTO game SELECT g.*;
   PERFORM trace(format('-- game %s: %s', wanted, g));
 
@@ -69,6 +69,7 @@ BEGIN
       PERFORM trace('ROLLBACK; BEGIN;'), verify(), note('transaction rolled back');
     ELSE
       UPDATE game SET erasing = false;
+      DELETE FROM touched;
       COMMIT;
       PERFORM trace('COMMIT; BEGIN;');
       IF one_in(4) THEN PERFORM verify(); END IF;

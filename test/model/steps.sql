@@ -19,13 +19,24 @@ CREATE FUNCTION any_day() RETURNS timestamptz LANGUAGE sql
 CREATE FUNCTION any_time() RETURNS timestamptz LANGUAGE sql AS $$
   SELECT CASE WHEN one_in(12) THEN pick(NULL, NULL, 'infinity', '-infinity', '2999-01-01')::timestamptz
               ELSE any_day() + (3 + 6 * draw(4)) * interval '1 hour' END $$;
+-- Mostly in a period without history, which the event then leaves uncontested.
+CREATE FUNCTION new_time() RETURNS timestamptz LANGUAGE plpgsql AS $$
+DECLARE
+  chosen timestamptz;
+BEGIN
+  FOR attempt IN 1..8 LOOP
+    chosen := any_time();
+    EXIT WHEN (SELECT follow = '0' FROM game) OR NOT EXISTS (SELECT FROM history WHERE period = (SELECT period_of(chosen)));
+  END LOOP;
+  RETURN chosen;
+END $$;
 
 -- The next three give SQL for a relation with the source's columns.
 CREATE FUNCTION rows_sql(tuples text[]) RETURNS text LANGUAGE sql AS $$
   SELECT format('(SELECT id::bigint, at::%s, kind::int, who::int, amount::int FROM (VALUES %s) v(id, at, kind, who, amount)) new_rows',
                 time_type, array_to_string(tuples, ', ')) FROM game $$;
 CREATE FUNCTION new_rows(n int) RETURNS text LANGUAGE sql AS $$
-  SELECT rows_sql(array_agg(format('(%s, %L, %L, %s, %L)', nextval('ids'), any_time(), nullif(draw(4), 3), draw(500),
+  SELECT rows_sql(array_agg(format('(%s, %L, %L, %s, %L)', nextval('ids'), new_time(), nullif(draw(4), 3), draw(500),
                                    CASE WHEN NOT one_in(8) THEN draw(20000) - 5000 END)))
     FROM generate_series(1, n) $$;
 -- Other events at the times, and in the groups, of these.
@@ -66,11 +77,9 @@ END $$;
 
 CREATE TABLE parked (id bigint, at timestamptz, kind int, who int, amount int, unread int);
 
--- Rows that were deleted as corrections or erasures are new rows when they come back.
+-- Rows that are put back are not told from others that the transaction inserts and deletes in their period.
 CREATE FUNCTION observe_parking() RETURNS void LANGUAGE sql AS $$
-  INSERT INTO reach SELECT period, max(at) FROM shadow WHERE id IN (SELECT id FROM parked) GROUP BY 1;
-  INSERT INTO later SELECT s.*, false FROM shadow s, game
-   WHERE id IN (SELECT id FROM parked) AND (erasing OR (follow = 'days' AND at > horizon())) $$;
+  INSERT INTO touched SELECT period, 'put back ' || nextval('ids') FROM (SELECT DISTINCT period FROM shadow WHERE id IN (SELECT id FROM parked)) p $$;
 
 -- Moves the slot's rows out of the default partition as pg_partman does.
 CREATE FUNCTION attach(slot slots) RETURNS void LANGUAGE plpgsql AS $$
@@ -107,8 +116,8 @@ CREATE FUNCTION rename_rollup(name text) RETURNS void LANGUAGE sql AS $$
   SELECT act('ALTER TABLE %s%s RENAME TO r%2$s', name, part) FROM unnest('{"", _stored, _pending, _state}'::text[]) part $$;
 
 CREATE FUNCTION create_rollup(name text, fill boolean) RETURNS void LANGUAGE sql AS $$
-  SELECT act('SELECT hll_create_rollup(%L, %L, fill => %L, history => %L, follow => %s)', name, rollup_query(),
-             fill::text, history::text,
+  SELECT act('SELECT hll_create_rollup(%L, %L, fill => %L, history => %L, expire => now() - %L::timestamptz, follow => %s)',
+             name, rollup_query(), fill::text, history::text, expired_until::text,
              CASE follow WHEN 'none' THEN 'NULL' WHEN '0' THEN '''0''' ELSE 'now() - horizon()' END)
     FROM game $$;
 
@@ -125,21 +134,23 @@ BEGIN
   IF needed THEN PERFORM refresh(), verify(); END IF;
 END $$;
 
+-- What is left of a contested period's history is unknown, so only allow_fewer is tried on one.
 CREATE FUNCTION rebuild(how text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   g game := (SELECT game FROM game);
-  doubted boolean := EXISTS (TABLE ambiguous);
-  chosen timestamptz := coalesce((SELECT min(period) FROM ambiguous),
+  chosen timestamptz := coalesce((SELECT min(period) FROM contested WHERE how = 'allow_fewer'),
+                                 (SELECT min(period) FROM history WHERE how = 'neither' AND period NOT IN (TABLE contested)),
                                  (SELECT period FROM shown ORDER BY period, kind OFFSET draw(25) LIMIT 1));
-  -- The rules do not say what becomes of an ambiguous period of which only some groups are settled.
-  only_kind int := CASE WHEN NOT doubted AND one_in(3) THEN draw(3) END;
-  only_period timestamptz := CASE WHEN g.time_key IS NOT NULL AND NOT one_in(5) THEN chosen END;
+  only_period timestamptz := CASE WHEN g.time_key IS NOT NULL AND NOT one_in(4) THEN chosen END;
+  is_contested boolean := EXISTS (SELECT FROM contested WHERE only_period IS NULL OR period = only_period);
+  only_kind int := CASE WHEN NOT is_contested AND one_in(3) THEN draw(3) END;
   condition text := nullif(concat_ws(' AND ', 'kind = ' || only_kind,
     CASE WHEN only_period = timeless() THEN 'period IS NULL' ELSE 'period = ' || quote_literal(only_period) END), '');
   met bigint[] := ARRAY(SELECT id FROM history WHERE (only_period IS NULL OR period = only_period)
                                                  AND (only_kind IS NULL OR kind = only_kind));
   refused boolean := false;
 BEGIN
+  IF is_contested THEN how := 'allow_fewer'; END IF;
   BEGIN
     PERFORM act('SELECT hll_rebuild_rollup(''r'', %L%s)', condition, ', ' || nullif(how, 'neither') || ' => true');
   EXCEPTION WHEN object_not_in_prerequisite_state THEN
@@ -151,11 +162,9 @@ BEGIN
     PERFORM note('outcome: rebuild refused');
     RETURN;
   END IF;
-  IF doubted THEN PERFORM note('outcome: settled with ' || how); END IF;
   IF how = 'allow_fewer' THEN DELETE FROM history WHERE id = ANY (met); END IF;
-  UPDATE later SET certain = false WHERE only_period IS NULL OR period = only_period;
-  WITH settled AS (DELETE FROM ambiguous WHERE only_period IS NULL OR period = only_period RETURNING period)
-  DELETE FROM later WHERE period IN (TABLE settled);
+  DELETE FROM contested WHERE only_period IS NULL OR period = only_period;
+  PERFORM observe_refresh();
 END $$;
 
 -- New tables cannot know a partition that was detached before.
@@ -191,16 +200,15 @@ END $$;
 
 -- Steps.
 
--- While a period is ambiguous, only steps with a weight for that are taken.
-CREATE TABLE steps (name text, weight int, weight_if_ambiguous int);
+CREATE TABLE steps (name text, weight int);
 INSERT INTO steps VALUES
-  ('insert', 12, 2), ('upsert', 2, 0), ('merge', 3, 0), ('update', 4, 1), ('move', 4, 0), ('put back', 3, 1),
-  ('delete', 5, 0), ('retention', 2, 0), ('erase', 2, 0), ('late event', 3, 0), ('reload', 2, 0),
-  ('truncate', 2, 0), ('drop', 2, 0), ('detach', 4, 0), ('attach again', 20, 0), ('attach new', 5, 0), ('rewrite', 2, 1),
-  ('missed insert', 2, 0), ('missed delete', 2, 0), ('missed regrouping', 2, 0), ('missed mixture', 1, 0),
-  ('refresh', 14, 4), ('rebuild', 2, 1), ('rebuild, allow_fewer', 1, 5), ('rebuild, keep_history', 1, 8),
-  ('copy groups', 1, 1), ('alter', 2, 1), ('take up', 2, 1), ('tier', 2, 1), ('expire', 1, 0),
-  ('restore in place', 1, 1), ('restore anew', 1, 1);
+  ('insert', 12), ('upsert', 2), ('merge', 3), ('update', 4), ('move', 4), ('put back', 3),
+  ('delete', 5), ('retention', 2), ('erase', 2),
+  ('truncate', 2), ('drop', 2), ('detach', 4), ('attach again', 20), ('attach new', 5), ('rewrite', 2),
+  ('missed insert', 2), ('missed delete', 2), ('missed regrouping', 2), ('missed mixture', 2),
+  ('refresh', 20), ('rebuild', 3), ('rebuild, allow_fewer', 3), ('rebuild, keep_history', 2),
+  ('copy groups', 1), ('alter', 2), ('take up', 2), ('tier', 2), ('expire', 1),
+  ('restore in place', 1), ('restore anew', 1);
 
 -- Returns false if the step is not possible now.
 CREATE FUNCTION take(step text) RETURNS boolean LANGUAGE plpgsql AS $$
@@ -208,7 +216,6 @@ DECLARE
   g game := (SELECT game FROM game);
   slot slots;
   target text;
-  models shadow[];
   chosen shadow;
 BEGIN
   CASE step
@@ -251,12 +258,6 @@ BEGIN
   WHEN 'erase' THEN
     PERFORM act('SELECT hll_follow_deletes(); DELETE FROM events WHERE %s', some_rows());
     UPDATE game SET erasing = true;
-  WHEN 'late event', 'reload' THEN
-    chosen := (SELECT h FROM history h ORDER BY id OFFSET draw(1 + (SELECT count(*)::int FROM history)) LIMIT 1);
-    IF chosen.id IS NULL THEN RETURN false; END IF;
-    models := ARRAY(SELECT h FROM history h WHERE period = chosen.period AND (step = 'reload' OR id = chosen.id)
-                     ORDER BY id LIMIT 40);
-    PERFORM act('INSERT INTO events SELECT * FROM %s', rows_like(models));
 
   WHEN 'truncate' THEN
     PERFORM refresh_if(g.grown OR g.regrouped OR g.rewritten);
@@ -271,7 +272,7 @@ BEGIN
     UPDATE game SET shrunk = true;
     IF g.layout = 'hash' THEN
       PERFORM observe('unseen'), verify(), refresh_if(one_in(2));
-      IF step = 'detach' AND NOT EXISTS (TABLE ambiguous) AND take('attach again') THEN RETURN true; END IF;
+      IF step = 'detach' AND take('attach again') THEN RETURN true; END IF;
       PERFORM act('DROP TABLE IF EXISTS %s', slot.name);
       UPDATE slots SET state = 'empty' WHERE name = slot.name;
       RETURN take('attach new');
@@ -326,7 +327,7 @@ BEGIN
       PERFORM act('DELETE FROM events WHERE id = %s', chosen.id::text);
       chosen.kind := coalesce((chosen.kind + 1) % 3, 0);
       PERFORM act('INSERT INTO events SELECT * FROM %s', rows_like(ARRAY[chosen, chosen]));
-      INSERT INTO ambiguous SELECT chosen.period WHERE g.history EXCEPT TABLE ambiguous;
+      INSERT INTO contested SELECT chosen.period WHERE g.history;
       UPDATE game SET regrouped = true;
     END CASE;
     UPDATE game SET blind = true;
@@ -357,10 +358,11 @@ BEGIN
     PERFORM act('SELECT hll_alter_rollup(''r'', %L)', rollup_query()), create_views(), observe_refresh(), observe_new_tables();
   WHEN 'expire' THEN
     IF g.time_key IS NULL THEN RETURN false; END IF;
-    target := timestamptz '2020-01-26 12:30+00' + draw(8) * interval '1 day';
+    -- Half an hour into a period, since the horizon moves on with the clock.
+    target := timestamptz '2020-01-26 12:30+00' + draw(7) * interval '1 day';
+    IF g.first_period IS NOT NULL THEN RETURN false; END IF;
     PERFORM act('SELECT hll_alter_rollup(''r'', expire => now() - %L)', target), refresh();
-    -- The horizon must not move on with the clock.
-    PERFORM act('SELECT hll_alter_rollup(''r'', reset => ''{expire}'')'), observe_expiry(target::timestamptz), observe_new_tables();
+    PERFORM observe_expiry(target::timestamptz), observe_new_tables();
   WHEN 'copy groups' THEN  -- As the manual of 3.1 has it.
     IF g.first_period IS NOT NULL THEN RETURN false; END IF;
     target := 'r' || nextval('ids');
@@ -368,7 +370,7 @@ BEGIN
     PERFORM act('INSERT INTO %s_pending TABLE r_stored; SELECT hll_refresh_rollup(%1$L); SELECT hll_drop_rollup(''r'')', target);
     PERFORM rename_rollup(target), create_views(), observe_restore();
   WHEN 'restore in place', 'restore anew' THEN
-    PERFORM refresh_if(g.returned OR (g.shrunk AND (g.grown OR EXISTS (TABLE later))));
+    PERFORM refresh_if(g.returned OR (g.shrunk AND (g.grown OR EXISTS (TABLE gained))));
     PERFORM restore(step = 'restore anew');
   END CASE;
 
@@ -379,8 +381,9 @@ END $$;
 
 CREATE FUNCTION take_any_step() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  choices text[] := ARRAY(SELECT name FROM steps, generate_series(1, CASE WHEN EXISTS (TABLE ambiguous)
-                                                                          THEN weight_if_ambiguous ELSE weight END)
+  -- A step is likelier until it has been taken once. So is the one that ends a contest, while there is one.
+  choices text[] := ARRAY(SELECT name FROM steps, generate_series(1, weight * CASE
+                            WHEN name NOT IN (TABLE tally) OR (name = 'rebuild, allow_fewer' AND EXISTS (TABLE contested)) THEN 8 ELSE 1 END)
                            ORDER BY name COLLATE "C");
   step text;
 BEGIN

@@ -3,8 +3,9 @@
 use strict;
 use warnings;
 
-use HllTest qw(hll_node query error_of sql_blocks);
+use HllTest qw(hll_node query error_of restore_into sql_blocks);
 use PostgreSQL::Test::Utils;
+use Rollups qw(eventually);
 use Test::More;
 
 my %sql = map { $_->{label} => $_->{sql} } sql_blocks('docs/scaling.md');
@@ -109,7 +110,7 @@ like(said("SELECT hll_rebuild_rollup('daily')"), qr/ERROR.*allow_fewer/s, 'and d
 run("SELECT hll_alter_rollup('daily', follow => '6 days')");
 run("SELECT hll_alter_rollup('daily', follow => '3 days')");
 query($shards{1}, "INSERT INTO events VALUES (@{[ days_ago(4) ]}, 'missed', 1)");
-query($_, "DELETE FROM events WHERE ts = @{[ days_ago(5) ]}") for values %shards;
+query($_, "DELETE FROM events WHERE ts <= @{[ days_ago(5) ]}") for values %shards;
 refresh();
 is(plays("os = 'missed'"), 1, 'a missed refresh skips nothing');
 is(plays(), $before + 2, 'and lowers no period that has grown old');
@@ -190,6 +191,48 @@ SQL
 	$delete->("ts < now() - interval '3.5 days'");
 	$has->(70, 'without history it is just its query');
 	run("SELECT hll_drop_rollup('long_period')");
+};
+
+# The shards are tables of the coordinator's own database, which it reads through postgres_fdw.
+subtest 'lives of a polled table' => sub {
+	my ($host, $port, $user) = ($coordinator->host, $coordinator->port, query($coordinator, 'SELECT current_user'));
+	my $model = "$ENV{HLL_SOURCE}/test/model";
+	my @lives = map { "CALL begin_life($_, 1, 'shards', '4.5 days', 'reloads'); CALL live(14);" } 1 .. ($ENV{HLL_MODEL_LIVES} // 3);
+	query($coordinator, <<"SQL");
+CREATE SERVER loopback FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '$host', port '$port', dbname 'postgres', extensions 'hll');
+GRANT USAGE ON FOREIGN SERVER loopback TO owner;
+CREATE USER MAPPING FOR owner SERVER loopback OPTIONS (user '$user', password_required 'false');
+SQL
+	is(said(<<"SQL"), '', 'each step leaves the events that have really happened');
+SET client_min_messages = error; SET model.trace = '@{[ $ENV{HLL_MODEL_TRACE} // '' ]}';
+CREATE SCHEMA model; SET search_path = play, model, public;
+\\i $model/random.sql
+\\i $model/lives.sql
+@lives
+SQL
+	is(run(q{SELECT name FROM model.life_steps WHERE suits = '^shards' EXCEPT TABLE model.tally}), '', 'and every kind was taken');
+	said('DROP SCHEMA play, model CASCADE');
+};
+
+# postgres_fdw keeps the snapshot of a transaction's first query on a shard.
+subtest 'a refresh in a transaction that has read the shards' => sub {
+	my $session = $coordinator->background_psql('postgres');
+	$session->query_safe('SET ROLE owner; BEGIN; SELECT count(*) FROM events');
+	query($shards{1}, "INSERT INTO events VALUES (now(), 'since', 1)");
+	refresh();
+	$session->query_safe("SELECT hll_refresh_rollup('daily'); COMMIT");
+	$session->quit;
+	is(plays("os = 'since'"), 1, 'does not undo a newer one');
+};
+
+# The restored roll-up has counted events that retention has since taken from the shards.
+subtest 'a restored coordinator' => sub {
+	refresh();
+	query($_, "DELETE FROM events WHERE ts <= @{[ days_ago(4) ]}") for values %shards;
+	restore_into($coordinator, 'postgres', $coordinator, 'restored');
+	my $status = q{SET hll.auto_refresh = on; SET ROLE owner; SELECT status FROM hll_rollups() WHERE rollup = 'daily'::regclass};
+	ok(eventually(sub { query($coordinator, $status, 'restored') eq 'polled' }), 'is refreshed by the worker');
+	is(query($coordinator, 'SET ROLE owner; SELECT sum(plays) FROM daily', 'restored'), plays(), 'and has all its events');
 };
 
 # An event with only a date can come at any hour of it.
