@@ -1,4 +1,4 @@
-// The rules of history, which the manual states under "Reloads and missed changes".
+// The rules of history, which the manual states under "Moves, reloads and missed changes".
 #pragma once
 
 #include "pg/rollup/count/rules/period.h"
