@@ -4,6 +4,7 @@ from jobs import Job, Query, grouped
 
 USERS = "hll_count_distinct(user_id)"
 PLAIN = {"hll.enable_rollups": "off"}
+DAY = "date_trunc('day', ts)"
 MONTHS = "date_trunc('month', ts), region"
 
 
@@ -87,6 +88,13 @@ JOBS = [
     prepared("The last 30 days", "30 days", 5),
     prepared("The last 3 hours", "3 hours", 50),
     prepared("The last minute", "1 minute", 200),
+    Job(
+        "Users by day after one is deleted from 30 days and a refresh, against before",
+        Query(grouped(USERS, "thinned_calls", DAY), repeats=10),
+        floor=Query(grouped(USERS, "calls", DAY), repeats=10),
+        most_over_floor=1.1,
+        tolerance=0.001,
+    ),
     *one_tenant("calls", "refreshed"),
     *one_tenant("edited_calls", "after an UPDATE"),
 ]
