@@ -208,6 +208,14 @@ SELECT refusal_of(format('SELECT hll_create_rollup(%L, %L)', 'bad', query)) FROM
   'SELECT day, sum(n) FROM days_stored GROUP BY 1', 'SELECT day, sum(n) FROM days GROUP BY 1 HAVING sum(n) > 1']) query;
 SELECT hint_of($$SELECT hll_create_rollup('bad', 'SELECT date_trunc(''month'', day), sum(n) FROM days GROUP BY 1')$$);
 
+-- A new measure is worked out from the old columns as routing would do it, also through CASE: 0, 12 and 9.
+CREATE TABLE cased AS SELECT date '2020-01-01' AS day, i % 2 AS side, i AS seconds FROM generate_series(1, 6) i;
+SELECT hll_create_rollup('cases', 'SELECT day, side, count(*) AS n, sum(seconds) AS seconds FROM cased GROUP BY 1, 2');
+DELETE FROM cased WHERE seconds > 1;
+SELECT hll_alter_rollup('cases', $$SELECT day, count(CASE WHEN side = 7 THEN 1 END) AS never, sum(CASE side WHEN 0 THEN seconds ELSE 0 END) AS even,
+                                          sum(CASE WHEN side = 1 THEN 1 ELSE 2 END) AS weight FROM cased GROUP BY 1$$);
+SELECT never, even, weight FROM cases;
+SELECT hll_drop_rollup('cases');
 -- Expiry drops whole periods, and a late event brings none back.
 SELECT hll_alter_rollup('r', expire => now() - '2020-02-02 06:30'), hll_refresh_rollup('r') >= 0;
 \set hours 'SELECT date_trunc(''hour'', ts), os, count(*), sum(amount), hll_agg(who) FROM log WHERE ts >= ''2020-02-02 06:00'' OR ts IS NULL GROUP BY 1, 2'

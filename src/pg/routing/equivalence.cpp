@@ -1,7 +1,9 @@
 #include "pg/routing/equivalence.h"
 #include "pg/batch/grouping/sketch_recipe.h"
+#include "pg/rollup/query/rewriter.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
+#include "pg/support/parameters.h"
 #include "pg/times/link.h"
 
 extern "C" {
@@ -65,6 +67,24 @@ Oid hashed_type_of(Expr* value) {
   return type == VARCHAROID ? TEXTOID : type;
 }
 
+// Either value may be null.
+bool are_same_argument(Oid aggregate, Expr* value, Expr* other) {
+  if (value == nullptr || other == nullptr) return value == other;
+  return equal(without_relabeling(as_node(value)), without_relabeling(as_node(other))) &&
+         (!is_sketch_aggregate(aggregate) || hashed_type_of(value) == hashed_type_of(other));
+}
+
+bool has_constant_options(const Aggref* call) {
+  for (int i = 1; i < list_length(call->args); ++i) {
+    if (!IsA(eval_const_expressions(nullptr,
+                                    as_node(list_nth_node(TargetEntry, call->args, i)->expr)),
+             Const)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 bool may_differ_for_reader(Node* expressions) {
@@ -118,10 +138,34 @@ bool may_raise_error(Node* node) {
 bool may_raise_error_in(Node* expressions) { return has_node(expressions, may_raise_error); }
 
 // A cast that only relabels a value, as from text to citext, still changes how a sketch hashes it.
-bool are_same_argument(Oid aggregate, Expr* value, Expr* other) {
-  if (value == nullptr || other == nullptr) return value == other;
-  return equal(without_relabeling(as_node(value)), without_relabeling(as_node(other))) &&
-         (!is_sketch_aggregate(aggregate) || hashed_type_of(value) == hashed_type_of(other));
+bool is_distinct_count(const Aggref* call) {
+  return call->aggfnoid == own_function("hll_count_distinct", {ANYOID}) ||
+         call->aggfnoid == own_function("hll_count_distinct", {ANYOID, INT4OID});
+}
+
+// A precision can be spelled out or left to a default.
+bool are_same_aggregate(const Aggref* call, const Aggref* measure) {
+  // A count does not look at the collation, and the helper of a sum has none.
+  if (!are_same_argument(call->aggfnoid, value_in(call), value_in(measure)) ||
+      (call->inputcollid != measure->inputcollid && call->aggfnoid != F_COUNT_ANY)) {
+    return false;
+  }
+  if (call->aggfnoid == measure->aggfnoid &&
+      (list_length(call->args) < 2 ||
+       equal(list_copy_tail(call->args, 1), list_copy_tail(measure->args, 1)))) {
+    return !is_named(call->aggfnoid, {"hll_add_agg"}) ||
+           list_length(call->args) == 1 + kOptionCount;
+  }
+  if (!is_sketch_aggregate(call->aggfnoid) || !is_sketch_aggregate(measure->aggfnoid) ||
+      !has_constant_options(call)) {
+    return false;
+  }
+  const char* name = is_distinct_count(call) ? "hll_agg" : get_func_name(call->aggfnoid);
+  Params wanted{};
+  Params built{};
+  return is_named(measure->aggfnoid, {name}) &&
+         is_named(measure->aggfnoid, {"hll_agg", "hll_add_agg"}) &&
+         find_built_params(call, &wanted) && find_built_params(measure, &built) && wanted == built;
 }
 
 // A partition must keep its parent's NOT NULL, but an inheritance child can drop it. A plan is made

@@ -17,8 +17,9 @@ bool may_raise_error(Node* node);
 // The same for any node in the expressions.
 bool may_raise_error_in(Node* expressions);
 
-// Whether an aggregate gives the same result for both values. Either may be null.
-bool are_same_argument(Oid aggregate, Expr* value, Expr* other);
+bool is_distinct_count(const Aggref* call);
+// Whether a roll-up's measure is the call, apart from their filters.
+bool are_same_aggregate(const Aggref* call, const Aggref* measure);
 
 // Whether a column is NOT NULL in the table and in all that a query of it reads.
 bool is_never_null(Oid table, bool with_children, AttrNumber column);

@@ -15,6 +15,13 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
+// How many of each a translation has asked for so far.
+struct Requests {
+  int columns;
+  int chains;
+  int values;
+};
+
 template <typename T>
 T* moved_to(T* tree, int table) {
   T* copy = copy_of(tree);
@@ -41,8 +48,8 @@ bool may_skip_arguments(const Node* node) {
 }
 
 Translation::Translation(const Rollup& rollup, int table)
-    : rollup(rollup),
-      table(table),
+    : Rewriter(table),
+      rollup(rollup),
       time(moved_to(rollup.definition->time, table)),
       conditions(conjuncts_of(moved_to(rollup.definition->condition, table))) {
   foreach_ptr (QueryColumn, each, rollup.definition->columns)
@@ -78,11 +85,7 @@ Node* Translation::for_route(Node* expression, List** route_values) const {
 int Translation::find_key(Node* node) const {
   for (int i = 0; i < rollup.shape.width(); ++i) {
     const ShapeColumn& key = rollup.shape.column(i);
-    if (key.role != ColumnRole::kKey || nodeTag(expression(i)) != nodeTag(node)) continue;
-    Node* wanted = as_node(expression(i));
-    if (depth_ > 0) IncrementVarSublevelsUp(wanted = copy_of(wanted), depth_, 0);
-    if (equal(wanted, node) &&
-        are_equal_values_identical(key.type, key.type_modifier, key.collation) &&
+    if (key.role == ColumnRole::kKey && is_key(node, expression(i), key) &&
         !may_differ_for_reader(as_node(expression(i)))) {
       return i;
     }
@@ -96,8 +99,11 @@ Node* Translation::usable_chain_for(Node* node, bool must_be_safe) const {
   return has_skippable_subquery(chain) ? nullptr : chain;
 }
 
-// Null unless one of the scan's columns serves for the node.
-Node* Translation::of_whole(Node* node) {
+Node* Translation::column_for(Node* node) {
+  if (scope_ == Scope::kAll && depth_ == 0 && list_member(conditions, node)) {
+    return makeBoolConst(true, false);
+  }
+  if (scope_ == Scope::kColumns && !IsA(node, Var)) return nullptr;
   if (const int key = find_key(node); key >= 0) {
     Var* found = castNode(Var, column(key));
     found->varlevelsup = depth_;
@@ -115,51 +121,69 @@ Node* Translation::of_whole(Node* node) {
   });
 }
 
-Node* Translation::translate(Node* node, void* translation) {
-  if (node == nullptr) return nullptr;
-  auto& self = *static_cast<Translation*>(translation);
-  const auto recurse = as_callback<Mutator>(translate);
-  if (IsA(node, Query)) {
-    ++self.depth_;
-    Query* query = query_tree_mutator(castNode(Query, node), recurse, translation, 0);
-    --self.depth_;
-    return as_node(query);
+void Translation::miss(const Var* var) {
+  give_up();
+  reason = var->varattno == 0
+               ? "the query needs whole rows"
+               : psprintf("the query needs %s, which is no usable key",
+                          quote_identifier(get_attname(rollup.source, var->varattno, false)));
+}
+
+Node* Translation::with_rewritten_parts(Node* node) {
+  if (IsA(node, Aggref) && static_cast<int>(castNode(Aggref, node)->agglevelsup) == depth_) {
+    give_up();
+    reason = "the query has an aggregate inside a subquery";
   }
-  if (self.scope_ == Scope::kAll && self.depth_ == 0 && list_member(self.conditions, node)) {
-    return makeBoolConst(true, false);
-  }
-  if (self.scope_ != Scope::kColumns || IsA(node, Var)) {
-    if (Node* whole = self.of_whole(node)) return whole;
-  }
-  const auto fail = [&](const char* why) {
-    self.is_complete_ = false;
-    self.reason = why;
-  };
-  if (IsA(node, Var) && static_cast<int>(castNode(Var, node)->varno) == self.table &&
-      static_cast<int>(castNode(Var, node)->varlevelsup) == self.depth_) {
-    const AttrNumber number = castNode(Var, node)->varattno;
-    fail(number == 0 ? "the query needs whole rows"
-                     : psprintf("the query needs %s, which is no usable key",
-                                quote_identifier(get_attname(self.rollup.source, number, false))));
-  }
-  if (IsA(node, Aggref) && static_cast<int>(castNode(Aggref, node)->agglevelsup) == self.depth_) {
-    fail("the query has an aggregate inside a subquery");
-  }
-  self.may_skip_events |= may_skip_arguments(node);
+  may_skip_events |= may_skip_arguments(node);
   const bool was_skippable =
-      std::exchange(self.may_be_skipped, self.may_be_skipped || may_skip_arguments(node));
-  node = expression_tree_mutator(node, recurse, translation);
-  self.may_be_skipped = was_skippable;
+      std::exchange(may_be_skipped, may_be_skipped || may_skip_arguments(node));
+  node = Rewriter::with_rewritten_parts(node);
+  may_be_skipped = was_skippable;
   return node;
 }
 
 Node* Translation::of_event(Node* expression, Scope scope) {
-  return attempt([&] {
-    scope_ = scope;
-    is_complete_ = true;
-    Node* result = translate(expression, this);
-    return is_complete_ ? result : nullptr;
-  });
+  scope_ = scope;
+  Node* result = rewritten(expression);
+  scope_ = Scope::kAll;
+  return result;
+}
+
+Expr* Translation::measure_for(const Aggref* call, ColumnRole /*role*/, int index, List** rest) {
+  const ShapeColumn& kept = rollup.shape.column(index);
+  if (kept.is_key() || kept.role == ColumnRole::kAverage) return nullptr;
+  Expr* output = expression(index);
+  const Aggref* measure = aggregate_in(output);
+  if ((&measure->xpr != output && kept.type_modifier != wanted_modifier) ||
+      !are_same_aggregate(call, measure)) {
+    return nullptr;
+  }
+  const List* own = conjuncts_of(measure->aggfilter);
+  const List* wanted = conjuncts_of(call->aggfilter);
+  *rest = list_difference(wanted, own);
+  // The rest is also evaluated for a group in which no event passes the measure's own filter.
+  if (list_difference(own, wanted) != NIL || (own != NIL && may_fail(as_node(*rest))))
+    return nullptr;
+  return column(index);
+}
+
+bool Translation::has_no_nulls(Expr* value) const {
+  if (!IsA(value, Var) || static_cast<int>(castNode(Var, value)->varno) != table) {
+    return Rewriter::has_no_nulls(value);
+  }
+  return is_never_null(rollup.source, rollup.definition->has_children,
+                       castNode(Var, value)->varattno);
+}
+
+const void* Translation::mark() const {
+  return create<Requests>(Requests{list_length(columns), list_length(chains), list_length(values)});
+}
+
+void Translation::forget_since(const void* mark) {
+  const auto& known = *static_cast<const Requests*>(mark);
+  columns = list_truncate(columns, known.columns);
+  chains = list_truncate(chains, known.chains);
+  values = list_truncate(values, known.values);
 }
 
 // A key is only read, and a chain is tried before any row is used.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pg/rollup/catalog/rollup.h"
+#include "pg/rollup/query/rewriter.h"
 #include "pg/routing/route.h"
 
 namespace hll::pg {
@@ -9,7 +10,7 @@ namespace hll::pg {
 // Whether the node may leave some of its arguments unevaluated, as CASE does.
 bool may_skip_arguments(const Node* node);
 
-class Translation {
+class Translation final : public Rewriter {
  public:
   // What may be replaced as a whole.
   enum class Scope : uint8_t {
@@ -27,7 +28,7 @@ class Translation {
   Node* of_event(Node* expression, Scope scope = Scope::kAll);
 
   // Whether its translation could raise an error for some row.
-  bool may_fail(Node* expression) const;
+  bool may_fail(Node* expression) const override;
 
   // The scan's column for one of the shape's, for kTimeColumn, or for a parameter.
   Expr* column(int index);
@@ -37,22 +38,7 @@ class Translation {
   // A copy with varno 1, in which parameters and subqueries are the route's parameters.
   Node* for_route(Node* expression, List** route_values) const;
 
-  // If the step gives null, the columns, chains and values that it asked for are forgotten.
-  template <typename Step>
-  auto attempt(Step step) {
-    const int known_columns = list_length(columns);
-    const int known_chains = list_length(chains);
-    const int known_values = list_length(values);
-    auto* result = step();
-    if (result != nullptr) return result;
-    columns = list_truncate(columns, known_columns);
-    chains = list_truncate(chains, known_chains);
-    values = list_truncate(values, known_values);
-    return result;
-  }
-
   const Rollup& rollup;
-  int table;
   Var* time;         // Null without a time key.
   List* conditions;  // The roll-up's own, which all its events meet.
 
@@ -64,17 +50,24 @@ class Translation {
 
   const char* reason = nullptr;
   bool may_be_skipped = false;  // The query may skip the expression at hand.
+  // Only a measure with this type modifier, or with none, serves for the aggregate at hand.
+  int32 wanted_modifier = -1;
 
  private:
-  static Node* translate(Node* node, void* translation);
+  Node* column_for(Node* node) override;
+  Node* with_rewritten_parts(Node* node) override;
+  void miss(const Var* var) override;
+  int width() const override { return rollup.shape.width(); }
+  Expr* measure_for(const Aggref* call, ColumnRole role, int index, List** rest) override;
+  bool has_no_nulls(Expr* value) const override;
+  const void* mark() const override;
+  void forget_since(const void* mark) override;
+
   int find_key(Node* node) const;
   Node* usable_chain_for(Node* node, bool must_be_safe) const;
-  Node* of_whole(Node* node);
 
   List* expressions_ = NIL;
   Scope scope_ = Scope::kAll;
-  int depth_ = 0;  // In subqueries.
-  bool is_complete_ = true;
 };
 
 }  // namespace hll::pg

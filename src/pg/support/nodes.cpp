@@ -4,6 +4,7 @@ extern "C" {
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
+#include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
 }
 
@@ -23,6 +24,21 @@ Aggref* make_aggregate(Oid function, List* arguments) {
         lappend(call->args, makeTargetEntry(argument, list_length(call->args) + 1, nullptr, false));
   }
   return call;
+}
+
+Expr* call_of(Oid function, List* arguments) {
+  return &makeFuncExpr(function, get_func_rettype(function), arguments, InvalidOid, InvalidOid,
+                       COERCE_EXPLICIT_CALL)
+              ->xpr;
+}
+
+Expr* cast_to(Oid type, Expr* value) {
+  return as_expr(coerce_to_target_type(nullptr, as_node(value), exprType(as_node(value)), type, -1,
+                                       COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1));
+}
+
+Expr* bigint_constant(int64 value) {
+  return &makeConst(INT8OID, -1, InvalidOid, sizeof value, Int64GetDatum(value), false, true)->xpr;
 }
 
 Expr* null_like(Expr* value) {

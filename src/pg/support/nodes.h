@@ -20,7 +20,13 @@ T* copy_of(const T* node) {
   return static_cast<T*>(copyObjectImpl(node));
 }
 
+inline Expr* as_expr(void* node) { return static_cast<Expr*>(node); }
+
 Aggref* make_aggregate(Oid function, List* arguments);
+Expr* call_of(Oid function, List* arguments);
+// Null if there is no such cast.
+Expr* cast_to(Oid type, Expr* value);
+Expr* bigint_constant(int64 value);
 
 // A NULL of the value's type and collation.
 Expr* null_like(Expr* value);

@@ -1,15 +1,10 @@
 #include "pg/rollup/commands/carry_over.h"
-#include "pg/batch/rows/inspection.h"
 #include "pg/rollup/source/polling.h"
-#include "pg/support/parameters.h"
 #include "pg/times/time_chain.h"
 
 extern "C" {
-#include "nodes/makefuncs.h"
-#include "parser/parse_coerce.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
-#include "utils/ruleutils.h"
 #include "utils/snapmgr.h"
 }
 
@@ -93,7 +88,7 @@ const char* CarryOver::column_sql(int index) {
   if (column.role == ColumnRole::kEvents) return old_column_sql(old_.shape.events_index());
   if (old_outline_.columns == NIL) return same_name_sql(index);
   if (!is_copied(column)) return nullptr;
-  return column.is_key() ? key_sql(index) : measure_sql(index, definition_.column(index).aggregate);
+  return column.is_key() ? key_sql(index) : old_columns_.measure_sql(index);
 }
 
 void CarryOver::find_conditions(bool is_tier) {
@@ -103,40 +98,16 @@ void CarryOver::find_conditions(bool is_tier) {
   }
   foreach_ptr (Node, condition, conjuncts_of(definition_.condition)) {
     if (old_outline_.has_condition(gist_of(definition_, condition))) continue;
-    const char* sql = is_tier ? in_old_keys_sql(condition) : nullptr;
+    const char* sql = is_tier ? old_columns_.expression_sql(condition) : nullptr;
     if (sql == nullptr) obstacle_ = kOtherRows;
     if (sql != nullptr) condition_sql_ = psprintf("%s AND %s", condition_sql_, sql);
   }
 }
 
-// Null if it needs more of an event than the old keys.
-const char* CarryOver::in_old_keys_sql(void* expression) const {
-  bool is_complete = true;
-  Node* converted = rewrite(static_cast<Node*>(expression), [&](Node* node) -> Node* {
-    const bool is_value = !IsA(node, List) && !IsA(node, TargetEntry) && !IsA(node, CaseWhen);
-    if (!is_value || !contain_var_clause(node)) return nullptr;
-    const char* gist = gist_of(definition_, node);
-    for (int i = 0; i < old_.shape.width(); ++i) {
-      const ShapeColumn& key = old_.shape.column(i);
-      if (!key.is_key() || strcmp(old_outline_.column(i).gist, gist) != 0) continue;
-      Node* column = as_node(makeVar(1, i + 1, key.type, key.type_modifier, key.collation, 0));
-      if (Node* cast = coerce_to_target_type(nullptr, column, key.type, exprType(node), -1,
-                                             COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1)) {
-        return cast;
-      }
-    }
-    is_complete &= !IsA(node, Var);
-    return nullptr;
-  });
-  if (!is_complete) return nullptr;
-  return deparse_expression(converted, deparse_context_for("carried", old_.description.stored),
-                            true, true);
-}
-
 // A rounded time is the same throughout a row's span if it is the same at both ends.
 const char* CarryOver::key_sql(int index) {
   Expr* key = definition_.column(index).expression;
-  if (const char* sql = in_old_keys_sql(key)) return sql;
+  if (const char* sql = old_columns_.expression_sql(key)) return sql;
   if (!has_same_time_ || !equal(column_rounded_by(key), definition_.time)) return nullptr;
   const char* first = at_old_time_sql(key, kEarliest);
   const char* fits = psprintf("%s IS NOT DISTINCT FROM %s", first, at_old_time_sql(key, kLatest));
@@ -156,50 +127,6 @@ const char* CarryOver::at_old_time_sql(Expr* key, Bookkeeping end) const {
       "(SELECT %s FROM (SELECT %s) source(%s))", definition_.sql_of(key),
       time_column_sql(psprintf("carried.%s", old_.column_name(end)), definition_.time_type()),
       quote_identifier(new_outline_.time_column));
-}
-
-const char* CarryOver::measure_sql(int index, const Aggref* call) const {
-  const OutlinedColumn& wanted = new_outline_.column(index);
-  const ShapeColumn& column = definition_.shape.column(index);
-  const char* gist = measure_gist(definition_, index, call);
-  for (int i = 0; i < old_.shape.width(); ++i) {
-    const OutlinedColumn& had = old_outline_.column(i);
-    if (strcmp(had.gist, gist) != 0 || had.precision.finest(wanted.precision) != had.precision) {
-      continue;
-    }
-    const char* sql = old_column_sql(i);
-    // A roll-up from 3.1 does not know how many values its sums had. Only a sum can do without.
-    if (i > old_.shape.events_index() && column.role == ColumnRole::kCount &&
-        !definition_.shape.is_helper_of_sum(index)) {
-      return psprintf("CASE WHEN %s < " INT64_FORMAT " THEN %s END", sql, kUnknownCount / 2, sql);
-    }
-    Params params{};
-    if (had.precision == wanted.precision || column.type_modifier >= 0 ||
-        !find_params_of(definition_.column(index), &params)) {
-      return sql;
-    }
-    return psprintf("%s::%s(%d, %d, " INT64_FORMAT ", %d)", sql, format_type_be(column.type),
-                    params.log2m, params.regwidth, expthresh_of(params.fixed_cutoff),
-                    int{params.sparse});
-  }
-  if (const char* sql = measure_of_keys_sql(index)) return sql;
-  const char* filter = call->aggfilter == nullptr ? nullptr : in_old_keys_sql(call->aggfilter);
-  if (filter == nullptr) return nullptr;
-  Aggref* unfiltered = copy_of(call);
-  unfiltered->aggfilter = nullptr;
-  const char* whole = measure_sql(index, unfiltered);
-  if (whole == nullptr) return nullptr;
-  return psprintf("CASE WHEN %s THEN %s %s END", filter, whole,
-                  column.role == ColumnRole::kCount ? "ELSE 0" : "");
-}
-
-// All of a group's events have the same value, so one of them stands for the rest.
-const char* CarryOver::measure_of_keys_sql(int index) const {
-  const char* aggregate = in_old_keys_sql(definition_.column(index).aggregate);
-  if (aggregate == nullptr) return nullptr;
-  const char* of_one = psprintf("(SELECT %s FROM (SELECT carried.*) carried)", aggregate);
-  if (!definition_.shape.column(index).is_additive()) return of_one;
-  return psprintf("%s * %s", of_one, old_column_sql(old_.shape.events_index()));
 }
 
 // The old column with this one's name, or null. Where the old query is unknown, that is trusted.

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "pg/rollup/catalog/state.h"
-#include "pg/rollup/query/outline.h"
+#include "pg/rollup/commands/old_columns.h"
 
 namespace hll::pg {
 
@@ -28,11 +28,8 @@ class CarryOver {
   void find_conditions(bool is_tier);
   const char* column_sql(int index);
   const char* key_sql(int index);
-  const char* measure_sql(int index, const Aggref* call) const;
-  const char* measure_of_keys_sql(int index) const;
   const char* same_name_sql(int index) const;
   void check_same_name(int index);
-  const char* in_old_keys_sql(void* expression) const;
   const char* at_old_time_sql(Expr* key, Bookkeeping end) const;
   const char* old_column_sql(int index) const;
   const char* old_rows_sql(Oid table) const;
@@ -44,6 +41,7 @@ class CarryOver {
   const Definition& definition_;
   Outline new_outline_;
   Outline old_outline_{};  // Without columns if it is unknown.
+  OldColumns old_columns_{old_, old_outline_, definition_, new_outline_};
   Horizon horizon_{};
   Time sealed_until_ = kNullTime;
   bool is_tier_;

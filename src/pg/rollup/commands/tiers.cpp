@@ -4,6 +4,7 @@
 #include "pg/rollup/commands/arguments.h"
 #include "pg/rollup/commands/upgrade/release_3_1.h"
 #include "pg/rollup/query/refusals.h"
+#include "pg/rollup/query/rewriter.h"
 #include "pg/support/catalog.h"
 
 extern "C" {
@@ -34,11 +35,14 @@ RangeTblEntry* rollup_read_by(const Query* query) {
              : nullptr;
 }
 
-class Composition {
+// Turns a query of the finer roll-up's view into one of its source. Here the view's key columns are
+// what gets replaced, by their expressions.
+class Composition final : Rewriter {
  public:
-  explicit Composition(const Rollup& finer) : finer_(finer), definition_(*finer.definition) {}
+  Composition(const Rollup& finer, int table)
+      : Rewriter(table), finer_(finer), definition_(*finer.definition) {}
 
-  void apply(Query* query, RangeTblEntry* entry) const {
+  void apply(Query* query, RangeTblEntry* entry) {
     entry->relid = definition_.source;
     entry->relkind = get_rel_relkind(definition_.source);
     entry->inh = definition_.has_children;
@@ -57,22 +61,25 @@ class Composition {
     return index >= 0 && !definition_.column(index).is_key() ? index : -1;
   }
 
-  Node* of_keys(Node* expression) const {
-    check_expressions(expression);
-    return rewrite(expression, [&](Node* node) -> Node* {
-      if (!IsA(node, Var)) return nullptr;
-      const int index = castNode(Var, node)->varattno - 1;
-      if (!definition_.column(index).is_key()) {
-        refuse(psprintf("the measure \"%s\" of \"%s\" in a key, condition or expression",
-                        get_attname(finer_.view, index + 1, false), finer_.name),
-               "Its value changes with each new event.",
-               "Use only that roll-up's keys there, and merge each measure by itself.");
-      }
-      return copy_of(as_node(definition_.column(index).expression));
-    });
+  Node* column_for(Node* node) override {
+    if (!IsA(node, Var)) return nullptr;
+    const QueryColumn& column = definition_.column(castNode(Var, node)->varattno - 1);
+    return column.is_key() ? copy_of(as_node(column.expression)) : nullptr;
   }
 
-  Expr* output_for(Expr* output) const {
+  void miss(const Var* var) override {
+    refuse(psprintf("the measure \"%s\" of \"%s\" in a key, condition or expression",
+                    get_attname(finer_.view, var->varattno, false), finer_.name),
+           "Its value changes with each new event.",
+           "Use only that roll-up's keys there, and merge each measure by itself.");
+  }
+
+  Node* of_keys(Node* expression) {
+    check_expressions(expression);
+    return rewritten(expression);
+  }
+
+  Expr* output_for(Expr* output) {
     // The sum of counts is a count again, so a cast back to bigint has nothing to do.
     if (IsA(output, FuncExpr) && castNode(FuncExpr, output)->funcformat == COERCE_EXPLICIT_CAST &&
         exprType(as_node(output)) == INT8OID &&
@@ -87,13 +94,13 @@ class Composition {
     }
     Aggref* call = aggregate_in(output);
     if (call == nullptr) return output;
-    Expr* merged = measure_for(call);
+    Expr* merged = merged_measure_for(call);
     if (&call->xpr == output) return merged;
     linitial(castNode(FuncExpr, output)->args) = aggregate_in(merged);
     return output;
   }
 
-  Expr* measure_for(Aggref* call) const {
+  Expr* merged_measure_for(Aggref* call) {
     const KnownAggregate* known = known_aggregate(call);
     ColumnRole merges = ColumnRole::kCount;
     if (known == nullptr || !known->fits_rollup() || call->aggdistinct != NIL ||
@@ -144,7 +151,8 @@ UsersQuery UsersQuery::of_text(const char* text) {
       refuse(psprintf("\"%s\" as its source", finer->name), reason,
              "Take that one's source up again first, with hll_alter_rollup.");
     }
-    Composition(*finer).apply(query, entry);
+    Composition(*finer, linitial_node(RangeTblRef, query->jointree->fromlist)->rtindex)
+        .apply(query, entry);
   }
   Definition* definition = Definition::of_users_query(query);
   refuse_part_as_source(definition->source);

@@ -37,13 +37,13 @@ OutlinedColumn outline_of(const Definition& definition, int index) {
   if (column.is_key()) return {gist_of(definition, as_node(column.expression)), {}};
   Params params{};
   if (definition.shape.column(index).role == ColumnRole::kSketch) find_params_of(column, &params);
-  return {measure_gist(definition, index, column.aggregate), {params.log2m, params.regwidth}};
+  return {measure_gist(definition, definition.shape.column(index).role, column.aggregate),
+          {params.log2m, params.regwidth}};
 }
 
 }  // namespace
 
-const char* measure_gist(const Definition& definition, int index, const Aggref* call) {
-  const ColumnRole role = definition.shape.column(index).role;
+const char* measure_gist(const Definition& definition, ColumnRole role, const Aggref* call) {
   const char* value =
       call->args == NIL
           ? "*"

@@ -14,8 +14,8 @@ namespace hll::pg {
 // has been widened.
 const char* gist_of(const Definition& definition, Node* expression);
 
-// That of the measure at this index, or of another call in its place.
-const char* measure_gist(const Definition& definition, int index, const Aggref* call);
+// That of an aggregate whose column would have this role.
+const char* measure_gist(const Definition& definition, ColumnRole role, const Aggref* call);
 
 // The parts of a condition that AND joins.
 List* conjuncts_of(Expr* condition);

@@ -2,8 +2,7 @@
 // at rows before a policy had. The view is read by a query of ours, with the policies as its
 // conditions.
 #include "pg/rollup/read/policies.h"
-#include "pg/support/catalog.h"
-#include "pg/support/nodes.h"
+#include "pg/rollup/query/rewriter.h"
 #include "pg/support/spi.h"
 
 extern "C" {
@@ -30,42 +29,22 @@ Oid being_read_for_policies = InvalidOid;
 }
 
 // Turns an expression of the source's columns into one of the view's.
-struct KeyMapping {
-  const Definition& definition;
-  int depth;  // In subqueries.
-  bool is_complete;
+class ViewColumns final : public Rewriter {
+ public:
+  explicit ViewColumns(const Definition& definition) : Rewriter(1), definition_(definition) {}
 
-  Node* column_for(Node* node) const {
-    for (int i = 0; i < definition.shape.events_index(); ++i) {
-      const ShapeColumn& column = definition.shape.column(i);
-      if (!column.is_key()) continue;
-      Node* key = copy_of(as_node(definition.column(i).expression));
-      IncrementVarSublevelsUp(key, depth, 0);
-      if (equal(key, node) &&
-          are_equal_values_identical(column.type, column.type_modifier, column.collation)) {
-        return as_node(
-            makeVar(1, i + 1, column.type, column.type_modifier, column.collation, depth));
+ private:
+  Node* column_for(Node* node) override {
+    for (int i = 0; i < definition_.shape.events_index(); ++i) {
+      const ShapeColumn& column = definition_.shape.column(i);
+      if (column.is_key() && is_key(node, definition_.column(i).expression, column)) {
+        return var_for(i + 1, column);
       }
     }
     return nullptr;
   }
 
-  static Node* apply(Node* node, void* state) {
-    if (node == nullptr) return nullptr;
-    auto* mapping = static_cast<KeyMapping*>(state);
-    const auto self = as_callback<Mutator>(apply);
-    if (IsA(node, Query)) {
-      ++mapping->depth;
-      Query* query = query_tree_mutator(castNode(Query, node), self, state, 0);
-      --mapping->depth;
-      return as_node(query);
-    }
-    if (Node* column = mapping->column_for(node)) return column;
-    if (IsA(node, Var) && static_cast<int>(castNode(Var, node)->varlevelsup) == mapping->depth) {
-      mapping->is_complete = false;
-    }
-    return expression_tree_mutator(node, self, state);
-  }
+  const Definition& definition_;
 };
 
 List* policies_on_keys(const Rollup& rollup, Oid role, bool* has_subqueries) {
@@ -80,9 +59,9 @@ List* policies_on_keys(const Rollup& rollup, Oid role, bool* has_subqueries) {
       !DatumGetBool(linitial_node(Const, conditions)->constvalue)) {
     deny(rollup, "No policy of its source lets you see any row.");
   }
-  KeyMapping mapping{*rollup.definition, 0, true};
-  conditions = castNode(List, KeyMapping::apply(as_node(conditions), &mapping));
-  if (!mapping.is_complete) {
+  if (conditions == NIL) return NIL;
+  conditions = castNode(List, ViewColumns(*rollup.definition).rewritten(as_node(conditions)));
+  if (conditions == NIL) {
     deny(rollup,
          "A policy of its source needs a column that is not one of its keys, or a key whose equal "
          "values can differ.");
