@@ -60,6 +60,10 @@ constexpr int table_sign_of(RowKind kind) {
 constexpr bool holds_history(RowKind kind) {
   return is_retirement(kind) || (kind >= RowKind::kHistory && kind <= RowKind::kSuspended);
 }
+// For a pending row: whether it does more than change the live events.
+constexpr bool changes_history(RowKind kind) {
+  return !changes_table(kind) || is_retirement(kind) || kind == RowKind::kReturned;
+}
 constexpr bool marks_ambiguity(RowKind kind) {
   return kind == RowKind::kAmbiguous || kind == RowKind::kSuspended;
 }

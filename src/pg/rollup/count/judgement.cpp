@@ -56,42 +56,38 @@ Judgement::Judgement(Evidence* evidence, const Choice& choice)
   ledger.close();
 }
 
-// For a period's rows, as an aggregate. Most recounts are for an UPDATE in a period without
-// history, and find its total right.
+// An aggregate of a period's rows. Most recounts are for an UPDATE in a period without history, and
+// find its total right.
 const char* Judgement::needs_judging_sql() const {
   const Survey& survey = evidence_.survey;
-  if (survey.has_ambiguous_periods) return "true";
-  const char* is_recounted = evidence_.recount.region.overlaps_sql();
-  const char* is_table = psprintf("kind = %s", kind_sql(RowKind::kRecounted));
+  // Only their values can show that the rows of a restore, or of release 3.1, are not the table's.
+  if (survey.has_ambiguous_periods || survey.must_rewrite_all) return "true";
+  StringInfo tests = makeStringInfo();
+  appendStringInfoString(tests, "false");
+  const auto if_any_row = [&](const char* test) {
+    appendStringInfo(tests, " OR bool_or(%s)", test);
+  };
+  const char* is_pending = psprintf("number = " INT64_FORMAT, kPendingRowNumber);
+  if (survey.has_pending_history) {
+    if_any_row(psprintf("%s AND %s", is_pending, has_kind_sql(changes_history)));
+  }
+  if (survey.earliest_arrival <= survey.history_until) {
+    if_any_row(psprintf("%s AND %s AND earliest <= " INT64_FORMAT, is_pending,
+                        has_kind_sql(is_insertion), survey.history_until));
+  }
+  const Recount& recount = evidence_.recount;
+  if (recount.region.is_empty()) return tests->data;
+  if (evidence_.has_stored_history) if_any_row(has_kind_sql(holds_history));
   StringInfo filled = makeStringInfo();
   foreach_ptr (SurveyedLeaf, each, survey.leaves) {
-    if (evidence_.recount.events_brought_by(*each) == 0) continue;
+    if (recount.events_brought_by(*each) == 0) continue;
     appendStringInfo(filled, "%s%u", filled->len == 0 ? "" : ",", each->leaf.id);
   }
-  const char* has_pending_history =
-      psprintf("bool_or(number = " INT64_FORMAT " AND %s)", kPendingRowNumber,
-               has_kind_sql([](RowKind kind) {
-                 return !changes_table(kind) || is_retirement(kind) || kind == RowKind::kReturned;
-               }));
-  const char* may_have_reloads =
-      psprintf("bool_or(number = " INT64_FORMAT " AND %s AND earliest <= " INT64_FORMAT ")",
-               kPendingRowNumber,
-               has_kind_sql(evidence_.rollup.options().expects_reloads()
-                                ? is_insertion
-                                : +[](RowKind kind) { return kind == RowKind::kRefilled; }),
-               survey.history_until);
-  const char* differs_from_table = psprintf(
-      "bool_or(leaf = ANY ('{%s}'::oid[])) OR "
-      "sum(CASE WHEN %s THEN -%s WHEN %s THEN %s WHEN %s THEN -%s END) FILTER (WHERE %s) <> 0",
-      filled->data, is_table, evidence_.rollup.shape.events_sql(), has_kind_sql(adds_to_table),
-      evidence_.rollup.shape.events_sql(), has_kind_sql(takes_from_table),
-      evidence_.rollup.shape.events_sql(), is_recounted);
-  // Only their values can show that the rows of release 3.1 are not the table's.
+  if (filled->len > 0) if_any_row(psprintf("leaf = ANY ('{%s}'::oid[])", filled->data));
   return psprintf(
-      "%s OR %s OR %s OR bool_or(%s AND %s) OR bool_or(moment = " INT64_FORMAT ") OR %s",
-      has_pending_history, may_have_reloads, differs_from_table, has_kind_sql(holds_history),
-      evidence_.recount.region.is_empty() ? "false" : "true", kRelease31Moment,
-      survey.has_restored_rows ? "true" : "false");
+      "%s OR sum(%s * CASE WHEN %s THEN 1 WHEN kind = %s OR %s THEN -1 END) FILTER (WHERE %s) <> 0",
+      tests->data, evidence_.rollup.shape.events_sql(), has_kind_sql(adds_to_table),
+      kind_sql(RowKind::kRecounted), has_kind_sql(takes_from_table), recount.region.overlaps_sql());
 }
 
 void Judgement::find_periods() {
@@ -104,10 +100,12 @@ void Judgement::find_periods() {
                               !choice_.rows.is_empty();
   if (!rollup.options().keeps_history || !has_counts || !may_need_rules) return;
   const char* period = rollup.shape.period_sql();
-  const char* query = psprintf(
-      "SELECT period FROM (SELECT %s AS period, * FROM %s) rows GROUP BY period HAVING %s "
-      "UNION SELECT %s FROM %s WHERE ctid = ANY ($2)",
-      period, evidence_.from_sql(), needs_judging_sql(), period, rollup.stored_sql());
+  const char* query = psprintf("SELECT %s FROM %s GROUP BY 1 HAVING %s", period,
+                               evidence_.from_sql(), needs_judging_sql());
+  if (!choice_.rows.is_empty()) {
+    query = psprintf("%s UNION SELECT %s FROM %s WHERE ctid = ANY ($2)", query, period,
+                     rollup.stored_sql());
+  }
   with_index_scans([&] {
     for_each_row(query, {evidence_.affected.argument(), choice_.rows.argument()},
                  [&](const TupleTableSlot& row) { periods.add(field_in(row, 0)); });

@@ -40,10 +40,11 @@ class GroupMerger {
       for (const Account account : {kSealedAccount, kYoungAccount}) use(account);
     }
     const char* query = psprintf(
-        "SELECT group_number%s FROM (SELECT %s, max(group_number) AS group_number%s FROM (%s) "
-        "weighed "
-        "GROUP BY %s) groups",
-        results_->data, shape_.keys_sql(), aggregates_->data, rows_sql(), shape_.keys_sql());
+        "SELECT group_number%s FROM (SELECT %s, %s AS group_number%s FROM (%s) weighed GROUP BY "
+        "%s) groups",
+        results_->data, shape_.keys_sql(),
+        judgement_.has_verdicts() ? "max(group_number)" : "NULL::bigint", aggregates_->data,
+        rows_sql(), shape_.keys_sql());
     // With only pending rows to merge, the query's text is the same at each read.
     const bool is_routine = evidence_.recount.region.is_empty() && !judgement_.has_verdicts();
     Judgement::with_joins([&] {
@@ -59,33 +60,45 @@ class GroupMerger {
     const WeightedSum sum(shape_, kAccountNames[account]);
     appendStringInfo(aggregates_, ", %s", sum.aggregates_sql());
     appendStringInfo(results_, ", %s", sum.results_sql());
+    appendStringInfo(plain_weights_, ", %s AS %s", plain_weight_sql(account),
+                     kAccountNames[account]);
+    const bool is_judged = account >= kHistoryAccount && account <= kTotalAccount;
+    appendStringInfo(judged_weights_, ", %s", is_judged ? kAccountNames[account] : "NULL");
     first_columns_[account] = width_;
     width_ += sum.width();
   }
 
-  // Each row of the evidence with its weights, and once more if the judgement has weighed it.
-  const char* rows_sql() const {
-    const char* is_judged =
-        judgement_.has_verdicts() ? judgement_.periods.contains_sql(2) : "false";
+  // The weight of a row of the evidence, before any verdict. A verdict replaces those of history.
+  const char* plain_weight_sql(Account account) const {
+    const char* live = evidence_.live_weight_sql();
     const auto kept_as = [&](RowKind kind) {
-      return psprintf("CASE WHEN %s THEN NULL WHEN kind = %s THEN 1 END", is_judged,
+      return psprintf("CASE WHEN %s THEN NULL WHEN kind = %s THEN 1 END",
+                      judgement_.has_verdicts() ? judgement_.periods.contains_sql(2) : "false",
                       kind_sql(kind));
     };
-    const char* is_sealed = first_columns_[kSealedAccount] == 0
-                                ? "false"
-                                : psprintf("latest < " INT64_FORMAT, evidence_.survey.young_from);
-    const char* rows = psprintf(
-        "SELECT %s, earliest, latest, NULL::bigint AS group_number, live, history, replaced, "
-        "NULL::int AS arrived, coalesce(live, history, replaced) AS total, "
-        "CASE WHEN %s THEN live END AS sealed, CASE WHEN NOT %s THEN live END AS young "
-        "FROM (SELECT *, %s AS live, %s AS history, %s AS replaced FROM %s) rows",
-        shape_.columns_sql(), is_sealed, is_sealed, evidence_.live_weight_sql(),
-        kept_as(RowKind::kHistory), kept_as(RowKind::kReplaced), evidence_.from_sql());
+    switch (account) {
+      case kHistoryAccount: return kept_as(RowKind::kHistory);
+      case kReplacedAccount: return kept_as(RowKind::kReplaced);
+      case kArrivedAccount: return "NULL::int";
+      case kTotalAccount:
+        return psprintf("coalesce(%s, %s, %s)", live, kept_as(RowKind::kHistory),
+                        kept_as(RowKind::kReplaced));
+      case kSealedAccount:
+      case kYoungAccount:
+        return psprintf("CASE WHEN latest %s " INT64_FORMAT " THEN %s END",
+                        account == kSealedAccount ? "<" : ">=", evidence_.survey.young_from, live);
+      default: return live;
+    }
+  }
+
+  // Each row of the evidence with its weights, and once more if the judgement has weighed it.
+  const char* rows_sql() const {
+    const char* columns = psprintf("%s, earliest, latest", shape_.columns_sql());
+    const char* rows = psprintf("SELECT %s%s, NULL::bigint AS group_number FROM %s", columns,
+                                plain_weights_->data, evidence_.from_sql());
     if (!judgement_.has_verdicts()) return rows;
-    return psprintf(
-        "%s UNION ALL SELECT %s, earliest, latest, group_number, NULL, history, replaced, arrived, "
-        "total, NULL, NULL FROM %s",
-        rows, shape_.columns_sql(), judgement_.weighed_rows_sql(2));
+    return psprintf("%s UNION ALL SELECT %s%s, group_number FROM %s", rows, columns,
+                    judged_weights_->data, judgement_.weighed_rows_sql(2));
   }
 
   bool has(const TupleTableSlot& group, Account account) const {
@@ -160,6 +173,9 @@ class GroupMerger {
   const Shape& shape_;
   RowSink sink_;
   GroupRow row_;
+  // Each has a comma and some columns for each account that is used.
+  StringInfo plain_weights_ = makeStringInfo();
+  StringInfo judged_weights_ = makeStringInfo();
   StringInfo aggregates_ = makeStringInfo();
   StringInfo results_ = makeStringInfo();
   int width_ = 1;                          // The group's number comes first.

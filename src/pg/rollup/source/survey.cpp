@@ -188,38 +188,43 @@ void Survey::probe_stored_rows() {
     return psprintf("(SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT 1)", column, stored, condition,
                     order);
   };
-  const auto latest_of = [&](RowKind kind) {
-    return first("latest", psprintf("origin = $1 AND kind = %s", kind_sql(kind)), "latest DESC");
+  const auto is_rare = [](RowKind kind) {
+    return kind == RowKind::kReplaced || marks_ambiguity(kind);
   };
-  // Only release 3.2's rows can have the last kind. A period has it without any other history.
-  constexpr RowKind kProbedKinds[] = {RowKind::kHistory, RowKind::kReplaced, RowKind::kAmbiguous,
-                                      RowKind::kSuspended};
-  const char* query = psprintf("SELECT %s, %s", first("origin", "true", "origin"),
-                               first("origin", "true", "origin DESC"));
-  for (const RowKind kind : kProbedKinds) query = psprintf("%s, %s", query, latest_of(kind));
+  const char* query =
+      psprintf("SELECT %s, %s, %s, EXISTS (SELECT FROM %s WHERE origin = $1 AND %s)",
+               first("origin", "true", "origin"), first("origin", "true", "origin DESC"),
+               first("latest", psprintf("origin = $1 AND kind = %s", kind_sql(RowKind::kHistory)),
+                     "latest DESC"),
+               stored, has_kind_sql(is_rare));
   const Argument origin{INT8OID, Int64GetDatum(rollup_.origin)};
+  bool has_rare_rows = false;
   const auto take = [&](const TupleTableSlot& row) {
     has_stored_rows = !row.tts_isnull[0];
-    int column = 0;
-    for (; column < 2; ++column) {
+    for (const int column : {0, 1}) {
       has_other_origins |=
           has_stored_rows && DatumGetInt64(row.tts_values[column]) != rollup_.origin;
     }
-    for (const RowKind kind : kProbedKinds) {
-      const NullableDatum latest = field_in(row, column++);
-      if (!latest.isnull) note_history(kind, DatumGetInt64(latest.value));
-    }
+    if (!row.tts_isnull[2]) note_history(RowKind::kHistory, DatumGetInt64(row.tts_values[2]));
+    has_rare_rows = DatumGetBool(row.tts_values[3]);
   };
-  with_index_scans([&] { for_each_row(query, {origin}, take, Planning::kKept); });
-  if (!has_other_origins) return;
-  has_restored_rows = !state.was_rewritten;
-  for_each_row(psprintf("SELECT kind, max(latest) FROM %s WHERE origin <> $1 GROUP BY 1", stored),
-               {origin}, [&](const TupleTableSlot& row) {
-                 const RowKind kind = row_kind_of(row.tts_values[0]);
-                 const Time latest = DatumGetInt64(row.tts_values[1]);
-                 if (kind == RowKind::kLive) restored_until = latest;
-                 note_history(kind, latest);
-               });
+  const auto take_latest = [&](const TupleTableSlot& row) {
+    const RowKind kind = row_kind_of(row.tts_values[0]);
+    const Time latest = DatumGetInt64(row.tts_values[1]);
+    if (kind == RowKind::kLive) restored_until = latest;
+    note_history(kind, latest);
+  };
+  const auto latest_where = [&](const char* condition) {
+    return psprintf("SELECT kind, max(latest) FROM %s WHERE %s GROUP BY 1", stored, condition);
+  };
+  with_index_scans([&] {
+    for_each_row(query, {origin}, take, Planning::kKept);
+    if (!has_rare_rows) return;
+    for_each_row(latest_where(psprintf("origin = $1 AND %s", has_kind_sql(is_rare))), {origin},
+                 take_latest, Planning::kKept);
+  });
+  if (has_other_origins) for_each_row(latest_where("origin <> $1"), {origin}, take_latest);
+  has_restored_rows = has_other_origins && !state.was_rewritten;
 }
 
 void Survey::note_history(RowKind kind, Time latest) {
@@ -286,7 +291,7 @@ void Survey::note_pending_row(const TupleTableSlot& row) {
     earliest_arrival = std::min(earliest_arrival, span.earliest);
     if (span.length() > 0) earliest_wide_arrival_ = std::min(earliest_wide_arrival_, span.earliest);
   }
-  has_pending_history |= !changes_table(kind) || is_retirement(kind) || kind == RowKind::kReturned;
+  has_pending_history |= changes_history(kind);
   // Counts and sums could follow a removal by themselves, but a sketch cannot.
   if (takes_from_table(kind)) {
     doubt.add(span);
