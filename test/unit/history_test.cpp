@@ -35,7 +35,7 @@ class HistoryRules : public testing::Test {
   static int64_t shown(const Group* group) {
     int64_t events = 0;
     for (const Entry& entry : group->entries) {
-      events += (entry.live_weight() + entry.weights.shown) * entry.events;
+      events += (entry.live_weight() + entry.weights.total) * entry.events;
     }
     return events;
   }

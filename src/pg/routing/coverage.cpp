@@ -4,6 +4,7 @@
 
 #include "pg/rollup/capture/open_captures.h"
 #include "pg/rollup/catalog/auto_refresh.h"
+#include "pg/rollup/catalog/rewritten_groups.h"
 #include "pg/rollup/catalog/table_rows.h"
 #include "pg/rollup/refresh/schedule.h"
 #include "pg/routing/coverage.h"

@@ -67,6 +67,7 @@ Oid hashed_type_of(Expr* value) {
   return type == VARCHAROID ? TEXTOID : type;
 }
 
+// A cast that only relabels a value, as from text to citext, still changes how a sketch hashes it.
 // Either value may be null.
 bool are_same_argument(Oid aggregate, Expr* value, Expr* other) {
   if (value == nullptr || other == nullptr) return value == other;
@@ -137,7 +138,6 @@ bool may_raise_error(Node* node) {
 
 bool may_raise_error_in(Node* expressions) { return has_node(expressions, may_raise_error); }
 
-// A cast that only relabels a value, as from text to citext, still changes how a sketch hashes it.
 bool is_distinct_count(const Aggref* call) {
   return call->aggfnoid == own_function("hll_count_distinct", {ANYOID}) ||
          call->aggfnoid == own_function("hll_count_distinct", {ANYOID, INT4OID});

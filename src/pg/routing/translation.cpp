@@ -162,8 +162,9 @@ Expr* Translation::measure_for(const Aggref* call, ColumnRole /*role*/, int inde
   const List* wanted = conjuncts_of(call->aggfilter);
   *rest = list_difference(wanted, own);
   // The rest is also evaluated for a group in which no event passes the measure's own filter.
-  if (list_difference(own, wanted) != NIL || (own != NIL && may_fail(as_node(*rest))))
+  if (list_difference(own, wanted) != NIL || (own != NIL && may_fail(as_node(*rest)))) {
     return nullptr;
+  }
   return column(index);
 }
 

@@ -22,6 +22,9 @@ extern "C" {
 
 #include "pg/support/versions.h"
 
+// A bigint is passed by value throughout, and compared as a Datum.
+static_assert(sizeof(Datum) == sizeof(int64), "hll needs a 64-bit server");
+
 // Starts the definition of a function that SQL can call.
 #define HLL_FUNCTION(name)                         \
   extern "C" {                                     \

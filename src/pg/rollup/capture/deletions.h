@@ -1,4 +1,4 @@
-// What this transaction has deleted from one roll-up's source, in outline.
+// The latest time that this transaction has deleted in each stretch of one roll-up's source.
 //
 // A pending row has only the span of its events' times. The rules of history must know how many new
 // events are no later than the deleted ones, so a writer keeps those in rows of their own. A
@@ -29,7 +29,7 @@ class Deletions {
   // An UPDATE that moves a row to another partition shows as a DELETE, and then an INSERT.
   CommandId moving_command = InvalidCommandId;
   // That of the last statement that retired rows, or 0.
-  int64 last_moment = 0;
+  int64 last_statement = 0;
 
  private:
   Oid description_;

@@ -50,13 +50,13 @@ uint32 hash_of(const ChangeTag& tag) {
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
-// A statement's removals come before the rows that it adds. In the tables of release 3.2, only
-// their moment can show that two rows are from one transaction.
-int64 first_moment_for(const Rollup& rollup) {
+// In the tables of release 3.2, only their moments can show that two rows are from one transaction.
+// So there, all that follows a deletion counts as part of that statement.
+int64 statement_for(const Rollup& rollup) {
   const Deletions* earlier = rollup.description.has_3_2_tables ? Deletions::find(rollup) : nullptr;
-  return earlier != nullptr && earlier->last_moment != 0
-             ? earlier->last_moment
-             : 2 * static_cast<int64>(GetXLogInsertRecPtr());
+  return earlier != nullptr && earlier->last_statement != 0
+             ? earlier->last_statement
+             : static_cast<int64>(GetXLogInsertRecPtr());
 }
 
 // It belongs to the current context until it is given back, so an error frees it, half full.
@@ -87,7 +87,7 @@ class OpenCapture : public HeldChanges {
         rollup_(rollup),
         context_(CurrentMemoryContext),
         capture_(take_capture(rollup)),
-        moment_(first_moment_for(rollup)),
+        statement_(statement_for(rollup)),
         numbers_(TagNumbers_create(context_, 1, nullptr)) {
     rollup.hold_for(context_);
   }
@@ -111,7 +111,7 @@ class OpenCapture : public HeldChanges {
       write_groups();
       give_back(capture_, rollup_);
       if (!has_erasures_) return;
-      warn_of_history_in_erased_groups(rollup_, moment_ + 1);
+      warn_of_history_in_erased_groups(rollup_, moment_of(statement_, RowKind::kCorrected));
       // The stored sketches have the erased values until then.
       ask_for_refresh();
     });
@@ -129,7 +129,7 @@ class OpenCapture : public HeldChanges {
       in_context(context_, [&] { tags_ = lappend(tags_, create<ChangeTag>(tag)); });
       has_insertions_ |= is_insertion(tag.kind);
       has_erasures_ |= tag.kind == RowKind::kCorrected && follows_all_deletes();
-      if (is_retirement(tag.kind)) Deletions::of(rollup_).last_moment = moment_;
+      if (is_retirement(tag.kind)) Deletions::of(rollup_).last_statement = statement_;
     }
     last_ = *found;
   }
@@ -148,7 +148,7 @@ class OpenCapture : public HeldChanges {
       row.set_kind(tag.kind);
       row.set(kLeaf, ObjectIdGetDatum(tag.leaf));
       row.set(kStamp, Int64GetDatum(tag.leaf_stamp));
-      row.set(kMoment, Int64GetDatum(moment_ + int64{!is_retirement(tag.kind)}));
+      row.set(kMoment, Int64GetDatum(moment_of(statement_, tag.kind)));
       // An erased value must not linger in a sketch here.
       if (takes_from_table(tag.kind) && !is_retirement(tag.kind)) row.keep_only_counts_and_sums();
       pending.add(row.values, row.nulls);
@@ -160,7 +160,7 @@ class OpenCapture : public HeldChanges {
   const Rollup& rollup_;
   MemoryContext context_;
   Capture& capture_;
-  int64 moment_;
+  int64 statement_;
   CommandId command_ = InvalidCommandId;
   bool has_insertions_ = false;
   bool has_erasures_ = false;

@@ -23,9 +23,11 @@ enum Bookkeeping : uint8_t {
   kEarliest,  // The times of its events.
   kLatest,
   kOrigin,  // Which roll-up in which database wrote it.
-  kStamp,   // That of a pending row's leaf when it was written. It makes a stored row unique.
+  // In a pending row, its leaf's stamp when it was written. Other rows have no leaf, and keep a
+  // serial number here that tells them apart.
+  kStamp,
   // Only in a pending row:
-  kMoment,  // Later rows have higher ones.
+  kMoment,  // See moment_of().
   kLeaf,
   kProtected,  // The source had row-level security.
   // In both again:
@@ -37,6 +39,15 @@ enum Bookkeeping : uint8_t {
   kChecksum,  // The sum of the hashes of its whole rows.
   kBookkeepingWidth,
 };
+
+// A statement is known by the WAL position at which it began to write. Its retirements come before
+// its other changes. A row that was carried over from another query has the moment 0.
+constexpr int64 moment_of(int64 statement, RowKind kind) {
+  return 2 * statement + int64{!is_retirement(kind)};
+}
+constexpr int64 statement_of(int64 moment) { return moment / 2; }
+// The moment of the rows that release 3.1 wrote. They keep it until the first refresh.
+constexpr int64 kRelease31Moment = -1;
 
 struct BookkeepingColumn {
   const char* name;  // In the SQL that we write. In the tables it has the prefix hll_.

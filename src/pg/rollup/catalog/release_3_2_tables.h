@@ -5,8 +5,8 @@
 
 namespace hll::pg {
 
-// Adds the rest, and says so in the description. No row is rewritten. All four must be
-// locked against all users. This needs SPI, as the owner.
+// Adds release 3.3's columns without rewriting any row, and records that in the description. The
+// description and the three tables must be locked exclusively. This needs SPI, as the owner.
 void add_columns_of_3_3(const Rollup& rollup);
 
 }  // namespace hll::pg

@@ -5,7 +5,7 @@
 
 namespace hll::pg {
 
-// The tables hold each kind as a word; see group_row.cpp.
+// The tables hold each kind as a word. group_row.cpp lists those in the same order.
 enum class RowKind : uint8_t {
   // What writers capture. A stored row is also kLive if its events are in the table.
   kLive,       // Inserted.
@@ -58,7 +58,8 @@ constexpr int table_sign_of(RowKind kind) {
 
 // Whether its events have left the table and are kept, or may be.
 constexpr bool holds_history(RowKind kind) {
-  return is_retirement(kind) || (kind >= RowKind::kHistory && kind <= RowKind::kSuspended);
+  return is_retirement(kind) || kind == RowKind::kHistory || kind == RowKind::kReplaced ||
+         kind == RowKind::kSuspended;
 }
 // For a pending row: whether it does more than change the live events.
 constexpr bool changes_history(RowKind kind) {
@@ -69,7 +70,8 @@ constexpr bool marks_ambiguity(RowKind kind) {
 }
 // Whether only the rules of history read it, so that it stays while its period is not judged.
 constexpr bool is_note(RowKind kind) {
-  return kind >= RowKind::kSuspended && kind <= RowKind::kAmbiguous;
+  return marks_ambiguity(kind) || kind == RowKind::kArrived || kind == RowKind::kLate ||
+         kind == RowKind::kSuspect || kind == RowKind::kUncertain || kind == RowKind::kAdded;
 }
 
 }  // namespace hll::pg

@@ -36,8 +36,9 @@ Node* OldColumns::column_for(Node* node) {
 Expr* OldColumns::measure_for(const Aggref* call, ColumnRole role, int index, List** rest) {
   const OutlinedColumn& had = old_outline_.column(index);
   const Precision precision = new_outline_.column(wanted_).precision;
-  if (role == ColumnRole::kSketch && had.precision.finest(precision) != had.precision)
+  if (role == ColumnRole::kSketch && had.precision.finest(precision) != had.precision) {
     return nullptr;
+  }
   if (strcmp(had.gist, measure_gist(definition_, role, call)) != 0) {
     Aggref* unfiltered = copy_of(call);
     unfiltered->aggfilter = nullptr;

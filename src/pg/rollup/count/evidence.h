@@ -32,7 +32,7 @@ class Evidence {
   const Rollup& rollup;
   const Survey& survey;
   Recount recount;
-  Places affected;                  // They will be replaced.
+  Places affected;                  // The stored rows that the settlement replaces.
   bool has_stored_history = false;  // Among those.
 
  private:

@@ -12,7 +12,7 @@ constexpr struct {
   const char* name;
   int Weights::*weight;
 } kAccounts[] = {{"history", &Weights::history}, {"replaced", &Weights::replaced},
-                 {"arrived", &Weights::arrived}, {"total", &Weights::shown},
+                 {"arrived", &Weights::arrived}, {"total", &Weights::total},
                  {"needed", &Weights::needed},   {"available", &Weights::available},
                  {"balance", &Weights::balance}};
 
@@ -78,12 +78,7 @@ const char* Judgement::needs_judging_sql() const {
   const Recount& recount = evidence_.recount;
   if (recount.region.is_empty()) return tests->data;
   if (evidence_.has_stored_history) if_any_row(has_kind_sql(holds_history));
-  StringInfo filled = makeStringInfo();
-  foreach_ptr (SurveyedLeaf, each, survey.leaves) {
-    if (recount.events_brought_by(*each) == 0) continue;
-    appendStringInfo(filled, "%s%u", filled->len == 0 ? "" : ",", each->leaf.id);
-  }
-  if (filled->len > 0) if_any_row(psprintf("leaf = ANY ('{%s}'::oid[])", filled->data));
+  if (const char* is_filled = recount.is_in_filled_leaf_sql()) if_any_row(is_filled);
   return psprintf(
       "%s OR sum(%s * CASE WHEN %s THEN 1 WHEN kind = %s OR %s THEN -1 END) FILTER (WHERE %s) <> 0",
       tests->data, evidence_.rollup.shape.events_sql(), has_kind_sql(adds_to_table),
@@ -116,7 +111,7 @@ void Judgement::judge_all(Ledger* ledger) {
   weights_.clear();
   ambiguous.clear();
   changed_rows_ = {};
-  missed_losses = 0;
+  missed_losses = {};
   has_claims_ = false;
   ledger->for_each_period([&](Period* period, NullableDatum key) {
     period->for_each_entry([&](const Entry& entry) {
@@ -133,7 +128,7 @@ void Judgement::judge_all(Ledger* ledger) {
 
 void Judgement::keep_verdict(const Period& period, NullableDatum key) {
   if (period.is_ambiguous) ambiguous.add(key);
-  missed_losses += period.missed_losses;
+  if (period.missed_losses > 0) missed_losses.add(period.missed_losses, period.missed_span);
   for (const Period::Cut& cut : period.cuts) {
     times_to_cut.add(cut.within);
     cuts = lappend(cuts, create<Time>(cut.first_after));
@@ -141,7 +136,7 @@ void Judgement::keep_verdict(const Period& period, NullableDatum key) {
   bool needs_mark = period.is_ambiguous;
   for (const Group& group : period.groups) {
     GroupVerdict& verdict = verdicts_[number_of(group)];
-    const bool has_arrivals = group.returned_events() + group.late > 0;
+    const bool has_arrivals = group.matched_events() + group.late > 0;
     verdict = {group.findings,
                group.history.span,
                group.replaced.span,

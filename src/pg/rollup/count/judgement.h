@@ -52,7 +52,7 @@ class Judgement {
 
   Periods periods;    // Those that it has judged.
   Periods ambiguous;  // Those among them.
-  int64 missed_losses = 0;
+  MissedLosses missed_losses;
   // If the rules have asked for a finer recount: its times, and its cuts as a List of Time.
   TimeSet times_to_cut;
   List* cuts = NIL;

@@ -15,6 +15,7 @@ enum LedgerColumn : uint8_t {
   kPeriodKey,
   kPeriodNumber,
   kIsWithinFollow,
+  kIsBystander,
   kGroupNumber,
   kFirstRowColumn,
   kRowPlace = kFirstRowColumn,
@@ -46,6 +47,20 @@ const char* is_within_follow_sql(const Rollup& rollup) {
                   rollup.definition->period_at_sql(time_ago(rollup.options().follow)));
 }
 
+// An aggregate of a group's rows: whether it has no history and no captured change, and the table
+// has as many of its events as before.
+const char* is_bystander_sql(const Evidence& evidence) {
+  if (evidence.survey.is_polled) return "false";
+  const char* is_filled = evidence.recount.is_in_filled_leaf_sql();
+  const char* recounted = kind_sql(RowKind::kRecounted);
+  return psprintf(
+      "bool_and(CASE WHEN kind = %s THEN NOT %s ELSE kind = %s AND number = " INT64_FORMAT
+      " AND moment <> " INT64_FORMAT
+      " END) AND sum(CASE WHEN kind = %s THEN -events WHEN %s THEN events ELSE 0 END) = 0",
+      recounted, is_filled == nullptr ? "false" : is_filled, kind_sql(RowKind::kLive),
+      kStoredRowNumber, kRelease31Moment, recounted, evidence.recount.region.overlaps_sql());
+}
+
 // Keys need not have an order, so each group's rows are gathered in an array to number the groups.
 const char* ledger_sql(const Evidence& evidence, const Periods& periods) {
   const Shape& shape = evidence.rollup.shape;
@@ -57,16 +72,17 @@ const char* ledger_sql(const Evidence& evidence, const Periods& periods) {
     appendStringInfo(declarations, "%s%s %s", comma, column.name, format_type_be(column.type));
   }
   return psprintf(
-      "SELECT period, period_number, %s, group_number, entries.* FROM ("
-      "SELECT %s AS period, dense_rank() OVER by_period AS period_number, "
-      "row_number() OVER by_period AS group_number, array_agg(ROW(%s)) AS rows FROM ("
+      "SELECT period, period_number, %s, is_bystander, group_number, entries.* FROM ("
+      "SELECT *, dense_rank() OVER by_period AS period_number, "
+      "count(*) FILTER (WHERE NOT is_bystander) OVER by_period AS group_number FROM ("
+      "SELECT %s AS period, (%s) IS TRUE AS is_bystander, array_agg(ROW(%s)) AS rows FROM ("
       "SELECT %s, %s AS events, place, number, kind, earliest, latest, origin, stamp, moment, "
-      "leaf, "
-      "transaction, checksum FROM %s) known GROUP BY %s WINDOW by_period AS (ORDER BY %s)"
-      ") groups, unnest(rows) entries(%s) ORDER BY group_number",
-      is_within_follow_sql(evidence.rollup), shape.period_sql(), names->data,
-      evidence.known_columns_sql(), shape.events_sql(), evidence.from_sql(periods, 1),
-      shape.keys_sql(), shape.period_sql(), declarations->data);
+      "leaf, transaction, checksum FROM %s) known GROUP BY %s) grouped "
+      "WINDOW by_period AS (ORDER BY period ROWS UNBOUNDED PRECEDING)"
+      ") groups, unnest(rows) entries(%s) ORDER BY period_number, group_number",
+      is_within_follow_sql(evidence.rollup), shape.period_sql(), is_bystander_sql(evidence),
+      names->data, evidence.known_columns_sql(), shape.events_sql(), evidence.from_sql(periods, 1),
+      shape.keys_sql(), declarations->data);
 }
 
 bool has_only_counts(const Shape& shape) {
@@ -138,12 +154,16 @@ Period* Ledger::read_period(NullableDatum* key) {
        advance()) {
     std::optional<Entry> entry = read_entry();
     if (!entry) continue;
+    period->policy.has_exact_table |= entry->is_recounted && !survey_.is_polled;
+    if (DatumGetBool(row_->tts_values[kIsBystander])) {
+      if (entry->live_weight() > 0) period->add_bystanders(entry->events, entry->span);
+      continue;
+    }
     const int64 group_number = DatumGetInt64(row_->tts_values[kGroupNumber]);
     if (std::exchange(last_group, group_number) != group_number) group = period->add_group();
     entry->source =
         create<LedgerRow>(LedgerRow{place_in(row_->tts_values[kRowPlace]),
                                     DatumGetInt64(row_->tts_values[kRowNumber]), group_number});
-    period->policy.has_exact_table |= entry->is_recounted && !survey_.is_polled;
     period->add_entry(group, *entry);
   }
   if (survey_.is_polled) polled_.mark(period);
@@ -184,13 +204,13 @@ std::optional<Entry> Ledger::read_entry() const {
     const bool is_restored = survey_.is_restored(number(kRowOrigin));
     entry.moment = number(kRowMoment) + (is_restored ? kFirstRestoredMoment : 0);
     // Release 3.2 recorded only the statement.
-    entry.transaction =
-        row_->tts_isnull[kRowTransaction] ? -(number(kRowMoment) / 2) : number(kRowTransaction);
+    entry.transaction = row_->tts_isnull[kRowTransaction] ? -statement_of(number(kRowMoment))
+                                                          : number(kRowTransaction);
     // Another server's transactions have the same numbers.
     if (is_restored) entry.transaction ^= number(kRowOrigin);
     if (!row_->tts_isnull[kRowChecksum]) entry.checksum = number(kRowChecksum);
   }
-  if (entry.is_table() || entry.moment != kBeforeAllChanges) describe_leaf(&entry);
+  if (entry.is_table() || entry.is_captured()) describe_leaf(&entry);
   return entry;
 }
 
@@ -203,12 +223,12 @@ void Ledger::describe_leaf(Entry* entry) const {
     const int64 brought = evidence_.recount.events_brought_by(*leaf);
     entry->is_in_filled_leaf = brought > 0;
     entry->leaf = LeafAge::kNew;
-    if (leaf->has_returned()) {
+    if (leaf->is_reattached()) {
       // A remote leaf has no file that would show a change.
       const bool is_as_it_left = OidIsValid(leaf->leaf.file) &&
                                  leaf->leaf.file == leaf->voucher->file &&
                                  brought <= leaf->voucher->departed_events;
-      entry->leaf = is_as_it_left ? LeafAge::kReturned : LeafAge::kAltered;
+      entry->leaf = is_as_it_left ? LeafAge::kReattached : LeafAge::kAltered;
     }
   }
   if (entry->is_table()) return;

@@ -10,7 +10,7 @@ namespace hll::pg {
 struct LedgerRow {
   ItemPointerData place;
   int64 number;
-  int64 group_number;  // From 1, and the same at each reading.
+  int64 group_number;  // From 1, and the same at each reading. Bystanders have none.
 };
 
 class Ledger {

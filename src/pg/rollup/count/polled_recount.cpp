@@ -128,9 +128,8 @@ void PolledLosses::mark(Period* period) {
   for (const Group& group : period->groups) growth += growth_of(group, is_unsealed);
   for (Group& group : period->groups) {
     const TimeSpan lost = times_lost_to_retention(group);
-    bool has_sealed_rows = false;
-    for (const Entry& entry : group.entries)
-      has_sealed_rows |= entry.is_compared && is_sealed(entry);
+    const bool has_sealed_rows =
+        group.has_entry([&](const Entry& entry) { return entry.is_compared && is_sealed(entry); });
     // A gain may be a reload of the period's history, but must not hide a loss of sealed events.
     const bool has_gained = growth > 0 && growth_of(group, is_unsealed) > 0 && !has_sealed_rows;
     for (Entry& entry : group.entries) {

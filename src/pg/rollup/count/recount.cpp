@@ -131,4 +131,13 @@ int64 Recount::events_brought_by(const SurveyedLeaf& leaf) const {
   return std::max<int64>(leaf_events_[leaf.index] - leaf.captured_events, 0);
 }
 
+const char* Recount::is_in_filled_leaf_sql() const {
+  StringInfo filled = makeStringInfo();
+  foreach_ptr (SurveyedLeaf, each, survey_.leaves) {
+    if (events_brought_by(*each) == 0) continue;
+    appendStringInfo(filled, "%s%u", filled->len == 0 ? "" : ",", each->leaf.id);
+  }
+  return filled->len == 0 ? nullptr : psprintf("leaf = ANY ('{%s}'::oid[])", filled->data);
+}
+
 }  // namespace hll::pg

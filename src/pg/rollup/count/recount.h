@@ -15,6 +15,8 @@ class Recount {
 
   // How many rows the leaf came with, if it is new to the source. Otherwise 0.
   int64 events_brought_by(const SurveyedLeaf& leaf) const;
+  // SQL: whether a row's leaf is one that came with rows. It is null if there is none.
+  const char* is_in_filled_leaf_sql() const;
   const char* rows_sql() const { return aliased_sql(rows.name(), rollup_.shape); }
 
   TimeSet region;   // The times that have been read.

@@ -19,7 +19,7 @@ void Settlement::run(RowSink sink) {
   if (!attempt(sink, &cuts)) attempt(sink, &cuts);
 }
 
-// Without cuts, this gives no row and returns false if the rules ask for some.
+// If the rules ask for cuts and none were given, this sets them, emits nothing and returns false.
 bool Settlement::attempt(RowSink sink, List** cuts) {
   Evidence evidence(rollup_, survey_, doubt_, *cuts);
   Judgement judgement(&evidence, choice_);
@@ -30,7 +30,7 @@ bool Settlement::attempt(RowSink sink, List** cuts) {
     merge_groups(evidence, judgement, sink);
     replaced_ = evidence.affected;
     has_read_source_ = !evidence.recount.region.is_empty();
-    lost_events_ = judgement.missed_losses;
+    missed_losses_ = judgement.missed_losses;
     judged_ = judgement.periods;
     ambiguous_ = judgement.ambiguous;
   } else {
@@ -51,7 +51,9 @@ Time Settlement::history_until() {
   // The survey's figure may be that of history which this settlement drops.
   if (judged_.count() == 0) return survey_.history_until;
   for_each_row(
-      psprintf("SELECT max(latest) FROM %s WHERE %s AND ctid <> ALL ($1) HAVING count(*) > 0",
+      // PostgreSQL 14 hashes the array for = ANY, but not for <> ALL.
+      psprintf("SELECT max(latest) FROM %s WHERE %s AND (ctid = ANY ($1)) IS NOT TRUE "
+               "HAVING count(*) > 0",
                rollup_.stored_sql(), has_kind_sql(holds_history)),
       {replaced_.argument()}, [&](const TupleTableSlot& row) {
         latest = std::max(latest, DatumGetInt64(row.tts_values[0]));
@@ -83,9 +85,12 @@ int64 Settlement::count_ambiguous_periods(const char** first) const {
 }
 
 const char* settling_advice(const Rollup& rollup, const char* period) {
+  const auto quoted = [](const char* text) {
+    return strchr(text, '$') == nullptr ? psprintf("$$%s$$", text) : quote_literal_cstr(text);
+  };
   const char* call =
       psprintf("hll_rebuild_rollup(%s, %s", quote_literal_cstr(sql_name(rollup.view)),
-               period == nullptr ? "" : psprintf("$$%s$$, ", period));
+               period == nullptr ? "" : psprintf("%s, ", quoted(period)));
   const char* advice = psprintf(
       "If the rows were loaded again, call %sreloaded => true). If they are new, call "
       "%skeep_history => true).",

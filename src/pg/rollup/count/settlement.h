@@ -19,11 +19,11 @@ class Settlement {
     run({[](const GroupRow& row, void* visitor) { (*static_cast<Visitor*>(visitor))(row); },
          &visit});
   }
-  // Works it out only for the time of the latest event that is history, or less than kNullTime.
+  // Settles without keeping any row. Returns the time of the latest event in history, or less than
+  // kNullTime if there is none.
   Time history_until();
   const Places& replaced() const { return replaced_; }
-  // Those that had left the table unseen.
-  int64 lost_events() const { return lost_events_; }
+  const MissedLosses& missed_losses() const { return missed_losses_; }
   bool has_read_source() const { return has_read_source_; }
 
   // How many periods are ambiguous afterwards, and the first of them as a condition in SQL. That is
@@ -40,7 +40,7 @@ class Settlement {
   Choice choice_;
   Places replaced_;
   bool has_read_source_ = false;
-  int64 lost_events_ = 0;
+  MissedLosses missed_losses_;
   Periods judged_;
   Periods ambiguous_;  // Among those.
 };

@@ -170,7 +170,8 @@ Expr* Rewriter::share_of_cases(const Aggref* call, ColumnRole role) {
     *result = *result != nullptr ? *result : no_events(typical, role);
   choice->casetype = exprType(as_node(typical));
   choice->casecollid = exprCollation(as_node(typical));
-  // Each share has the filter, but that does not keep a group from the choice between them.
+  // The shares are filtered, but the CASE's tests would still run for groups that the filter
+  // excludes, and could fail there.
   return can_fail ? filtered(&choice->xpr, role, conjuncts_of(call->aggfilter)) : &choice->xpr;
 }
 

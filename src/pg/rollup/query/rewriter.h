@@ -55,6 +55,8 @@ class Rewriter {
   virtual bool may_fail(Node* /*expression*/) const { return false; }
   virtual bool has_no_nulls(Expr* value) const;
 
+  // For attempt(): mark() records what the subclass has requested so far, and forget_since() goes
+  // back to that.
   virtual const void* mark() const { return nullptr; }
   virtual void forget_since(const void* /*mark*/) {}
 

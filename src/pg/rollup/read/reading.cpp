@@ -9,6 +9,7 @@
 // more argument: the role whose policies apply (pg/planner/rollup_views.cpp).
 #include "pg/rollup/capture/open_captures.h"
 #include "pg/rollup/catalog/auto_refresh.h"
+#include "pg/rollup/catalog/rewritten_groups.h"
 #include "pg/rollup/count/settlement.h"
 #include "pg/rollup/read/policies.h"
 #include "pg/rollup/refresh/schedule.h"

@@ -3,6 +3,7 @@
 #include "pg/rollup/refresh/refresh.h"
 #include "pg/rollup/capture/open_captures.h"
 #include "pg/rollup/catalog/protection.h"
+#include "pg/rollup/catalog/rewritten_groups.h"
 #include "pg/rollup/count/settlement.h"
 #include "pg/rollup/query/outline.h"
 #include "pg/rollup/query/stamps.h"
@@ -116,8 +117,9 @@ void store_state(const Rollup& rollup, const Survey& survey, RollupState state) 
 // times, since it does not see retention happen.
 void refuse_unattended_loss(const Rollup& rollup, const Survey& survey, int64 lost_events) {
   if (lost_events == 0 || survey.is_polled ||
-      (survey.knows_leaves && !survey.has_disabled_triggers()))
+      (survey.knows_leaves && !survey.has_disabled_triggers())) {
     return;
+  }
   ereport(
       ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
       errmsg("the source of roll-up \"%s\" has lost %lld events %s", rollup.name,
@@ -149,9 +151,11 @@ struct Refresh {
     settlement.for_each_new_row(take);
     const bool is_sound = !settlement.has_read_source() || survey.is_source_unchanged();
     if (is_sound) {
-      if (is_unattended) refuse_unattended_loss(rollup, survey, settlement.lost_events());
+      if (is_unattended) {
+        refuse_unattended_loss(rollup, survey, settlement.missed_losses().within(kAllTimes));
+      }
       store_groups(rollup, survey, new_rows, settlement.replaced());
-      RollupState state = survey.settled_state(settlement.lost_events());
+      RollupState state = survey.settled_state(settlement.missed_losses());
       state.had_groups = survey.has_stored_rows || !new_rows.is_empty();
       state.pace = pace_after_refresh(rollup, state.pace,
                                       is_unattended && settlement.has_read_source() ? start : 0);

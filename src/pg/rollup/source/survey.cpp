@@ -6,13 +6,11 @@
 #include "pg/rollup/source/leaf_bounds.h"
 #include "pg/rollup/source/polling.h"
 #include "pg/support/catalog.h"
-#include "pg/support/catalog_scan.h"
 #include "pg/support/sorted_lists.h"
 #include "pg/support/spi.h"
 
 extern "C" {
-#include "access/xact.h"
-#include "catalog/indexing.h"
+#include "catalog/pg_class.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
@@ -52,6 +50,16 @@ bool has_bounded_voucher(const List* vouchers) {
 
 }  // namespace
 
+void MissedLosses::add(int64 events, TimeSpan times) {
+  losses_ = lappend(losses_, create<Loss>(Loss{events, times}));
+}
+
+int64 MissedLosses::within(TimeSpan times) const {
+  int64 events = 0;
+  foreach_ptr (Loss, loss, losses_) events += loss->times.overlaps(times) ? loss->events : 0;
+  return events;
+}
+
 Survey::Survey(const Rollup& rollup)
     : state(RollupState::read(rollup)),
       rollup_(rollup),
@@ -67,7 +75,8 @@ Survey::Survey(const Rollup& rollup)
   note_missing_leaves();
   find_leaves_after_changes();
   bring_back_expired_periods();
-  // Telling which of such a row's events may be a reload takes a recount, at each read.
+  // A pending row that spans several times may straddle the history's end, which costs a recount at
+  // each read.
   refresh_would_help_ |= earliest_wide_arrival_ <= history_until;
 
   knows_leaves = state.is_own && !has_restored_rows;
@@ -153,25 +162,6 @@ bool Survey::has_lost_new_leaf() const {
                    surveyed->leaf.file == leaf->file};
   }
   return missing > 0;
-}
-
-bool has_newer_groups(const Rollup& rollup) {
-  const Oid stored = rollup.description.stored;
-  bool is_newer = false;
-  CatalogIndex tables(RelationRelationId, ClassOidIndexId, GetActiveSnapshot());
-  tables.for_each({stored}, [&](HeapTuple entry) {
-    is_newer |= form_of<FormData_pg_class>(entry).relfilenode != current_file_of(stored);
-  });
-  tables.close();
-  return is_newer;
-}
-
-void require_groups_in_snapshot(const Rollup& rollup) {
-  if (!IsolationUsesXactSnapshot() || !has_newer_groups(rollup)) return;
-  ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-          errmsg("the groups of roll-up \"%s\" were rewritten after this transaction's snapshot",
-                 rollup.name),
-          errhint("The transaction might succeed if retried."));
 }
 
 bool Survey::has_disabled_triggers() const {
@@ -375,7 +365,7 @@ void Survey::find_leaves_after_changes() {
   }
 }
 
-RollupState Survey::settled_state(int64 lost_events) const {
+RollupState Survey::settled_state(const MissedLosses& losses) const {
   RollupState settled = state;
   settled.is_protected = has_row_security(rollup_.source);
   settled.meaning = rollup_.meaning;
@@ -399,10 +389,13 @@ RollupState Survey::settled_state(int64 lost_events) const {
   };
   foreach_ptr (Voucher, voucher, state.vouchers) {
     add_departed(voucher->leaf, voucher->file,
-                 voucher->trust == Voucher::kDeparted ? voucher->departed_events : lost_events);
+                 voucher->trust == Voucher::kDeparted ? voucher->departed_events
+                                                      : losses.within(voucher->bounds));
   }
   foreach_oid (id, missing_leaves_) {
-    if (state.voucher_of(id) == nullptr) add_departed(id, current_file_of(id), lost_events);
+    if (state.voucher_of(id) == nullptr) {
+      add_departed(id, current_file_of(id), losses.within(kAllTimes));
+    }
   }
   return settled;
 }

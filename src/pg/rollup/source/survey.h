@@ -10,8 +10,20 @@ extern "C" {
 
 namespace hll::pg {
 
-// The moment of the rows that release 3.1 wrote. They keep it until the first refresh.
-constexpr int64 kRelease31Moment = -1;
+// The events that a settlement has found gone from the table, which no trigger saw leave.
+class MissedLosses {
+ public:
+  void add(int64 events, TimeSpan times);
+  // The most that can have been at those times.
+  int64 within(TimeSpan times) const;
+
+ private:
+  struct Loss {
+    int64 events;
+    TimeSpan times;
+  };
+  List* losses_ = NIL;
+};
 
 struct SurveyedLeaf {
   Leaf leaf;
@@ -34,7 +46,7 @@ struct SurveyedLeaf {
   // Whether it was not part of the source at the last refresh, as far as the vouchers say.
   bool is_newcomer() const { return voucher == nullptr || voucher->trust == Voucher::kDeparted; }
   // Whether it had left the source by then, so that its rows became history.
-  bool has_returned() const { return is_newcomer() && voucher != nullptr; }
+  bool is_reattached() const { return is_newcomer() && voucher != nullptr; }
 };
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one at a time.
@@ -43,8 +55,8 @@ class Survey {
   // Under the active snapshot. SPI must be connected, as the owner.
   explicit Survey(const Rollup& rollup);
 
-  // The state to store, once the doubt has been settled and so many events were found gone.
-  RollupState settled_state(int64 lost_events) const;
+  // The state to store, once the doubt has been settled.
+  RollupState settled_state(const MissedLosses& losses) const;
   bool has_new_vouchers() const {
     return !doubt.is_empty() || state.has_restored_rows || is_polled;
   }
@@ -68,7 +80,7 @@ class Survey {
   bool is_polled = false;
   // If so, the start of `follow`. A refresh seals the times before it.
   Time young_from = kNullTime;
-  // A remote leaf of a roll-up that is not.
+  // A remote leaf, if the roll-up has one and is not polled.
   Oid unpolled_table = InvalidOid;
 
   // Where the table must be read. It is empty if the roll-up is detached.
@@ -80,7 +92,7 @@ class Survey {
   // The stamps of pending rows that were written after one missed change of their leaf, and before
   // another or a restore.
   List* interim_stamps = NIL;
-  // If not, the vouchers do not say which leaves are new.
+  // False after a restore, when the vouchers cannot say which leaves are new.
   bool knows_leaves = true;
   bool must_rewrite_all = false;
   // The query has a new meaning, and nothing has happened to the table unseen.
@@ -99,7 +111,7 @@ class Survey {
   int64 pending_rows = 0;
   bool has_pending_history = false;  // Some pending rows do more than change the live events.
   int64 pending_events = 0;          // Those that were added.
-  // That of the pending events that could be a reload.
+  // The earliest time of a pending insertion that could be a reload.
   Time earliest_arrival = kInfiniteFuture + 1;
   Time history_until = kNullTime - 1;
   bool has_ambiguous_periods = false;  // As of the last refresh.
@@ -127,11 +139,6 @@ class Survey {
   TimeSet restored_times_;                            // Those of restored pending rows.
   List* missing_leaves_ = NIL;  // The OIDs of those that only pending rows tell of.
 };
-
-// Whether the stored table has been rewritten since the active snapshot. After pg_repack, that
-// snapshot may miss rows. The second raises a serialization failure then.
-bool has_newer_groups(const Rollup& rollup);
-void require_groups_in_snapshot(const Rollup& rollup);
 
 // For a List of stamps.
 inline void* as_list_item(int64 stamp) { return DatumGetPointer(Int64GetDatum(stamp)); }

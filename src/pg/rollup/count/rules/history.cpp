@@ -55,16 +55,18 @@ History::History(Period* period)
     read_stored_row(*period, &entry);
     events_ += entry.live_weight() * entry.events;
   });
+  for (const Bystanders& bystanders : period->bystanders) events_ += bystanders.events;
   for (const Group& group : period->groups) events_ += group.lost_events();
-  recount();
+  recompute_totals();
   seen_span_ = span_;
 }
 
 void History::count_in(const Group& group, int sign) {
-  returned_ += sign * group.returned_events();
+  matched_ += sign * group.matched_events();
   unmatched_ += sign * (group.history.events - group.arrived.events);
   late_ += sign * group.late;
-  suspects_ += sign * int{group.is_suspect};
+  suspect_groups_ += sign * int{group.is_suspect};
+  uncertain_groups_ += sign * int{group.is_uncertain};
 }
 
 template <typename Step>
@@ -77,10 +79,11 @@ void History::change(Group* group, Step step) {
 
 // Also keeps the late events within what the period has lost, so that later retention cannot make
 // a reload of them.
-void History::recount() {
+void History::recompute_totals() {
   span_ = kEmptySpan;
-  returned_ = unmatched_ = late_ = suspects_ = 0;
+  matched_ = unmatched_ = late_ = suspect_groups_ = uncertain_groups_ = 0;
   for (const Group& group : period_.groups) {
+    host::poll();
     count_in(group, 1);
     span_.extend(group.history.span);
     span_.extend(group.replaced.span);
@@ -99,6 +102,12 @@ void History::lose(Group* group, Sum* rows, bool is_missed) {
   events_ += rows->events;
   expected_losses_ -= rows->events;
   change(group, [&] { group->history.take(rows); });
+}
+
+void History::widen_loss(Group* group, TimeSpan times) {
+  end_run();
+  span_.extend(times);
+  change(group, [&] { group->history.span.extend(times); });
 }
 
 void History::dispute(Group* group, Sum* rows, bool is_added) {
@@ -123,7 +132,7 @@ void History::take_back(Group* group, Sum* rows) {
 }
 
 void History::arrive(Group* group, Sum* rows, int64_t moment, bool is_doubtful) {
-  if (has_dropped_) recount();
+  if (has_dropped_) recompute_totals();
   run_growth_ += rows->events;
   if (period_.policy.is_timeless || !rows->span.overlaps(span_)) {
     *rows = {};
@@ -183,24 +192,22 @@ void History::count_as_late(Group* group, int64_t events, TimeSpan span) {
   });
 }
 
-// Leaves in the run's Sum only the number of events that the group's own history does not match.
 void History::count_arrivals(Group* group) {
-  Sum& rows = group->run.rows;
+  auto& run = group->run;
   if (group->history.events == 0) return;
-  const TimeSpan span = rows.span;
-  const int64_t matched = std::min(rows.events, group->history.events - group->arrived.events);
+  const int64_t matched = std::min(run.rows.events, group->history.events - group->arrived.events);
   change(group, [&] {
-    group->is_uncertain |= group->run.certain < matched;
-    group->arrived.take(&rows);
-    rows = {match_history(group), span, {}};
+    group->is_uncertain |= run.certain < matched;
+    group->arrived.take(&run.rows);
+    run.unmatched = match_history(group);
   });
-  if (2 * group->returned_events() < group->lost_events()) return;
+  if (2 * group->matched_events() < group->lost_events()) return;
   // Of a long period's missed losses, some may have come after these arrivals.
   const bool may_have_later_losses =
       period_.policy.is_longer_than_day && period_.missed_losses > 0 && group->history.events > 0;
   if (period_.policy.is_within_follow && !group->is_uncertain && !may_have_later_losses) {
     drop(group);
-  } else if (group->returned_events() >= kReloadEventsInGroup) {
+  } else if (group->matched_events() >= kReloadEventsInGroup) {
     change(group, [&] { group->is_suspect = true; });
   }
 }
@@ -212,6 +219,8 @@ void History::end_run() {
   for (Group* group = first; group != nullptr; group = group->run.next) {
     host::poll();
     group->run.certain = bound_by_table(group);
+    group->run.unmatched = group->run.rows.events;
+    group->run.span = group->run.rows.span;
     arrivals += std::max<int64_t>(group->run.rows.events, 0);
   }
   // If the groups have gained more than the period, some rows have only changed their group. Which
@@ -219,12 +228,11 @@ void History::end_run() {
   for (Group* group = first; group != nullptr && arrivals <= growth; group = group->run.next) {
     if (group->run.rows.events > 0) count_arrivals(group);
   }
-  if (has_dropped_ || late_ > unmatched_) recount();
+  if (has_dropped_ || late_ > unmatched_) recompute_totals();
   int64_t left = growth;
   for (Group* group = first; group != nullptr;) {
-    const int64_t events =
-        std::clamp<int64_t>(group->run.rows.events, 0, std::max<int64_t>(left, 0));
-    count_as_late(group, events, group->run.rows.span);
+    const int64_t events = std::clamp<int64_t>(group->run.unmatched, 0, std::max<int64_t>(left, 0));
+    count_as_late(group, events, group->run.span);
     left -= events;
     group = std::exchange(group->run, {}).next;
   }
@@ -232,24 +240,22 @@ void History::end_run() {
 }
 
 bool History::is_taken_for_reload() const {
-  const int64_t arrivals = returned_ + late_;
+  const int64_t arrivals = matched_ + late_;
   return arrivals > 0 &&
-         (suspects_ > 0 || 100 * arrivals >= kReloadPercent * (events_ + expected_losses_));
+         (suspect_groups_ > 0 || 100 * arrivals >= kReloadPercent * (events_ + expected_losses_));
 }
 
 void History::drop_if_all_is_back() {
-  const auto is_awaited = [](const Group& group) {
-    return group.history.events > 0 || group.is_uncertain;
-  };
-  if (unmatched_ > 0 || !is_taken_for_reload() || !period_.policy.has_time_key ||
-      !may_claim_values_ || period_.has_group(is_awaited)) {
+  const auto is_awaited = [](const Group& group) { return group.history.events > 0; };
+  if (unmatched_ > 0 || uncertain_groups_ > 0 || !is_taken_for_reload() ||
+      !period_.policy.has_time_key || !may_claim_values_ || period_.has_group(is_awaited)) {
     return;
   }
   for (Group& group : period_.groups) {
     period_.add(&group.claim.needed, group.replaced, 1);
     if (group.replaced.events > 0) drop(&group);
   }
-  recount();
+  recompute_totals();
 }
 
 void History::drop(Group* group) {
@@ -273,7 +279,7 @@ void History::apply_decision(Group* group, bool was_ambiguous) {
     case Decision::kReloaded:
       // Elsewhere the view has added the arrivals, and that is what is accepted.
       if (!was_ambiguous) break;
-      events_ -= group->returned_events();
+      events_ -= group->matched_events();
       change(group, [&] {
         period_.add(&group->history, group->arrived, -1);
         forget_arrivals(group);
@@ -281,7 +287,7 @@ void History::apply_decision(Group* group, bool was_ambiguous) {
       break;
     case Decision::kNone:
       // Settling other groups must not change this one's reading.
-      if (was_ambiguous && group->returned_events() > 0) {
+      if (was_ambiguous && group->matched_events() > 0) {
         change(group, [&] { group->is_suspect = true; });
       }
       break;
@@ -290,19 +296,20 @@ void History::apply_decision(Group* group, bool was_ambiguous) {
 
 void History::finish() {
   end_run();
-  recount();
+  recompute_totals();
   drop_if_all_is_back();
   if (period_.has_group([](const Group& group) { return group.decision != Decision::kNone; })) {
     const bool was_ambiguous = is_taken_for_reload();
     for (Group& group : period_.groups) apply_decision(&group, was_ambiguous);
-    recount();
+    recompute_totals();
   }
   period_.is_ambiguous = is_taken_for_reload();
   for (Group& group : period_.groups) {
     // A change of query can leave a mark on a group that it no longer concerns.
-    if (!period_.is_ambiguous || group.returned_events() + group.late == 0)
+    if (!period_.is_ambiguous || group.matched_events() + group.late == 0) {
       group.is_suspect = false;
-    if (group.returned_events() == 0) group.is_uncertain = group.is_added = false;
+    }
+    if (group.matched_events() == 0) group.is_uncertain = group.is_added = false;
   }
 }
 

@@ -19,6 +19,8 @@ class History {
 
   // These are called in the order in which things happened. Each empties the Sum that it is given.
   void lose(Group* group, Sum* rows, bool is_missed);
+  // The events of an earlier missed loss may instead have been at these times.
+  void widen_loss(Group* group, TimeSpan times);
   // The rows may or may not be in the table again, and only a rebuild can say.
   void dispute(Group* group, Sum* rows, bool is_added);
   // Rows that were history are known to be in the table again.
@@ -33,9 +35,11 @@ class History {
   // Applies the groups' decisions, and gives the verdict.
   void finish();
 
-  // That of the losses that no missed change of this settlement has caused.
+  // The span of the stored history and of captured losses, without what this settlement has found
+  // missing.
   TimeSpan seen_span() const { return seen_span_; }
-  // Whether the caller has found no fault with the claims of an earlier verdict.
+  // Whether a verdict may assume that no value is lacking: the live sketches are exact, and the
+  // caller has not refuted that.
   bool may_claim_values() const { return may_claim_values_; }
 
  private:
@@ -45,7 +49,7 @@ class History {
   void drop_if_all_is_back();
   void apply_decision(Group* group, bool was_ambiguous);
   void drop(Group* group);
-  void recount();
+  void recompute_totals();
   void count_in(const Group& group, int sign);
   template <typename Step>
   void change(Group* group, Step step);
@@ -58,10 +62,11 @@ class History {
 
   int64_t events_ = 0;  // What the table has in the end, and the history so far.
   int64_t expected_losses_ = 0;
-  int64_t returned_ = 0;   // Arrivals that match their own group's history.
+  int64_t matched_ = 0;    // Arrivals that match their own group's history.
   int64_t unmatched_ = 0;  // History that none of those matches.
   int64_t late_ = 0;       // Other arrivals. They count up to `unmatched_`.
-  int64_t suspects_ = 0;
+  int64_t suspect_groups_ = 0;
+  int64_t uncertain_groups_ = 0;
 
   Group* run_ = nullptr;  // The first of the groups that have rows in this run.
   int64_t run_growth_ = 0;

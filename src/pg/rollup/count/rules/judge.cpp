@@ -43,11 +43,11 @@ void weigh_entries(const Period& period, const Group& group) {
   add_weights(group.history, &Weights::history);
   add_weights(group.replaced, &Weights::replaced);
   add_weights(group.arrived, &Weights::arrived);
-  add_weights(group.history, &Weights::shown);
+  add_weights(group.history, &Weights::total);
   if (period.is_ambiguous && !group.is_added) {
-    add_weights(group.arrived, &Weights::shown, -1);
+    add_weights(group.arrived, &Weights::total, -1);
   } else {
-    add_weights(group.replaced, &Weights::shown);
+    add_weights(group.replaced, &Weights::total);
   }
   add_weights(group.claim.needed, &Weights::needed);
   add_weights(group.claim.balance, &Weights::balance);
@@ -76,7 +76,8 @@ void judge(Period* period) {
     losses += std::max<int64_t>(group.unseen.missing.events, 0);
   }
   history.expect_losses(losses);
-  // A leaf changed before the statement that is the first to show it.
+  // At equal moments, a row that reveals a missed change goes first, since that change came before
+  // its statement.
   std::sort(first, end, [](const Entry* a, const Entry* b) {
     return std::pair{a->moment, a->generation == 0} < std::pair{b->moment, b->generation == 0};
   });

@@ -1,29 +1,14 @@
 #include <utility>
 
 #include "pg/rollup/count/rules/missed_changes.h"
+#include "pg/rollup/count/rules/replacement.h"
 
 namespace hll::pg {
 namespace {
 
-using Role = Entry::Role;
-
 // Its weight in what was counted, less what the table has.
 int missing_weight_of(const Entry& entry) {
   return entry.is_table() ? -1 : table_sign_of(entry.kind);
-}
-
-template <typename Test>
-bool has_entry(const Group& group, Test test) {
-  bool found = false;
-  for (const Entry& entry : group.entries) found = found || test(entry);
-  return found;
-}
-
-// The sketches of what was counted then have values that are rightly gone.
-bool has_corrections(const Group& group) {
-  return has_entry(group, [](const Entry& entry) {
-    return takes_from_table(entry.kind) && entry.role != Role::kLoss;
-  });
 }
 
 Sum sum_of(const Period& period, Entry* entry, int sign) {
@@ -31,23 +16,6 @@ Sum sum_of(const Period& period, Entry* entry, int sign) {
   period.add(&sum, entry, sign);
   sum.span = entry->span;
   return sum;
-}
-
-// They can be at the times of any rows that the table has, or that have been removed from it.
-Sum gain_of(const Period& period, const Group& group) {
-  Sum gained;
-  for (const Sum::Term& term : group.unseen.missing.terms)
-    period.add(&gained, term.entry, -term.sign);
-  return gained;
-}
-
-// The times at which a missed change can have removed those rows.
-TimeSpan losable_span_of(const Sum& rows) {
-  TimeSpan span = kEmptySpan;
-  for (const Sum::Term& term : rows.terms) {
-    if (term.sign > 0) span.extend(term.entry->losable);
-  }
-  return span;
 }
 
 }  // namespace
@@ -59,11 +27,11 @@ MissedChanges::MissedChanges(Period* period, History* history)
       generations_(period->new_array<int64_t>(period->entry_count)) {
   compare();
   const auto is_old = [](const Entry& entry) { return entry.is_from_release_3_1; };
-  if (period->has_group([&](const Group& group) { return has_entry(group, is_old); })) {
+  if (period->has_group([&](const Group& group) { return group.has_entry(is_old); })) {
     is_from_release_3_1_ = true;
     doubt_rows_of_release_3_1();
   } else {
-    cancel_replacement();
+    cancel_replacement(period, history);
   }
 
   int64_t total = 0;
@@ -90,16 +58,16 @@ void MissedChanges::compare() {
       if (!entry.is_in_filled_leaf) {
         period_.add(&unseen.missing, &entry, missing_weight_of(entry));
       } else {
-        period_.add(entry.leaf == LeafAge::kReturned ? &unseen.returned : &unseen.brought, &entry,
-                    -missing_weight_of(entry));
+        period_.add(entry.leaf == LeafAge::kReattached ? &unseen.reattached : &unseen.brought,
+                    &entry, -missing_weight_of(entry));
       }
     }
-    for (Sum* apart : {&unseen.brought, &unseen.returned}) {
+    for (Sum* apart : {&unseen.brought, &unseen.reattached}) {
       if (apart->events > 0) continue;
       period_.add(&unseen.missing, *apart, -1);
       *apart = {};
     }
-    has_brought_rows_ |= unseen.brought.events > 0 || unseen.returned.events > 0;
+    has_brought_rows_ |= unseen.brought.events > 0 || unseen.reattached.events > 0;
   }
 }
 
@@ -137,119 +105,6 @@ void MissedChanges::doubt_rows_of_release_3_1() {
     }
     if (is_doubtful) missing = {};
   }
-}
-
-bool MissedChanges::is_replacement(const Entry& entry) const {
-  return entry.kind == RowKind::kRefilled && entry.role == Role::kArrival && !entry.is_outdated;
-}
-
-// A partition or table can take the place of one with the same rows: those that have just gone
-// unseen, those that have just been deleted, or all of the history. Then nothing has happened.
-void MissedChanges::cancel_replacement() {
-  int64_t first_replacement = kAfterAllChanges;
-  period_.for_each_entry([&](const Entry& entry) {
-    if (is_replacement(entry) || (entry.is_in_filled_leaf && !entry.is_table())) {
-      first_replacement = std::min(first_replacement, entry.moment);
-    }
-  });
-  if (!history_.may_claim_values() ||
-      period_.has_group([](const Group& group) { return group.findings.is_unbalanced; })) {
-    return;
-  }
-  // Where other rows may have been a reload, the order of all changes matters.
-  TimeSpan replaced_times = kEmptySpan;
-  for (const Group& group : period_.groups) replaced_times.extend(group.unseen.brought.span);
-  period_.for_each_entry([&](const Entry& entry) {
-    if (is_replacement(entry)) replaced_times.extend(entry.span);
-  });
-  bool has_other_arrivals = false;
-  bool has_arrivals_after_change = false;
-  period_.for_each_entry([&](const Entry& entry) {
-    if (!period_.policy.expects_reloads || entry.role != Role::kArrival || is_replacement(entry) ||
-        entry.moment >= first_replacement || !entry.span.overlaps(replaced_times)) {
-      return;
-    }
-    has_other_arrivals = true;
-    has_arrivals_after_change |= entry.generation != 0;
-  });
-  if (has_arrivals_after_change) return;
-  struct Parts {
-    bool missing, retired, stored;
-  };
-  for (const Parts parts : {Parts{true, false, false}, {false, true, false}, {true, true, true}}) {
-    // With `cancels`, the rows also stop being what they were.
-    const auto candidate_of = [&](Group* group, bool cancels) {
-      Sum rows;
-      if (parts.missing && group->unseen.missing.events > 0) {
-        period_.add(&rows, group->unseen.missing, 1);
-        if (!losable_span_of(rows).is_empty()) rows.span = losable_span_of(rows);
-        if (cancels) group->unseen.missing = {};
-      }
-      for (Entry& entry : group->entries) {
-        if (!parts.retired || entry.role != Role::kLoss || entry.moment >= first_replacement)
-          continue;
-        period_.add(&rows, &entry, 1);
-        if (cancels) entry.role = Role::kNone;
-      }
-      if (parts.stored && group->history.events > 0 && group->arrived.events == 0) {
-        Sum stored;
-        period_.add(&stored, group->history, 1);
-        period_.add(&rows, stored, 1);
-        if (cancels) history_.take_back(group, &stored);
-      }
-      return rows;
-    };
-    if (cancel_if_replaced(candidate_of) || has_other_arrivals) return;
-  }
-}
-
-template <typename CandidateOf>
-bool MissedChanges::cancel_if_replaced(CandidateOf candidate_of) {
-  const Policy& policy = period_.policy;
-  // A staging table is truncated and filled again, perhaps with rows that only look the same.
-  bool is_doubtful = policy.has_only_counts && !policy.has_time_key;
-  const auto replacement_of = [&](Group* group, bool cancels) {
-    Sum rows;
-    period_.add(&rows, group->unseen.brought, 1);
-    if (cancels) group->unseen.brought = {};
-    if (policy.has_new_source && group->unseen.missing.events < 0) {
-      period_.add(&rows, gain_of(period_, *group), 1);
-      if (cancels) group->unseen.missing = {};
-    }
-    for (Entry& entry : group->entries) {
-      if (!is_replacement(entry)) continue;
-      period_.add(&rows, &entry, 1);
-      is_doubtful |=
-          entry.leaf == LeafAge::kKnown && !(policy.expects_reloads && policy.has_time_key);
-      if (cancels) entry.role = Role::kNone;
-    }
-    return rows;
-  };
-  int64_t total = 0;
-  for (Group& group : period_.groups) {
-    host::poll();
-    const Sum gone = candidate_of(&group, false);
-    const Sum come = replacement_of(&group, false);
-    // A new leaf can be emptied again without a sign.
-    int64_t seen_later = 0;
-    for (const Entry& entry : group.entries) {
-      if (entry.is_table() || takes_from_table(entry.kind)) seen_later += entry.events;
-    }
-    if (gone.events != come.events || come.events > seen_later ||
-        (come.events > 0 && !gone.span.overlaps(come.span))) {
-      return false;
-    }
-    total += come.events;
-  }
-  for (Group& group : period_.groups) {
-    const bool has_gone_values = has_corrections(group);
-    Sum gone = candidate_of(&group, total > 0);
-    period_.add(&group.claim.balance, gone, 1);
-    period_.add(&group.claim.balance, replacement_of(&group, total > 0), -1);
-    if (!has_gone_values) period_.add(&group.claim.needed, gone, 1);
-    if (is_doubtful && gone.events > 0) history_.dispute(&group, &gone, false);
-  }
-  return total > 0;
 }
 
 bool MissedChanges::starts_generation(const Entry& entry) {
@@ -291,10 +146,10 @@ void MissedChanges::lose_missing_events(bool is_last_chance) {
     host::poll();
     Sum& missing = group.unseen.missing;
     Sum& counted = group.unseen.counted;
-    const TimeSpan span = losable_span_of(counted);
+    const TimeSpan span = counted.losable_span();
     if (missing.events <= 0) {
-      Sum times{0, std::exchange(group.unseen.outdated_span, kEmptySpan), {}};
-      if (group.unseen.has_lost && !times.span.is_empty()) history_.lose(&group, &times, true);
+      const TimeSpan times = std::exchange(group.unseen.outdated_span, kEmptySpan);
+      if (group.unseen.has_lost && !times.is_empty()) history_.widen_loss(&group, times);
       counted = {};
       continue;
     }
@@ -307,7 +162,7 @@ void MissedChanges::lose_missing_events(bool is_last_chance) {
     group.unseen.has_lost = true;
     group.unseen.outdated_span = kEmptySpan;
     period_.missed_losses += lost.events;
-    missed_span_.extend(lost.span);
+    period_.missed_span.extend(lost.span);
     history_.lose(&group, &lost, true);
   }
 }
@@ -316,7 +171,7 @@ void MissedChanges::add_gains(int64_t moment) {
   if (!std::exchange(has_gains_, false) || !may_be_reload_) return;
   for (Group& group : period_.groups) {
     if (group.unseen.missing.events >= 0) continue;
-    Sum gained = gain_of(period_, group);
+    Sum gained = period_.gain_of(group);
     history_.arrive(&group, &gained, moment, false);
   }
 }
@@ -326,14 +181,14 @@ void MissedChanges::add_brought_rows(int64_t moment) {
   history_.end_run();
   // More than the history has cannot be what left.
   const bool is_back_as_it_left = !period_.has_group(
-      [](const Group& group) { return group.unseen.returned.events > group.history.events; });
+      [](const Group& group) { return group.unseen.reattached.events > group.history.events; });
   int64_t brought_events = 0;
   for (Group& group : period_.groups) {
     brought_events += group.unseen.brought.events;
     if (!is_back_as_it_left) {
-      group.unseen.brought.take(&group.unseen.returned);
-    } else if (group.unseen.returned.events > 0) {
-      history_.take_back(&group, &group.unseen.returned);
+      group.unseen.brought.take(&group.unseen.reattached);
+    } else if (group.unseen.reattached.events > 0) {
+      history_.take_back(&group, &group.unseen.reattached);
     }
   }
   for (Group& group : period_.groups) {
@@ -342,8 +197,9 @@ void MissedChanges::add_brought_rows(int64_t moment) {
         // With follow => '0', only if it takes the place of rows that have just gone. They are not
         // the same rows, unless others have gone too.
         if (!period_.policy.has_time_key || is_from_release_3_1_ ||
-            !term.entry->span.overlaps(missed_span_))
+            !term.entry->span.overlaps(period_.missed_span)) {
           continue;
+        }
         group.is_added |= period_.missed_losses <= brought_events;
       }
       Sum rows = sum_of(period_, term.entry, term.sign);

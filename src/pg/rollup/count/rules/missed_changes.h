@@ -24,10 +24,6 @@ class MissedChanges {
  private:
   void compare();
   void doubt_rows_of_release_3_1();
-  void cancel_replacement();
-  bool is_replacement(const Entry& entry) const;
-  template <typename CandidateOf>
-  bool cancel_if_replaced(CandidateOf candidate_of);
   bool starts_generation(const Entry& entry);
   void lose_missing_events(bool is_last_chance);
   void add_gains(int64_t moment);
@@ -39,8 +35,7 @@ class MissedChanges {
   bool has_losses_ = false;
   bool has_gains_ = false;
   bool has_brought_rows_ = false;
-  bool may_be_reload_ = false;         // Also with follow => '0'.
-  TimeSpan missed_span_ = kEmptySpan;  // Of the events that it has taken for lost so far.
+  bool may_be_reload_ = false;  // Also with follow => '0'.
   int64_t last_outdated_moment_ = kBeforeAllChanges;
   int64_t* generations_;  // Those that have been reached.
   size_t generation_count_ = 0;

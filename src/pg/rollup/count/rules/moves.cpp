@@ -9,7 +9,7 @@ namespace {
 using Role = Entry::Role;
 
 bool is_captured_insertion(const Entry& entry) {
-  return is_insertion(entry.kind) && entry.moment != kBeforeAllChanges;
+  return is_insertion(entry.kind) && entry.is_captured();
 }
 
 bool is_deletion(const Entry& entry) {
@@ -51,6 +51,7 @@ class Exchange {
       }
     } else if (events_where([](const Entry& each) { return each.kind == RowKind::kWithdrawn; }) ==
                0) {
+      // It is no update. Its insertions go after its deletions, to be judged against that loss.
       for (Entry* entry : *this) {
         if (entry->role == Role::kArrival) entry->moment = last_moment_ + 1;
       }
@@ -129,6 +130,9 @@ class Exchange {
       const bool may_have_left_unseen = entry.is_outdated && adds_to_table(entry.kind);
       if (entry.is_table() || has_left_since || may_have_left_unseen) events += entry.events;
     });
+    for (const Bystanders& bystanders : period_.bystanders) {
+      if (bystanders.span.overlaps(times)) events += bystanders.events;
+    }
     return events;
   }
 

@@ -48,16 +48,17 @@ class Chain {
 
 struct Group;
 
-// The moment of a stored or recounted row.
+// Stored and recounted rows sort before all captured changes.
 constexpr int64_t kBeforeAllChanges = INT64_MIN;
+// A missed change that nothing dates sorts after them.
 constexpr int64_t kAfterAllChanges = INT64_MAX;
 
 // A row's leaf, compared with the last refresh.
 enum class LeafAge : uint8_t {
   kKnown,
   kNew,
-  kReturned,  // It had left the source, and is back as it left.
-  kAltered,   // It had left, and is back with more rows or another file.
+  kReattached,  // It had left the source, and is back as it left.
+  kAltered,     // It had left, and is back with more rows or another file.
 };
 
 // How often a row counts in each result of its group. A negative weight subtracts its counts and
@@ -66,7 +67,7 @@ struct Weights {
   int history;
   int replaced;
   int arrived;
-  int shown;  // Beside the live rows.
+  int total;  // What the view shows beside the live rows.
   // Those of the group's Claim.
   int needed;
   int available;
@@ -79,6 +80,7 @@ struct Entry {
   int64_t events;
   TimeSpan span;
 
+  // Its place in the order of changes. The rules for moves can shift it within its transaction.
   int64_t moment = kBeforeAllChanges;
   int64_t transaction = 0;
   std::optional<int64_t> checksum{};  // The sum of the hashes of its whole rows.
@@ -96,7 +98,14 @@ struct Entry {
   void* source = nullptr;  // For the caller, to find the row again.
 
   // What the rules make of a captured change.
-  enum class Role : uint8_t { kNone, kArrival, kOffset, kLoss, kDisputedLoss, kReturn };
+  enum class Role : uint8_t {
+    kNone,
+    kArrival,
+    kOffset,  // A deletion that cancels arrivals of its own transaction.
+    kLoss,
+    kDisputedLoss,  // A loss that may have been an update.
+    kReturn,        // History that is known to be back.
+  };
   Role role = Role::kNone;
   bool is_taken_for_arrivals = false;  // It is recounted, and stands for rows that came.
   Weights weights{};
@@ -105,7 +114,8 @@ struct Entry {
   Entry* next = nullptr;
 
   bool is_table() const { return kind == RowKind::kRecounted; }
-  // Its share in what the table has now.
+  bool is_captured() const { return moment != kBeforeAllChanges; }
+  // Its weight in what the table has now.
   int live_weight() const { return is_table() ? 1 : (is_recounted ? 0 : table_sign_of(kind)); }
 };
 
@@ -127,6 +137,14 @@ struct Sum {
     span.extend(other->span);
     terms.splice(other->terms);
     *other = {};
+  }
+  // The times at which a missed change can have removed the added rows.
+  TimeSpan losable_span() const {
+    TimeSpan times = kEmptySpan;
+    for (const Term& term : terms) {
+      if (term.sign > 0) times.extend(term.entry->losable);
+    }
+    return times;
   }
 };
 
@@ -160,7 +178,7 @@ struct Group {
   int64_t late = 0;  // Arrivals beyond those. They may stand for what other groups have lost.
   TimeSpan late_span = kEmptySpan;
   bool is_suspect = false;    // Its arrivals make the period ambiguous, whatever their share.
-  bool is_uncertain = false;  // They may be fewer, so only a rebuild may drop its history.
+  bool is_uncertain = false;  // Their number is an upper bound, so only a rebuild drops history.
   bool is_added = false;      // The view takes them for new, even in an ambiguous period.
 
   Claim claim;
@@ -172,16 +190,18 @@ struct Group {
     Sum counted;  // What has been counted so far, and is not yet taken for lost.
     TimeSpan outdated_span = kEmptySpan;  // That of its rows whose leaf has changed since.
     bool has_lost = false;
-    Sum brought;   // What new leaves came with.
-    Sum returned;  // What leaves that had left came back with.
+    Sum brought;     // What new leaves came with.
+    Sum reattached;  // What leaves that had left came back with.
   } unseen;
   // The arrivals since the period's last loss; see history.h.
   struct {
     Sum rows;
     int64_t straddling = 0;  // Their rows also have times outside the history's span.
     TimeSpan straddling_span = kEmptySpan;
-    int64_t doubtful = 0;  // They may have come before the loss.
-    int64_t certain = 0;   // The least that came at the times of history.
+    int64_t doubtful = 0;   // They may have come before the loss.
+    int64_t certain = 0;    // The least that came at the times of history.
+    int64_t unmatched = 0;  // Those beyond what the group's own history matches.
+    TimeSpan span = kEmptySpan;
     int64_t first_moment = kAfterAllChanges;
     Group* next = nullptr;
   } run;
@@ -189,8 +209,24 @@ struct Group {
   Chain<Entry> entries;
   Group* next = nullptr;
 
-  int64_t returned_events() const { return replaced.events + arrived.events; }
+  int64_t matched_events() const { return replaced.events + arrived.events; }
   int64_t lost_events() const { return replaced.events + history.events; }
+  template <typename Test>
+  bool has_entry(Test test) const {
+    // NOLINTNEXTLINE(readability-use-anyofallof): a Chain is no standard container.
+    for (const Entry& entry : entries) {
+      if (test(entry)) return true;
+    }
+    return false;
+  }
+};
+
+// Live events of groups that have no history and no change. The rules need only their number and
+// times, so a period of millions of such groups takes little memory.
+struct Bystanders {
+  int64_t events;
+  TimeSpan span;
+  Bystanders* next;
 };
 
 // What the roll-up's query and options say about a period.
@@ -223,6 +259,15 @@ class Period {
     return entry;
   }
 
+  void add_bystanders(int64_t events, TimeSpan span) {
+    if (last_bystanders_ == nullptr || !last_bystanders_->span.covers(span) ||
+        !span.covers(last_bystanders_->span)) {
+      last_bystanders_ = make<Bystanders>(Bystanders{0, span, nullptr});
+      bystanders.append(last_bystanders_);
+    }
+    last_bystanders_->events += events;
+  }
+
   template <typename Visitor>
   void for_each_entry(Visitor visit) const {
     for (const Group& group : groups) {
@@ -232,9 +277,11 @@ class Period {
   }
   template <typename Test>
   bool has_group(Test test) const {
-    bool found = false;
-    for (Group& group : groups) found = found || test(group);
-    return found;
+    for (Group& group : groups) {
+      host::poll();
+      if (test(group)) return true;
+    }
+    return false;
   }
 
   void add(Sum* sum, Entry* entry, int sign) const {
@@ -247,6 +294,14 @@ class Period {
     for (const Sum::Term& term : other.terms) add(sum, term.entry, sign * term.sign);
     sum->span = span;
     if (sign > 0) sum->span.extend(other.span);
+  }
+
+  // What the table has of a group beyond what was counted. Its span covers all recounted and
+  // removed rows, since the gain's own times are unknown.
+  Sum gain_of(const Group& group) const {
+    Sum gained;
+    for (const Sum::Term& term : group.unseen.missing.terms) add(&gained, term.entry, -term.sign);
+    return gained;
   }
 
   // A row has only the span of its events' times. Where a rule needs to know how many of them lie
@@ -262,16 +317,18 @@ class Period {
 
   template <typename T>
   T* new_array(size_t count) const {
-    return allocate<T>(arena_, count + 1);
+    return static_cast<T*>(host::allocate(arena_, sizeof(T[1]) * (count + 1)));
   }
 
   Policy policy;
   Chain<Group> groups;
   size_t entry_count = 0;
+  Chain<Bystanders> bystanders;
 
   // The verdict, beside what it leaves in the groups and entries.
   bool is_ambiguous = false;
-  int64_t missed_losses = 0;  // The events that left the table unseen.
+  int64_t missed_losses = 0;          // The events that left the table unseen.
+  TimeSpan missed_span = kEmptySpan;  // Their times.
   Chain<Cut> cuts;
 
  private:
@@ -281,6 +338,7 @@ class Period {
   }
 
   Arena* arena_;
+  Bystanders* last_bystanders_ = nullptr;
 };
 
 }  // namespace hll::pg
