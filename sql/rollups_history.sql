@@ -303,6 +303,75 @@ SELECT hll_refresh_rollup('r');
 VACUUM FULL first;
 ALTER TABLE e ATTACH PARTITION first FOR VALUES FROM ('2020-01-01') TO ('2020-01-02');
 :outcome
+-- It gains two rows while another partition is detached too, and the day has other history. Those
+-- cannot all be rows that left with it: 10 10 10, ambiguous.
+CALL afresh();
+CREATE TABLE day_two (LIKE e);
+WITH moved AS (DELETE FROM rest WHERE id BETWEEN 20 AND 29 RETURNING *) INSERT INTO day_two TABLE moved;
+ALTER TABLE e ATTACH PARTITION day_two FOR VALUES FROM ('2020-01-02') TO ('2020-01-03');
+DELETE FROM first WHERE id < 14;
+SELECT hll_refresh_rollup('r');
+ALTER TABLE e DETACH PARTITION first;
+ALTER TABLE e DETACH PARTITION day_two;
+SELECT hll_refresh_rollup('r');
+INSERT INTO first VALUES (10, '2020-01-01 01:00', 0, 1), (11, '2020-01-01 02:00', 1, 1);
+ALTER TABLE e ATTACH PARTITION first FOR VALUES FROM ('2020-01-01') TO ('2020-01-02');
+:outcome
+DROP TABLE day_two;
+-- History lacks a new key, so a reload comes in other groups. A rebuild accepts it: 10 10 10.
+CALL afresh();
+DELETE FROM first;
+SET client_min_messages = warning;
+SELECT hll_alter_rollup('r', $$SELECT date_trunc('day', ts, 'UTC')::timestamptz AS day, side, count(*) AS n, sum(amount) AS amount,
+                                      hll_agg(id) AS ids, id % 3 AS third FROM e GROUP BY 1, 2, 6$$);
+RESET client_min_messages;
+SELECT hll_refresh_rollup('r');
+INSERT INTO e SELECT * FROM arrivals WHERE id < 20;
+SELECT hll_rebuild_rollup('r', reloaded => true);
+:outcome
+
+-- One transaction copies rows to a child, and truncates their table: 30 each time. It is ambiguous
+-- once only 24 of them are copied.
+CREATE TABLE parent AS TABLE arrivals;
+CREATE TABLE child () INHERITS (parent);
+SELECT hll_create_rollup('moved', $$SELECT date_trunc('day', ts, 'UTC') AS day, count(*) AS n, hll_agg(id) AS ids FROM parent GROUP BY 1$$);
+\set moved 'SELECT sum(n), (SELECT status FROM hll_rollups() WHERE rollup = ''moved''::regclass) FROM moved;'
+BEGIN;
+INSERT INTO child TABLE ONLY parent;
+TRUNCATE ONLY parent;
+COMMIT;
+SELECT hll_refresh_rollup('moved');
+:moved
+BEGIN;
+INSERT INTO parent SELECT * FROM child WHERE id % 10 < 8;
+DROP TABLE child;
+COMMIT;
+SELECT hll_refresh_rollup('moved');
+SET client_min_messages = error;
+:moved
+SELECT hll_drop_rollup('moved');
+
+-- Without a time key or a sum, next day's partition may or may not be a copy of one that was
+-- dropped. Both readings are kept: 20, ambiguous, and 30 once it is said to be new.
+CREATE TABLE rotated (LIKE arrivals) PARTITION BY RANGE (ts);
+CREATE PROCEDURE add_day(day date, first_id int) LANGUAGE plpgsql AS $$
+BEGIN
+  EXECUTE format('CREATE TABLE %I AS SELECT %s + i::bigint AS id, %L::timestamptz AS ts, 0 AS side, 1 AS amount FROM generate_series(0, 9) i', day, first_id, day);
+  EXECUTE format('ALTER TABLE rotated ATTACH PARTITION %I FOR VALUES FROM (%L) TO (%L)', day, day, day + 1);
+END $$;
+CALL add_day('2020-01-01', 0);
+CALL add_day('2020-01-02', 0);
+SELECT hll_create_rollup('moved', 'SELECT side, count(*) AS n, hll_agg(id) AS ids FROM rotated GROUP BY 1', follow => '0');
+DROP TABLE "2020-01-01";
+SELECT hll_refresh_rollup('moved');
+CALL add_day('2020-01-03', 100);
+SELECT hll_refresh_rollup('moved');
+:moved
+SELECT hll_rebuild_rollup('moved', keep_history => true);
+:moved
+SELECT hll_drop_rollup('moved');
+RESET client_min_messages;
+
 -- VACUUM FULL of the roll-up's own tables is no restore: 13 10 10.
 CALL afresh();
 VACUUM FULL r_state, r_stored, r_pending;

@@ -238,6 +238,41 @@ TEST_F(HistoryRules, PutsItAfterTheRowsThatItTook) {
   EXPECT_EQ(shown(a_), 140);
 }
 
+TEST_F(HistoryRules, TakesAWholeCopyForTheRowsThatWereThenTruncated) {
+  stored(a_, RowKind::kLive, 100);
+  captured(a_, RowKind::kLive, 100);
+  recount(a_, 100);
+  EXPECT_FALSE(is_ambiguous());
+  EXPECT_EQ(shown(a_), 100);
+  EXPECT_FALSE(a_->claim.balance.terms.is_empty());
+}
+
+TEST_F(HistoryRules, DoubtsACopyOfHalfOfThem) {
+  stored(a_, RowKind::kLive, 100);
+  captured(a_, RowKind::kLive, 50);
+  recount(a_, 50);
+  EXPECT_TRUE(is_ambiguous());
+  EXPECT_EQ(shown(a_), 100);
+}
+
+TEST_F(HistoryRules, TakesSmallerTransactionsForNewEvents) {
+  stored(a_, RowKind::kLive, 100);
+  captured(a_, RowKind::kLive, 49);
+  captured(a_, RowKind::kLive, 49);
+  recount(a_, 98);
+  EXPECT_FALSE(is_ambiguous());
+  EXPECT_EQ(shown(a_), 198);
+}
+
+TEST_F(HistoryRules, CountsBystandersInThePeriod) {
+  stored(a_, RowKind::kHistory, 100);
+  captured(a_, RowKind::kLive, 10);
+  period_.add_bystanders(500, hours(0, 12));
+  period_.add_bystanders(391, hours(0, 12));
+  EXPECT_FALSE(is_ambiguous());
+  EXPECT_EQ(shown(a_), 110);
+}
+
 struct Settling {
   Decision decision;
   int64_t events;

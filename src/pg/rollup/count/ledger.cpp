@@ -85,12 +85,11 @@ const char* ledger_sql(const Evidence& evidence, const Periods& periods) {
       shape.keys_sql(), declarations->data);
 }
 
-bool has_only_counts(const Shape& shape) {
+bool has_column(const Shape& shape, ColumnRole role) {
   for (int i = 0; i < shape.width(); ++i) {
-    const ColumnRole role = shape.column(i).role;
-    if (role == ColumnRole::kSum || role == ColumnRole::kSketch) return false;
+    if (shape.column(i).role == role) return true;
   }
-  return true;
+  return false;
 }
 
 }  // namespace
@@ -137,7 +136,8 @@ Policy Ledger::policy_for(NullableDatum key) const {
   policy.is_timeless = policy.has_time_key && key.isnull;
   policy.is_within_follow = DatumGetBool(field_in(*row_, kIsWithinFollow).value);
   policy.expects_reloads = rollup_.options().expects_reloads();
-  policy.has_only_counts = has_only_counts(rollup_.shape);
+  policy.has_sums = has_column(rollup_.shape, ColumnRole::kSum);
+  policy.has_only_counts = !policy.has_sums && !has_column(rollup_.shape, ColumnRole::kSketch);
   policy.has_new_source = survey_.state.has_new_source;
   policy.has_exact_values = follows_source;
   return policy;

@@ -294,14 +294,25 @@ void History::apply_decision(Group* group, bool was_ambiguous) {
   }
 }
 
+void History::apply_decisions() {
+  const bool was_ambiguous = is_taken_for_reload();
+  // All has come back, but mostly in other groups, as after a key was added to the query.
+  const bool has_changed_groups = late_ >= unmatched_ && late_ > matched_;
+  for (Group& group : period_.groups) {
+    if (was_ambiguous && has_changed_groups && group.decision == Decision::kReloaded) {
+      group.decision = Decision::kDropHistory;
+    }
+    apply_decision(&group, was_ambiguous);
+  }
+  recompute_totals();
+}
+
 void History::finish() {
   end_run();
   recompute_totals();
   drop_if_all_is_back();
   if (period_.has_group([](const Group& group) { return group.decision != Decision::kNone; })) {
-    const bool was_ambiguous = is_taken_for_reload();
-    for (Group& group : period_.groups) apply_decision(&group, was_ambiguous);
-    recompute_totals();
+    apply_decisions();
   }
   period_.is_ambiguous = is_taken_for_reload();
   for (Group& group : period_.groups) {

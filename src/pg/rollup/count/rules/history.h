@@ -47,6 +47,7 @@ class History {
   void count_arrivals(Group* group);
   void count_as_late(Group* group, int64_t events, TimeSpan span);
   void drop_if_all_is_back();
+  void apply_decisions();
   void apply_decision(Group* group, bool was_ambiguous);
   void drop(Group* group);
   void recompute_totals();

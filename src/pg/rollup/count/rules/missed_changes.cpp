@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "pg/rollup/count/rules/copies.h"
 #include "pg/rollup/count/rules/missed_changes.h"
 #include "pg/rollup/count/rules/replacement.h"
 
@@ -31,6 +32,7 @@ MissedChanges::MissedChanges(Period* period, History* history)
     is_from_release_3_1_ = true;
     doubt_rows_of_release_3_1();
   } else {
+    has_brought_rows_ |= set_copies_apart(period);
     cancel_replacement(period, history);
   }
 
@@ -193,7 +195,7 @@ void MissedChanges::add_brought_rows(int64_t moment) {
   }
   for (Group& group : period_.groups) {
     for (const Sum::Term& term : group.unseen.brought.terms) {
-      if (!may_be_reload_ && term.entry->leaf == LeafAge::kNew) {
+      if (!may_be_reload_ && (term.entry->leaf == LeafAge::kNew || term.entry->may_be_copy)) {
         // With follow => '0', only if it takes the place of rows that have just gone. They are not
         // the same rows, unless others have gone too.
         if (!period_.policy.has_time_key || is_from_release_3_1_ ||
@@ -203,7 +205,7 @@ void MissedChanges::add_brought_rows(int64_t moment) {
         group.is_added |= period_.missed_losses <= brought_events;
       }
       Sum rows = sum_of(period_, term.entry, term.sign);
-      history_.arrive(&group, &rows, moment, false);
+      history_.arrive(&group, &rows, moment, term.entry->may_be_copy);
     }
   }
 }

@@ -108,6 +108,7 @@ struct Entry {
   };
   Role role = Role::kNone;
   bool is_taken_for_arrivals = false;  // It is recounted, and stands for rows that came.
+  bool may_be_copy = false;            // See copies.h.
   Weights weights{};
 
   Group* group = nullptr;
@@ -237,6 +238,7 @@ struct Policy {
   bool is_within_follow = false;
   bool expects_reloads = true;   // Not so with follow => '0'.
   bool has_only_counts = false;  // No sum or sketch could tell two sets of rows apart.
+  bool has_sums = false;
   bool has_new_source = false;   // The roll-up has just taken up another table.
   bool has_exact_table = false;  // The recounted entries are all that the table has in the period.
   bool has_exact_values = true;  // The live rows have no value that has left the table.

@@ -121,10 +121,14 @@ class Replacement {
     return total > 0;
   }
 
-  // A staging table is truncated and filled again, perhaps with rows that only look the same.
+  // Without a time key, next month's partition or the next batch in a staging table can have the
+  // same counts and values as the last. Only sums are likely to differ.
   bool is_doubtful() const {
     const Policy& policy = period_.policy;
-    if (policy.has_only_counts && !policy.has_time_key) return true;
+    if (!policy.has_time_key &&
+        (policy.has_new_source ? policy.has_only_counts : !policy.has_sums)) {
+      return true;
+    }
     if (policy.expects_reloads && policy.has_time_key) return false;
     return period_.has_group([](const Group& group) {
       return group.has_entry([](const Entry& entry) {
