@@ -116,7 +116,7 @@ BEGIN
                 ELSE (s.n, s.amount) IS DISTINCT FROM (t.n, t.amount) OR s.ids <> CASE WHEN 'lingers' = ANY (expected) THEN s.ids || t.ids ELSE t.ids END END
      ORDER BY period, kind LIMIT 1 $sql$, rollup_name, query_of(its_unit, 'truth'))
     INTO wrong USING its_unit, is_blind AND status = 'ambiguous';
-  IF wrong IS NOT NULL THEN RAISE 'roll-up % has a wrong group', rollup_name USING DETAIL = wrong; END IF;
+  IF wrong IS NOT NULL THEN RAISE 'roll-up % is %, and has a wrong group', rollup_name, status USING DETAIL = wrong; END IF;
 
   IF NOT is_blind AND (status = 'ambiguous') <> ('ambiguous' = ANY (expected))
      AND NOT (status = 'ambiguous' AND 'open' = ANY (expected)) OR status IN ('failing', 'detached') THEN

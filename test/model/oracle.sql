@@ -171,7 +171,7 @@ BEGIN
   INSERT INTO shown TABLE reading;
 
   FOR found_one IN SELECT * FROM wrong_groups ORDER BY period, kind LOOP
-    RAISE 'wrong group' USING DETAIL = format(E'shown %s\ntruth %s', found_one.shown, found_one.truth);
+    RAISE 'a group is wrong, and the roll-up is %', (SELECT l.status FROM hll_rollups() l WHERE rollup = to_regclass('r')) USING DETAIL = format(E'shown %s\ntruth %s', found_one.shown, found_one.truth);
   END LOOP;
   IF EXISTS (TABLE history) THEN
     PERFORM note(CASE WHEN EXISTS (SELECT period FROM history EXCEPT TABLE contested) THEN 'history: checked' ELSE 'history: all contested' END);
