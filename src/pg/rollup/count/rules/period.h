@@ -29,6 +29,12 @@ class Chain {
   Iterator end() const { return {nullptr}; }
 
   bool is_empty() const { return first_ == nullptr; }
+  template <typename Test>
+  bool has(Test test) const {
+    const T* item = first_;
+    while (item != nullptr && !test(*item)) item = item->next;
+    return item != nullptr;
+  }
 
   void append(T* item) {
     (last_ == nullptr ? first_ : last_->next) = item;
@@ -214,11 +220,7 @@ struct Group {
   int64_t lost_events() const { return replaced.events + history.events; }
   template <typename Test>
   bool has_entry(Test test) const {
-    // NOLINTNEXTLINE(readability-use-anyofallof): a Chain is no standard container.
-    for (const Entry& entry : entries) {
-      if (test(entry)) return true;
-    }
-    return false;
+    return entries.has(test);
   }
 };
 
@@ -279,11 +281,10 @@ class Period {
   }
   template <typename Test>
   bool has_group(Test test) const {
-    for (Group& group : groups) {
+    return groups.has([&](const Group& group) {
       host::poll();
-      if (test(group)) return true;
-    }
-    return false;
+      return test(group);
+    });
   }
 
   void add(Sum* sum, Entry* entry, int sign) const {
