@@ -5,20 +5,8 @@
 --   HLL_MODEL_SEED=7 HLL_MODEL_LENGTH=60 HLL_MODEL_TRACE=on make test-sql
 \set seed `echo ${HLL_MODEL_SEED:-1}`
 \set length `echo ${HLL_MODEL_LENGTH:-16}`
-\set trace `echo $HLL_MODEL_TRACE`
-SET model.trace = :'trace';
-SET client_min_messages = error;
-SET jit = off;
-SET hll.enable_rollups = off;
+\i test/model/setup.sql
 SET hll.auto_refresh = off;
-SET TimeZone = 'UTC';
-SET DateStyle = 'ISO';
-
-CREATE ROLE regress_model_owner;
-GRANT CREATE ON DATABASE :"DBNAME" TO regress_model_owner;
-SET ROLE regress_model_owner;
-CREATE SCHEMA model;
-SET search_path = play, model, public;
 
 -- After a failure the truth is out of step, so the first one ends the test.
 \set ON_ERROR_STOP on

@@ -10,20 +10,7 @@
 \set length `echo ${HLL_MODEL_LENGTH:-40}`
 \set game `echo ${HLL_MODEL_GAME:-1}`
 \set last_game `echo ${HLL_MODEL_LAST_GAME:-10}`
-\set trace `echo $HLL_MODEL_TRACE`
-SET model.trace = :'trace';
-SET client_min_messages = error;
--- The oracle's tables have no statistics, so its short queries would be compiled.
-SET jit = off;
-SET hll.enable_rollups = off;
-SET TimeZone = 'UTC';
-SET DateStyle = 'ISO';
-
-CREATE ROLE regress_model_owner;
-GRANT CREATE ON DATABASE :"DBNAME" TO regress_model_owner;
-SET ROLE regress_model_owner;
-CREATE SCHEMA model;
-SET search_path = play, model, public;
+\i test/model/setup.sql
 
 -- Range partitions are three days wide. Without sketches, min or max, an update needs no recount.
 CREATE TABLE games (number int, layout text, time_type text, time_key text, follow text, history boolean,
