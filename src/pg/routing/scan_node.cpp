@@ -1,6 +1,7 @@
 #include "pg/routing/scan_node.h"
 #include "pg/routing/coverage.h"
 #include "pg/routing/reads.h"
+#include "pg/support/custom_scan.h"
 
 extern "C" {
 #include "access/table.h"
@@ -235,15 +236,9 @@ constexpr CustomExecMethods kScanExecMethods = [] {
   return methods;
 }();
 
-Node* create_scan_state(CustomScan* /*plan*/) {
-  auto* node = allocate_zeroed<ScanNode>();
-  NodeSetTag(node, T_CustomScanState);
-  node->state.methods = &kScanExecMethods;
-  return as_node(node);
-}
-
 }  // namespace
 
-const CustomScanMethods kRollupScanMethods{kScanName, create_scan_state};
+const CustomScanMethods kRollupScanMethods{kScanName,
+                                           create_scan_state<ScanNode, kScanExecMethods>};
 
 }  // namespace hll::pg

@@ -3,6 +3,7 @@
 // [f][a][b]. SQL cannot write such an expression.
 #include "pg/support/exempt_calls.h"
 #include "pg/support/catalog.h"
+#include "pg/support/custom_scan.h"
 #include "pg/support/function_scans.h"
 #include "pg/support/scratch.h"
 
@@ -128,12 +129,8 @@ constexpr CustomExecMethods kExemptExecMethods = [] {
   return methods;
 }();
 
-constexpr CustomScanMethods kExemptScanMethods{kExemptScanName, [](CustomScan* /*plan*/) {
-                                                 auto* scan = allocate_zeroed<ExemptScan>();
-                                                 NodeSetTag(scan, T_CustomScanState);
-                                                 scan->state.methods = &kExemptExecMethods;
-                                                 return as_node(scan);
-                                               }};
+constexpr CustomScanMethods kExemptScanMethods{kExemptScanName,
+                                               create_scan_state<ExemptScan, kExemptExecMethods>};
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 #include "pg/batch/node/node_state.h"
 #include "pg/batch/scan/plan_source.h"
 #include "pg/batch/scan/row_buffer.h"
+#include "pg/support/custom_scan.h"
 #include "pg/support/datum.h"
 #include "pg/support/nodes.h"
 #include "pg/support/scratch.h"
@@ -191,17 +192,11 @@ constexpr CustomExecMethods kExecMethods = [] {
   return methods;
 }();
 
-Node* create_state(CustomScan* /*scan*/) {
-  auto* node = allocate_zeroed<NodeState>();
-  NodeSetTag(node, T_CustomScanState);
-  node->scan.methods = &kExecMethods;
-  return as_node(node);
-}
-
 // In the order of Stage.
-constexpr CustomScanMethods kScanMethods[] = {{"HllBatchAggregate", create_state},
-                                              {"Partial HllBatchAggregate", create_state},
-                                              {"Finalize HllBatchAggregate", create_state}};
+constexpr CustomScanMethods kScanMethods[] = {
+    {"HllBatchAggregate", create_scan_state<NodeState, kExecMethods>},
+    {"Partial HllBatchAggregate", create_scan_state<NodeState, kExecMethods>},
+    {"Finalize HllBatchAggregate", create_scan_state<NodeState, kExecMethods>}};
 
 }  // namespace
 
