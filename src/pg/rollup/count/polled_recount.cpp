@@ -39,7 +39,7 @@ int64 growth_of(const Group& group, Test test) {
   int64 growth = 0;
   for (const Entry& entry : group.entries) {
     if (!entry.is_compared || !test(entry)) continue;
-    growth += (entry.is_table() ? 1 : -table_sign_of(entry.kind)) * entry.events;
+    growth -= entry.missing_weight() * entry.events;
   }
   return growth;
 }

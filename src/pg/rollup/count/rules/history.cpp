@@ -316,7 +316,7 @@ void History::finish() {
   }
   period_.is_ambiguous = is_taken_for_reload();
   for (Group& group : period_.groups) {
-    // A change of query can leave a mark on a group that it no longer concerns.
+    // A mark holds only for a group with arrivals. A change of query can put one on any group.
     if (!period_.is_ambiguous || group.matched_events() + group.late == 0) {
       group.is_suspect = false;
     }

@@ -7,11 +7,6 @@
 namespace hll::pg {
 namespace {
 
-// Its weight in what was counted, less what the table has.
-int missing_weight_of(const Entry& entry) {
-  return entry.is_table() ? -1 : table_sign_of(entry.kind);
-}
-
 Sum sum_of(const Period& period, Entry* entry, int sign) {
   Sum sum;
   period.add(&sum, entry, sign);
@@ -56,12 +51,12 @@ void MissedChanges::compare() {
     host::poll();
     auto& unseen = group.unseen;
     for (Entry& entry : group.entries) {
-      if (!entry.is_compared || missing_weight_of(entry) == 0) continue;
+      if (!entry.is_compared || entry.missing_weight() == 0) continue;
       if (!entry.is_in_filled_leaf) {
-        period_.add(&unseen.missing, &entry, missing_weight_of(entry));
+        period_.add(&unseen.missing, &entry, entry.missing_weight());
       } else {
         period_.add(entry.leaf == LeafAge::kReattached ? &unseen.reattached : &unseen.brought,
-                    &entry, -missing_weight_of(entry));
+                    &entry, -entry.missing_weight());
       }
     }
     for (Sum* apart : {&unseen.brought, &unseen.reattached}) {

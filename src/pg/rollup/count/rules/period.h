@@ -124,6 +124,8 @@ struct Entry {
   bool is_captured() const { return moment != kBeforeAllChanges; }
   // Its weight in what the table has now.
   int live_weight() const { return is_table() ? 1 : (is_recounted ? 0 : table_sign_of(kind)); }
+  // Its weight in what was counted, less what the table has.
+  int missing_weight() const { return is_table() ? -1 : table_sign_of(kind); }
 };
 
 // Some rows added up, and others subtracted.
