@@ -6,8 +6,8 @@
 #include "pg/planner/routing.h"
 #include "pg/rollup/capture/erasure.h"
 #include "pg/rollup/capture/open_captures.h"
+#include "pg/rollup/catalog/ddl_hook.h"
 #include "pg/rollup/catalog/part_security.h"
-#include "pg/rollup/catalog/protection.h"
 #include "pg/support/settings.h"
 
 extern "C" {
@@ -24,7 +24,7 @@ void _PG_init(void) {
   hll::pg::init_approximation();
   hll::pg::init_rollup_views();
   hll::pg::init_part_security();
-  hll::pg::watch_row_security();
+  hll::pg::init_ddl_hook();
   hll::pg::init_captures();
   hll::pg::init_erasures();
   EmitWarningsOnPlaceholders("hll");

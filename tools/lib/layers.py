@@ -35,6 +35,7 @@ LAYERS = [
     "pg/rollup/count/rules",
     "pg/rollup/count",
     "pg/rollup/refresh",
+    "pg/rollup/worker",
     "pg/rollup/read",
     "pg/rollup/commands/objects",
     "pg/rollup/commands/upgrade",

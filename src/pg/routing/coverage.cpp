@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "pg/rollup/capture/open_captures.h"
-#include "pg/rollup/catalog/auto_refresh.h"
 #include "pg/rollup/catalog/rewritten_groups.h"
 #include "pg/rollup/catalog/table_rows.h"
 #include "pg/rollup/refresh/schedule.h"
@@ -19,7 +18,6 @@ extern "C" {
 #include "catalog/pg_type.h"
 #include "storage/lmgr.h"
 #include "utils/inval.h"
-#include "utils/timestamp.h"
 }
 
 namespace hll::pg {
@@ -69,7 +67,7 @@ bool add_doubt(const Rollup& rollup, TimeSpan range, TimeSet* gaps) {
     if (horizon.first_period != nullptr) {
       gaps->add(range.intersection({kInfinitePast, horizon.time}));
     }
-    if (when_to_refresh(rollup, survey) <= GetCurrentTimestamp()) ask_for_refresh();
+    ask_for_refresh_if_due(rollup, survey);
   });
   return !gaps->covers(range);
 }

@@ -22,3 +22,20 @@ void InitMaterializedSRF(FunctionCallInfo fcinfo, bits32 flags) {
   MemoryContextSwitchTo(caller);
 }
 #endif
+
+#if PG_VERSION_NUM < 160000
+extern "C" {
+#include "catalog/pg_database.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_proc.h"
+}
+
+AclResult object_aclcheck(Oid catalog, Oid object, Oid role, AclMode mode) {
+  switch (catalog) {
+    case DatabaseRelationId: return pg_database_aclcheck(object, role, mode);
+    case NamespaceRelationId: return pg_namespace_aclcheck(object, role, mode);
+    case ProcedureRelationId: return pg_proc_aclcheck(object, role, mode);
+    default: elog(ERROR, "cannot check rights in catalog %u", catalog);
+  }
+}
+#endif

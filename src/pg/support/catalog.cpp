@@ -56,11 +56,7 @@ PGFunction own_code(Oid function) {
 }
 
 bool has_execute_right(Oid role, Oid function) {
-#if PG_VERSION_NUM >= 160000
   return object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE) == ACLCHECK_OK;
-#else
-  return pg_proc_aclcheck(function, role, ACL_EXECUTE) == ACLCHECK_OK;
-#endif
 }
 
 bool may_call(Oid function) {

@@ -11,9 +11,9 @@ extern "C" {
 namespace hll::pg {
 
 // Runs a step in a subtransaction, and returns the error that undid it, or null. The step allocates
-// in the caller's context. A cancellation is not caught.
+// in the caller's context.
 template <typename Step>
-const ErrorData* error_of(Step step) {
+const ErrorData* error_or_cancellation_of(Step step) {
   MemoryContext context = CurrentMemoryContext;
   ResourceOwner owner = CurrentResourceOwner;
   const ErrorData* volatile error = nullptr;
@@ -34,6 +34,13 @@ const ErrorData* error_of(Step step) {
   PG_END_TRY();
   MemoryContextSwitchTo(context);
   CurrentResourceOwner = owner;
+  return error;
+}
+
+// The same, but a cancellation is not caught.
+template <typename Step>
+const ErrorData* error_of(Step step) {
+  const ErrorData* error = error_or_cancellation_of(step);
   if (error != nullptr && error->sqlerrcode == ERRCODE_QUERY_CANCELED) {
     ReThrowError(const_cast<ErrorData*>(error));
   }

@@ -7,8 +7,10 @@
 extern "C" {
 #include "access/transam.h"
 #include "catalog/dependency.h"
+#include "catalog/indexing.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
+#include "commands/defrem.h"
 #include "commands/extension.h"
 #include "utils/lsyscache.h"
 }
@@ -34,13 +36,26 @@ bool is_distributed(Oid table) {
   return is_listed;
 }
 
+bool is_columnar(Oid table) {
+  const Oid method = get_table_am_oid("columnar", true);
+  bool uses_it = false;
+  if (OidIsValid(method)) {
+    for_each_catalog_row(RelationRelationId, ClassOidIndexId, {table}, [&](HeapTuple row) {
+      uses_it = form_of<FormData_pg_class>(row).relam == method;
+    });
+  }
+  return uses_it;
+}
+
 bool is_remote(Oid table) {
   return get_rel_relkind(table) == RELKIND_FOREIGN_TABLE || is_distributed(table);
 }
 
+bool has_timescaledb() { return OidIsValid(get_extension_oid("timescaledb", true)); }
+
 List* compressed_chunk_ids() {
   List* ids = NIL;
-  if (!OidIsValid(get_extension_oid("timescaledb", true))) return ids;
+  if (!has_timescaledb()) return ids;
   for_each_row(
       "SELECT id FROM _timescaledb_catalog.chunk WHERE status & 1 = 1 ORDER BY id", {},
       [&](const TupleTableSlot& row) { ids = lappend_int(ids, DatumGetInt32(row.tts_values[0])); });

@@ -30,4 +30,14 @@ T* find_in_sorted(const List* list, Oid id, IdOf id_of) {
   return static_cast<T*>(found->ptr_value);
 }
 
+// For a sorted list of OIDs.
+inline bool sorted_list_has(const List* list, Oid id) {
+  ListCell wanted{};
+  wanted.oid_value = id;
+  return list != NIL && std::binary_search(list->elements, list->elements + list->length, wanted,
+                                           [](const ListCell& a, const ListCell& b) {
+                                             return a.oid_value < b.oid_value;
+                                           });
+}
+
 }  // namespace hll::pg

@@ -4,6 +4,7 @@
 
 extern "C" {
 #include "nodes/pg_list.h"
+#include "utils/acl.h"
 #if PG_VERSION_NUM >= 160000
 #include "nodes/miscnodes.h"
 #include "varatt.h"
@@ -19,6 +20,7 @@ void InitMaterializedSRF(FunctionCallInfo fcinfo, bits32 flags);
 // Without soft errors, every error is a hard one.
 #define errsave(context, ...) ((void)(context), ({ ereport(ERROR, __VA_ARGS__); }))
 #define SOFT_ERROR_OCCURRED(context) false
+AclResult object_aclcheck(Oid catalog, Oid object, Oid role, AclMode mode);
 #define rd_newRelfilelocatorSubid rd_newRelfilenodeSubid
 #define rd_firstRelfilelocatorSubid rd_firstRelfilenodeSubid
 #endif

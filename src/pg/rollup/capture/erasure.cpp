@@ -1,4 +1,5 @@
 #include "pg/rollup/capture/erasure.h"
+#include "pg/rollup/catalog/row_set.h"
 #include "pg/rollup/source/survey.h"
 #include "pg/support/neighbours.h"
 
@@ -12,27 +13,40 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
+// Every writer appends to the pending table. Reading it for a mere warning must not make
+// SERIALIZABLE transactions fail each other, so SQL gets a copy of the rows that matter.
 bool has_history_in_erased_groups(const Rollup& rollup, int64 moment) {
-  const Survey survey(rollup);
+  const Survey survey(rollup, Conflicts::kIgnored);
   if (survey.history_until < kNullTime && survey.lost_leaves.is_empty()) {
     return false;
   }
+  RowSet erased("hll_erased", rollup);
+  RowSet retired("hll_retired", rollup);
+  const int width = rollup.shape.width();
+  const auto sort_out = [&](const TupleTableSlot& row) {
+    const RowKind kind = row_kind_of(row.tts_values[width + kKind]);
+    if (holds_history(kind)) retired.add(row.tts_values, row.tts_isnull);
+    if (kind == RowKind::kCorrected && DatumGetInt64(row.tts_values[width + kMoment]) == moment) {
+      erased.add(row.tts_values, row.tts_isnull);
+    }
+  };
+  for_each_table_row(rollup.description.pending, sort_out, Conflicts::kIgnored);
+
   const char* hash = rollup.shape.key_hash_sql();
-  const char* is_history = has_kind_sql(holds_history);
   const char* query = psprintf(
-      "WITH erased AS (SELECT %s AS hash, earliest, latest FROM %s WHERE kind = %s AND "
-      "moment = " INT64_FORMAT
-      ") "
+      "WITH erased AS (SELECT %s AS hash, earliest, latest FROM %s) "
       "SELECT EXISTS (SELECT FROM erased WHERE %s) "
-      "OR EXISTS (SELECT FROM %s WHERE %s AND %s IN (SELECT hash FROM erased)) "
+      "OR EXISTS (SELECT FROM %s WHERE %s IN (SELECT hash FROM erased)) "
       "OR EXISTS (SELECT FROM (SELECT kind FROM %s WHERE %s = ANY (ARRAY(SELECT hash FROM erased)) "
       "OFFSET 0) stored WHERE %s)",
-      hash, rollup.pending_sql(), kind_sql(RowKind::kCorrected), moment,
-      survey.lost_leaves.overlaps_sql(), rollup.pending_sql(), is_history, hash,
-      rollup.stored_sql(), hash, is_history);
+      hash, aliased_sql(erased.name(), rollup.shape), survey.lost_leaves.overlaps_sql(),
+      aliased_sql(retired.name(), rollup.shape), hash, rollup.stored_sql(), hash,
+      has_kind_sql(holds_history));
   bool found = false;
   for_each_row(query, {},
                [&](const TupleTableSlot& row) { found = DatumGetBool(row.tts_values[0]); });
+  erased.close();
+  retired.close();
   return found;
 }
 

@@ -113,7 +113,7 @@ class OpenCapture : public HeldChanges {
       if (!has_erasures_) return;
       warn_of_history_in_erased_groups(rollup_, moment_of(statement_, RowKind::kCorrected));
       // The stored sketches have the erased values until then.
-      ask_for_refresh();
+      ask_for_refresh(rollup_.description);
     });
     MemoryContextDelete(context_);
   }
@@ -152,7 +152,7 @@ class OpenCapture : public HeldChanges {
       // An erased value must not linger in a sketch here.
       if (takes_from_table(tag.kind) && !is_retirement(tag.kind)) row.keep_only_counts_and_sums();
       pending.add(row.values, row.nulls);
-      note_pending_row();
+      note_pending_row(rollup_.description);
     });
     pending.close();
   }
@@ -190,10 +190,10 @@ void on_transaction_event(XactEvent event, void* /*unused*/) {
   if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) {
     flush_before_commit();
     Assert(held_changes == nullptr);
-    if (event == XACT_EVENT_PRE_COMMIT) prepare_asked_refresh();
+    if (event == XACT_EVENT_PRE_COMMIT) prepare_asked_refreshes();
     return;
   }
-  finish_asked_refresh(event == XACT_EVENT_COMMIT);
+  finish_asked_refreshes(event == XACT_EVENT_COMMIT);
   held_changes = nullptr;
   end_following_deletes(TopSubTransactionId);
   Deletions::forget_all();

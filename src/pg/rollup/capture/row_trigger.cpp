@@ -20,6 +20,7 @@
 extern "C" {
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "commands/trigger.h"
 #include "utils/datum.h"
 #include "utils/snapmgr.h"
 }
@@ -242,6 +243,10 @@ class LeafWriter {
 LeafWriter* writer_for(Oid description, Oid table) {
   const Rollup& rollup = Rollup::open(description);
   if (get_rel_relkind(table) != RELKIND_RELATION) return nullptr;
+  // The publisher has captured these changes, and sends its pending rows with them.
+  if (SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA && rollup.is_subscribed()) {
+    return nullptr;
+  }
   if (rollup.why_detached() != nullptr) {
     if (table == rollup.source || is_below(table, rollup.source)) {
       note_missed_writes(rollup, has_row_security(rollup.source));

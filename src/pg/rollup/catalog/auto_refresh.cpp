@@ -1,12 +1,17 @@
 #include "pg/rollup/catalog/auto_refresh.h"
+#include "pg/rollup/catalog/refresh_queue.h"
 #include "pg/rollup/query/stamps.h"
+#include "pg/support/catalog_scan.h"
+#include "pg/support/guarded.h"
+#include "pg/support/scratch.h"
 
 extern "C" {
-#include "access/xact.h"
 #include "access/xlog.h"
-#include "catalog/namespace.h"
-#include "postmaster/bgworker.h"
+#include "catalog/pg_authid.h"
+#include "catalog/pg_database.h"
+#include "utils/acl.h"
 #include "utils/guc.h"
+#include "utils/syscache.h"
 #include "utils/timestamp.h"
 }
 
@@ -14,88 +19,82 @@ namespace hll::pg {
 namespace {
 
 bool auto_refresh = true;
-bool is_asked = false;
-bool starts_at_commit = false;
-TimestampTz last_start = 0;
+List* requests_at_commit = NIL;
 
-// An advisory lock that SQL cannot name. Unlike other locks, it outlasts a failed transaction.
-LOCKTAG worker_tag(Oid database) {
-  constexpr uint16 kOwnKind = 0x686C;
-  LOCKTAG tag;
-  SET_LOCKTAG_ADVISORY(tag, database, 0, 0, kOwnKind);
-  return tag;
+bool may_ask() {
+  return auto_refresh && IsUnderPostmaster && !IsBinaryUpgrade && !RecoveryInProgress();
 }
 
-// A restore must not be refreshed halfway: the rows yet to come would count as history.
-bool should_start_worker() {
-  // A worker that has just been started may not have its lock yet.
-  constexpr int kStartingMilliseconds = 50;
-  if (!auto_refresh || !IsUnderPostmaster || IsBinaryUpgrade || RecoveryInProgress() ||
-      is_restoring_dump() ||
-      !TimestampDifferenceExceeds(last_start, GetCurrentTimestamp(), kStartingMilliseconds)) {
-    return false;
-  }
-  const LOCKTAG tag = worker_tag(MyDatabaseId);
-  return try_session_lock(tag, ShareLock) && LockRelease(&tag, ShareLock, true);
+bool may_log_in(Oid role) {
+  HeapTuple entry = SearchSysCache1(AUTHOID, ObjectIdGetDatum(role));
+  if (entry == nullptr) return false;
+  const auto& form = form_of<FormData_pg_authid>(entry);
+  const bool has_login = form.rolcanlogin && form.rolconnlimit != 0;
+  ReleaseSysCache(entry);
+  return has_login &&
+         object_aclcheck(DatabaseRelationId, MyDatabaseId, role, ACL_CONNECT) == ACLCHECK_OK;
 }
 
-// With no free slot, the next reader or writer asks again.
-void start_worker() {
-  BackgroundWorker worker{};
-  strlcpy(worker.bgw_name, "hll refresh", sizeof worker.bgw_name);
-  strlcpy(worker.bgw_type, "hll refresh", sizeof worker.bgw_type);
-  strlcpy(worker.bgw_library_name, "hll", sizeof worker.bgw_library_name);
-  strlcpy(worker.bgw_function_name, "hll_refresh_worker", sizeof worker.bgw_function_name);
-  worker.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION;
-  worker.bgw_start_time = BgWorkerStart_RecoveryFinished;
-  worker.bgw_restart_time = BGW_NEVER_RESTART;
-  worker.bgw_main_arg = ObjectIdGetDatum(MyDatabaseId);
-  RegisterDynamicBackgroundWorker(&worker, nullptr);
-  last_start = GetCurrentTimestamp();
+RefreshRequest request_for(const Description& rollup) {
+  const WorkerLogin login{MyDatabaseId, rollup.owner, may_log_in(rollup.owner)};
+  return {login, rollup.id, GetCurrentTimestamp(), false, 0};
+}
+
+// A parallel query cannot start the subtransaction that would catch an error.
+bool try_attaching() {
+  return is_attached_to_refresh_queue() ||
+         (!IsInParallelMode() && error_of(attach_to_refresh_queue) == nullptr);
 }
 
 }  // namespace
 
-void ask_for_refresh() {
-  if (TransactionIdIsValid(GetTopTransactionIdIfAny())) {
-    is_asked = true;
-  } else if (should_start_worker()) {
-    start_worker();
+void ask_for_refresh(const Description& rollup) {
+  if (!may_ask()) return;
+  if (!TransactionIdIsValid(GetTopTransactionIdIfAny()) && try_attaching()) {
+    request_refresh(request_for(rollup));
+  } else {
+    ask_for_refresh_at_commit(rollup);
   }
 }
 
+void ask_for_refresh_at_commit(const Description& rollup) {
+  if (is_asking_needless(rollup)) return;
+  const RefreshRequest request = request_for(rollup);
+  in_context(TopTransactionContext, [&] {
+    requests_at_commit = lappend(requests_at_commit, create<RefreshRequest>(request));
+  });
+}
+
 // Ask for a refresh by chance, not by a counter, which would restart with each connection.
-void note_pending_row() {
+void note_pending_row(const Description& rollup) {
   static uint64 rows = 0;
   const uint64 draw = Stamp().add(MyStartTimestamp).add(++rows).value();
-  if ((draw >> 1U) % kEnoughPendingRows == 0) is_asked = true;
+  if ((draw >> 1U) % kEnoughPendingRows == 0) ask_for_refresh_at_commit(rollup);
 }
 
-bool is_asking_needless() { return !auto_refresh || is_asked; }
-
-void ask_for_refresh_at_commit() { is_asked = true; }
-
-void prepare_asked_refresh() { starts_at_commit = is_asked && should_start_worker(); }
-
-void finish_asked_refresh(bool has_committed) {
-  if (starts_at_commit && has_committed) start_worker();
-  is_asked = starts_at_commit = false;
+bool is_asking_needless(const Description& rollup) {
+  bool has_asked = false;
+  foreach_ptr (RefreshRequest, request, requests_at_commit) {
+    has_asked |= request->description == rollup.id;
+  }
+  return has_asked || !may_ask();
 }
 
-bool try_session_lock(const LOCKTAG& tag, LOCKMODE mode, LOCALLOCK** held) {
-#if PG_VERSION_NUM >= 180000
-  return LockAcquireExtended(&tag, mode, true, true, false, held, false) != LOCKACQUIRE_NOT_AVAIL;
-#else
-  return LockAcquireExtended(&tag, mode, true, true, false, held) != LOCKACQUIRE_NOT_AVAIL;
-#endif
+bool has_lacked_worker_since(TimestampTz time) {
+  return try_attaching() ? last_refusal_of_worker() > time : !IsInParallelMode();
 }
 
-// If a connection is just looking for a worker, this fails, and that connection starts another.
-bool become_only_worker(Oid database) {
-  return try_session_lock(worker_tag(database), ExclusiveLock);
+void prepare_asked_refreshes() {
+  if (requests_at_commit != NIL && !(may_ask() && try_attaching())) requests_at_commit = NIL;
 }
 
-bool is_restoring_dump() { return !check_function_bodies && namespace_search_path[0] == '\0'; }
+void finish_asked_refreshes(bool has_committed) {
+  foreach_ptr (RefreshRequest, request, has_committed ? requests_at_commit : NIL) {
+    request->due = GetCurrentTimestamp();
+    request_refresh(*request);
+  }
+  requests_at_commit = NIL;
+}
 
 void init_auto_refresh() {
   DefineCustomBoolVariable(

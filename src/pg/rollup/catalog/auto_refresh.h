@@ -1,38 +1,28 @@
-// How readers and writers get a worker to refresh the roll-ups. Nothing here waits, or fails for
-// want of a worker.
+// How readers and writers get a worker to refresh a roll-up. Nothing here waits, or fails for want
+// of a worker.
 #pragma once
 
-#include "pg/support/pg.h"
-
-extern "C" {
-#include "storage/lock.h"
-}
+#include "pg/rollup/catalog/description.h"
 
 namespace hll::pg {
 
 // Merging so many pending rows costs a read about as much as the rest of a short one.
 constexpr int64 kEnoughPendingRows = 200;
 
-// The worker starts at once, or at the commit if this transaction has written anything.
-void ask_for_refresh();
+// The request is made at once, or at the commit if this transaction has written anything.
+void ask_for_refresh(const Description& rollup);
+void ask_for_refresh_at_commit(const Description& rollup);
 // For writers. Every so many rows, by chance, ask for one.
-void note_pending_row();
-void ask_for_refresh_at_commit();
+void note_pending_row(const Description& rollup);
 // Whether this transaction has asked already, or may not.
-bool is_asking_needless();
+bool is_asking_needless(const Description& rollup);
+
+// Whether the server has had no room for a worker, at some moment after that time.
+bool has_lacked_worker_since(TimestampTz time);
 
 // Before and after a transaction's end.
-void prepare_asked_refresh();
-void finish_asked_refresh(bool has_committed);
-
-// For a worker: false if the database has another. It lasts until the worker exits.
-bool become_only_worker(Oid database);
-
-// Never waits, and a full lock table is no error.
-bool try_session_lock(const LOCKTAG& tag, LOCKMODE mode, LOCALLOCK** held = nullptr);
-
-// Known by the settings that every dump starts with.
-bool is_restoring_dump();
+void prepare_asked_refreshes();
+void finish_asked_refreshes(bool has_committed);
 
 void init_auto_refresh();
 

@@ -1,22 +1,21 @@
 // Upkeep that changes a table's definition must not hold up the table's users.
 #pragma once
 
-#include "pg/support/guarded.h"
+#include "pg/support/pg.h"
 
 extern "C" {
-#include "commands/trigger.h"
-#include "storage/lmgr.h"
-#include "utils/lsyscache.h"
+#include "storage/lockdefs.h"
 }
 
 namespace hll::pg {
 
 // False if the table is in use, or gone. Only the worker may wait, and its lock_timeout is short.
-inline bool try_locking(Oid table, LOCKMODE mode, bool may_wait) {
-  if (AfterTriggerPendingOnRel(table)) return false;
-  const bool has_lock = ConditionalLockRelationOid(table, mode) ||
-                        (may_wait && error_of([=] { LockRelationOid(table, mode); }) == nullptr);
-  return has_lock && get_rel_name(table) != nullptr;
-}
+bool try_locking(Oid table, LOCKMODE mode, bool may_wait);
+
+// Whoever waits in a lock's queue holds up all who come later. So this first waits outside the
+// queue for the transactions that are in its way now, as long as lock_timeout allows. It then
+// queues behind their successors for at most that many milliseconds, and returns whether it has the
+// lock.
+bool lock_after_holders(Oid relation, LOCKMODE mode, int patience);
 
 }  // namespace hll::pg

@@ -54,18 +54,23 @@ Oid view_of_rule(Oid rule) {
   return view;
 }
 
-// The objects of one catalog that depend on the given one.
-List* dependents_in(Oid catalog, Oid of_catalog, Oid object) {
-  List* found = NIL;
+// For each of some catalogs, its objects that depend on the given one.
+template <size_t kCount>
+std::array<List*, kCount> dependents_in(const Oid (&catalogs)[kCount], Oid of_catalog, Oid object) {
+  std::array<List*, kCount> found{};
   for_each_catalog_row(DependRelationId, DependReferenceIndexId, {of_catalog, object},
                        [&](HeapTuple tuple) {
                          const auto& form = form_of<FormData_pg_depend>(tuple);
-                         if (form.classid == catalog && form.deptype == DEPENDENCY_NORMAL) {
-                           found = lappend_oid(found, form.objid);
+                         for (size_t i = 0; i < kCount; ++i) {
+                           if (form.classid != catalogs[i] || form.deptype != DEPENDENCY_NORMAL)
+                             continue;
+                           found[i] = lappend_oid(found[i], form.objid);
                          }
                        });
-  list_sort(found, list_oid_cmp);
-  list_deduplicate_oid(found);
+  for (List* objects : found) {
+    list_sort(objects, list_oid_cmp);
+    list_deduplicate_oid(objects);
+  }
   return found;
 }
 
@@ -162,7 +167,8 @@ Oid description_of_view(Oid view) {
 
 List* all_rollup_views() {
   List* views = NIL;
-  foreach_oid (rule, dependents_in(RewriteRelationId, ProcedureRelationId, reading_function())) {
+  const auto [rules] = dependents_in({RewriteRelationId}, ProcedureRelationId, reading_function());
+  foreach_oid (rule, rules) {
     const Oid view = view_of_rule(rule);
     if (OidIsValid(view) && OidIsValid(description_of_view(view))) views = lappend_oid(views, view);
   }
@@ -170,9 +176,10 @@ List* all_rollup_views() {
 }
 
 Dependents Dependents::of(Oid relation) {
-  Dependents found{NIL, dependents_in(TriggerRelationId, RelationRelationId, relation),
-                   dependents_in(StatisticExtRelationId, RelationRelationId, relation)};
-  foreach_oid (rule, dependents_in(RewriteRelationId, RelationRelationId, relation)) {
+  const auto [rules, triggers, statistics] = dependents_in(
+      {RewriteRelationId, TriggerRelationId, StatisticExtRelationId}, RelationRelationId, relation);
+  Dependents found{NIL, triggers, statistics};
+  foreach_oid (rule, rules) {
     const Oid view = view_of_rule(rule);
     if (OidIsValid(view) && view != relation && owner_of(view) == owner_of(relation)) {
       found.views = lappend_oid(found.views, view);

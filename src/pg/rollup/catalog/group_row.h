@@ -48,6 +48,8 @@ constexpr int64 moment_of(int64 statement, RowKind kind) {
 constexpr int64 statement_of(int64 moment) { return moment / 2; }
 // The moment of the rows that release 3.1 wrote. They keep it until the first refresh.
 constexpr int64 kRelease31Moment = -1;
+// That of a pending row which stands for many inserted ones. See refresh/folding.h.
+constexpr int64 kFoldedMoment = -2;
 
 struct BookkeepingColumn {
   const char* name;  // In the SQL that we write. In the tables it has the prefix hll_.

@@ -62,7 +62,7 @@ bool may_read(Oid table, Oid role, bool raises_error) {
     return true;
   }
   if (!raises_error) return false;
-  if (!has_row_security(table)) ask_for_refresh();
+  if (!has_row_security(table)) ask_for_refresh(rollup->description);
   ereport(
       ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
       errmsg("permission denied for table %s", get_rel_name(table)),

@@ -1,20 +1,17 @@
 #include "pg/rollup/catalog/protection.h"
 #include "pg/rollup/catalog/auto_refresh.h"
+#include "pg/rollup/catalog/beacons.h"
 #include "pg/rollup/catalog/brief_locks.h"
 #include "pg/rollup/catalog/part_security.h"
 #include "pg/rollup/catalog/release_3_2_tables.h"
 #include "pg/rollup/catalog/row_security.h"
 #include "pg/rollup/catalog/state.h"
 #include "pg/rollup/catalog/triggers.h"
-#include "pg/support/nodes.h"
 
 extern "C" {
 #include "access/table.h"
-#include "access/xact.h"
-#include "catalog/namespace.h"
 #include "commands/tablecmds.h"
 #include "storage/lmgr.h"
-#include "tcop/utility.h"
 }
 
 namespace hll::pg {
@@ -59,18 +56,6 @@ struct Lacks {
   bool has_any() const { return guards || beacon || row_security; }
 };
 
-ProcessUtility_hook_type next_utility = nullptr;
-
-bool changes_row_security(const Node* statement) {
-  if (!IsA(statement, AlterTableStmt)) return false;
-  foreach_ptr (AlterTableCmd, command, reinterpret_cast<const AlterTableStmt*>(statement)->cmds) {
-    if (command->subtype == AT_EnableRowSecurity || command->subtype == AT_DisableRowSecurity) {
-      return true;
-    }
-  }
-  return false;
-}
-
 // Row-level security must not stop short of a table that someone happens to be reading.
 void wait_for_readers(const Description& parts) {
   for (const Oid id : parts.tables()) {
@@ -81,8 +66,10 @@ void wait_for_readers(const Description& parts) {
   }
 }
 
+}  // namespace
+
 // A restore brings the parts' policies itself, and their rows are not the roll-up's own until then.
-void protect_parts_of(Oid source) {
+void follow_row_security_of(Oid source) {
   foreach_oid (description, descriptions_on(source)) {
     const Rollup* rollup = Rollup::try_open(description);
     if (rollup == nullptr || rollup->fault != nullptr || rollup->source != source ||
@@ -91,24 +78,9 @@ void protect_parts_of(Oid source) {
     }
     if (has_row_security(source)) wait_for_readers(rollup->description);
     with_upkeep(*rollup, [&] { protect_parts(*rollup, false); });
-    if (has_outdated_protection(Rollup::open(description))) ask_for_refresh();
+    if (has_outdated_protection(Rollup::open(description))) ask_for_refresh(rollup->description);
   }
 }
-
-void run_utility(PlannedStmt* plan, const char* text, bool is_read_only,
-                 ProcessUtilityContext context, ParamListInfo parameters,
-                 QueryEnvironment* environment, DestReceiver* receiver, QueryCompletion* result) {
-  const RangeVar* table = changes_row_security(plan->utilityStmt)
-                              ? copy_of(castNode(AlterTableStmt, plan->utilityStmt)->relation)
-                              : nullptr;
-  next_utility(plan, text, is_read_only, context, parameters, environment, receiver, result);
-  if (table == nullptr) return;
-  CommandCounterIncrement();
-  const Oid source = RangeVarGetRelid(table, AccessShareLock, true);
-  if (OidIsValid(source)) protect_parts_of(source);
-}
-
-}  // namespace
 
 bool has_outdated_protection(const Rollup& rollup) {
   if (!rollup.has_unprotected_part) {
@@ -157,11 +129,6 @@ void protect_parts(const Rollup& rollup, bool is_unattended) {
     execute(psprintf("CREATE OR REPLACE VIEW %s AS %s", sql_name(rollup.query),
                      rollup.definition->view_sql(parts.id, rollup.query)));
   }
-}
-
-void watch_row_security() {
-  next_utility = ProcessUtility_hook != nullptr ? ProcessUtility_hook : standard_ProcessUtility;
-  ProcessUtility_hook = run_utility;
 }
 
 }  // namespace hll::pg

@@ -12,8 +12,7 @@ void protect_parts(const Rollup& rollup, bool is_unattended);
 // Whether that has anything to do for the worker.
 bool has_outdated_protection(const Rollup& rollup);
 
-// Protects the parts at once when a connection that has loaded this library changes a source's
-// row-level security.
-void watch_row_security();
+// Protects the parts at once, after this transaction has changed the source's row-level security.
+void follow_row_security_of(Oid source);
 
 }  // namespace hll::pg

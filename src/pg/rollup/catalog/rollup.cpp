@@ -4,13 +4,16 @@
 #include "pg/rollup/catalog/state_columns.h"
 #include "pg/rollup/query/stamps.h"
 #include "pg/support/catalog.h"
+#include "pg/support/catalog_scan.h"
 #include "pg/support/nodes.h"
 #include "pg/support/spi.h"
 
 extern "C" {
 #include "access/relation.h"
 #include "access/xlog.h"
+#include "catalog/indexing.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_subscription_rel.h"
 #include "catalog/pg_trigger.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
@@ -117,6 +120,7 @@ void find_dependents(Rollup* rollup) {
       rollup->source = definition->source;
     }
   }
+  rollup->beacons = Beacons::among(dependents.statistics, rollup->definition, id);
   foreach_oid (trigger, dependents.triggers) {
     if (rollup->definition != nullptr) break;
     // Anyone can put a trigger on a table of their own.
@@ -270,6 +274,14 @@ const char* Rollup::why_detached() const {
   return "Its owner does not own the source. Give the source and all its parts to one role.";
 }
 
+bool Rollup::is_subscribed() const {
+  if (!has_subscription) {
+    has_subscription = has_catalog_row(SubscriptionRelRelationId,
+                                       SubscriptionRelSrrelidSrsubidIndexId, {description.stored});
+  }
+  return *has_subscription;
+}
+
 bool warn_if_detached(const Rollup& rollup) {
   const char* reason = rollup.why_detached();
   if (reason == nullptr) return false;
@@ -315,7 +327,7 @@ int64 origin_of(Oid state) {
 
 void watch_catalog() {
   CacheRegisterRelcacheCallback([](Datum /*unused*/, Oid /*relation*/) { ++catalog_changes; }, 0);
-  for (const int cache : {PROCOID, TYPEOID, ENUMOID}) {
+  for (const int cache : {PROCOID, TYPEOID, ENUMOID, SUBSCRIPTIONRELMAP}) {
     CacheRegisterSyscacheCallback(
         cache, [](Datum /*unused*/, int /*cache*/, uint32 /*hash*/) { ++catalog_changes; }, 0);
   }

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "pg/rollup/catalog/beacons.h"
 #include "pg/rollup/catalog/description.h"
 #include "pg/rollup/catalog/group_row.h"
 #include "pg/rollup/catalog/guards.h"
@@ -36,6 +37,7 @@ struct Rollup {
   const char* fault;
 
   Guards guards;  // Of its three tables.
+  Beacons beacons;
 
   // Tells this roll-up's rows from those that a restore or a copy has brought.
   int64 origin;
@@ -50,6 +52,8 @@ struct Rollup {
   mutable std::optional<bool> has_remote_table;
   // And has_outdated_protection().
   mutable std::optional<bool> has_unprotected_part;
+  // And is_subscribed().
+  mutable std::optional<bool> has_subscription;
 
   // It is locked in that mode, and lasts as long as the current memory context. Null if the
   // relation is no description.
@@ -66,6 +70,9 @@ struct Rollup {
 
   // Null while it follows its source. Otherwise a sentence that says why it does not.
   const char* why_detached() const;
+
+  // Whether logical replication brings the rows of its tables. Its publisher then refreshes it.
+  bool is_subscribed() const;
 
   // As Definition has it, or 0 without one.
   Time period_length() const;

@@ -1,4 +1,5 @@
 #include <iterator>
+#include <tuple>
 
 #include "pg/rollup/catalog/group_row.h"
 #include "pg/rollup/catalog/state.h"
@@ -14,6 +15,7 @@ extern "C" {
 #include "access/sysattr.h"
 #include "access/xact.h"
 #include "access/xlog.h"
+#include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/timestamp.h"
 }
@@ -151,7 +153,8 @@ void take_own_facts(const StoredEntry& entry, int kind, RollupState* state) {
       break;
     case kPaceEntry:
       state->pace = {static_cast<TransactionId>(entry.number(kStateKeptRefresh)),
-                     entry.number(kStateKeptSince), entry.number(kStateRestUntil)};
+                     entry.number(kStateKeptSince), entry.number(kStateRestUntil),
+                     entry.number(kStateRecountTime)};
       break;
     case kFailureEntry:
       if (entry.number(kStateFailures) > state->failures.count) {
@@ -200,7 +203,43 @@ void append(const Rollup& rollup, const NewEntry& entry) {
   table.close();
 }
 
+bool has_same_voucher(const RollupState* state, const Voucher& voucher) {
+  const Voucher* own = state == nullptr ? nullptr : state->voucher_of(voucher.leaf);
+  return own != nullptr && *own == voucher;
+}
+
+// Whether all its rows are the roll-up's own, and as this release writes them. Release 3.2 had no
+// guards.
+bool may_keep_rows(const RollupState& previous, const RollupState& next) {
+  return previous.is_own && !previous.has_restored_rows && !previous.was_rewritten &&
+         !previous.has_missed_writes && previous.guard_versions == next.guard_versions;
+}
+
+bool has_same_outline(const RollupState* previous, const RollupState& next) {
+  return previous != nullptr && previous->outline != 0 && next.outline != 0 &&
+         datumIsEqual(previous->outline, next.outline, false, -1);
+}
+
+const char* is_outdated_sql(const RollupState* previous, const RollupState& next) {
+  if (previous == nullptr) return "true";
+  StringInfo leaves = makeStringInfo();
+  foreach_ptr (Voucher, voucher, previous->vouchers) {
+    if (has_same_voucher(&next, *voucher)) continue;
+    appendStringInfo(leaves, "%s%u", leaves->len == 0 ? "" : ",", voucher->leaf);
+  }
+  return psprintf("kind IN ('head', 'pace', 'failure', 'horizon'%s) OR leaf = ANY ('{%s}'::oid[])",
+                  has_same_outline(previous, next) ? "" : ", 'outline'", leaves->data);
+}
+
 }  // namespace
+
+bool Voucher::operator==(const Voucher& other) const {
+  const auto fields = [](const Voucher& each) {
+    return std::tie(each.leaf, each.file, each.stamp, each.bounds.earliest, each.bounds.latest,
+                    each.trust, each.departed_events, each.oldest_event);
+  };
+  return fields(*this) == fields(other);
+}
 
 RollupState RollupState::read(const Rollup& rollup) {
   RollupState state = read_state(rollup, false);
@@ -210,9 +249,10 @@ RollupState RollupState::read(const Rollup& rollup) {
   return state;
 }
 
-void RollupState::write(const Rollup& rollup, bool is_whole) const {
+void RollupState::write(const Rollup& rollup, const RollupState* previous) const {
+  if (previous != nullptr && !may_keep_rows(*previous, *this)) previous = nullptr;
   execute_in_snapshot(psprintf("DELETE FROM %s WHERE %s", sql_name(rollup.description.state),
-                               is_whole ? "true" : "kind IN ('head', 'pace', 'failure')"));
+                               is_outdated_sql(previous, *this)));
   TableAppender table(rollup.description.state, GetCurrentCommandId(true));
   NewEntry(rollup, kHeadEntry)
       .set(kStateSecret, secrets != NIL ? PointerGetDatum(linitial(secrets))
@@ -230,17 +270,19 @@ void RollupState::write(const Rollup& rollup, bool is_whole) const {
       .number(kStateKeptRefresh, pace.kept_refresh)
       .number(kStateKeptSince, pace.kept_since)
       .number(kStateRestUntil, pace.rest_until)
+      .number(kStateRecountTime, pace.recount_time)
       .add_to(table);
-  if (is_whole && outline != 0) {
+  if (outline != 0 && !has_same_outline(previous, *this)) {
     NewEntry(rollup, kOutlineEntry).set(kStateOutline, outline).add_to(table);
   }
-  if (is_whole && horizon.first_period != nullptr) {
+  if (horizon.first_period != nullptr) {
     NewEntry(rollup, kHorizonEntry)
         .number(kStateExpiredUntil, horizon.time)
         .text(kStateFirstPeriod, horizon.first_period)
         .add_to(table);
   }
-  foreach_ptr (Voucher, voucher, is_whole ? vouchers : NIL) {
+  foreach_ptr (Voucher, voucher, vouchers) {
+    if (has_same_voucher(previous, *voucher)) continue;
     NewEntry entry(rollup, voucher->trust);
     entry.set(kStateLeaf, ObjectIdGetDatum(voucher->leaf))
         .set(kStateFile, ObjectIdGetDatum(voucher->file))

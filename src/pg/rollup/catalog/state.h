@@ -26,6 +26,8 @@ struct Voucher {
   // The earliest that polling has found in it, or kNullTime if that is unknown. Once that event has
   // gone, retention has run there.
   Time oldest_event = kNullTime;
+
+  bool operator==(const Voucher& other) const;
 };
 
 // What holds automatic refreshes back.
@@ -34,6 +36,7 @@ struct Pace {
   TransactionId kept_refresh;
   TimestampTz kept_since;
   TimestampTz rest_until;
+  int64 recount_time;  // The microseconds that the last refresh took, if it read the source.
 };
 
 // Of the automatic refreshes since the last one that succeeded.
@@ -81,9 +84,10 @@ struct RollupState {
   // As the active snapshot sees it.
   static RollupState read(const Rollup& rollup);
 
-  // Replaces what that snapshot sees, as of now, and forgets any failures. Unless `is_whole`, the
-  // vouchers, the horizon and the outline stay. SPI must be connected, as the owner.
-  void write(const Rollup& rollup, bool is_whole) const;
+  // Replaces what that snapshot sees, as of now, and forgets any failures. If `previous` says what
+  // that is, the vouchers and the outline are written only where they differ. SPI must be
+  // connected, as the owner.
+  void write(const Rollup& rollup, const RollupState* previous) const;
 
   bool has_secret(const pg_uuid_t* secret) const;
   const Voucher* voucher_of(Oid leaf) const;

@@ -35,6 +35,7 @@ constexpr struct {
                                 {"kept_refresh", INT8OID, kStateStamp},
                                 {"kept_since", TIMESTAMPTZOID, kStateEarliest},
                                 {"rest_until", TIMESTAMPTZOID, kStateLatest},
+                                {"recount_time", INT8OID},
                                 {"failures", INT8OID, kStateStamp},
                                 {"retry_at", TIMESTAMPTZOID, kStateLatest},
                                 {"expired_until", INT8OID, kStateLatest},

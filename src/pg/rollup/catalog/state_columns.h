@@ -37,6 +37,7 @@ enum StateColumn : uint8_t {
   kStateKeptRefresh,
   kStateKeptSince,
   kStateRestUntil,
+  kStateRecountTime,
   kStateFailures,
   kStateRetryAt,
   kStateExpiredUntil,

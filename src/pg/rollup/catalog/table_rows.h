@@ -15,14 +15,21 @@ extern "C" {
 
 namespace hll::pg {
 
+// Whether a SERIALIZABLE transaction can come to fail for what it reads.
+enum class Conflicts : uint8_t { kTracked, kIgnored };
+
 // Each row that the active snapshot sees, deformed.
 template <typename Visitor>
-void for_each_table_row(Oid id, Visitor visit) {
+void for_each_table_row(Oid id, Visitor visit, Conflicts conflicts = Conflicts::kTracked) {
   Relation table = table_open(id, AccessShareLock);
   TupleTableSlot* row = table_slot_create(table, nullptr);
-  TableScanDesc scan = table_beginscan(table, GetActiveSnapshot(), 0, nullptr);
+  Snapshot snapshot = GetActiveSnapshot();
+  // PostgreSQL tracks only scans that have an MVCC snapshot.
+  const bool scans_all = conflicts == Conflicts::kIgnored;
+  TableScanDesc scan = table_beginscan(table, scans_all ? SnapshotAny : snapshot, 0, nullptr);
   while (table_scan_getnextslot(scan, ForwardScanDirection, row)) {
     CHECK_FOR_INTERRUPTS();
+    if (scans_all && !table_tuple_satisfies_snapshot(table, row, snapshot)) continue;
     slot_getallattrs(row);
     visit(*row);
   }

@@ -1,4 +1,5 @@
 #include "pg/rollup/catalog/triggers.h"
+#include "pg/rollup/catalog/beacons.h"
 #include "pg/rollup/catalog/description.h"
 #include "pg/rollup/query/owner.h"
 #include "pg/support/catalog.h"
@@ -12,9 +13,6 @@ extern "C" {
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/indexing.h"
-#include "catalog/pg_depend.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_statistic_ext.h"
 #include "catalog/pg_trigger.h"
 #include "commands/defrem.h"
 #include "commands/tablecmds.h"
@@ -22,7 +20,6 @@ extern "C" {
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/syscache.h"
 }
 
 namespace hll::pg {
@@ -38,46 +35,27 @@ const char* free_trigger_name(Oid source, const char* name, const char* label) {
 
 // Null if the source has none for that event.
 const char* own_trigger_name(Oid source, Oid description, int event) {
-  const uint64 count = execute(
-      "SELECT tgname::text FROM pg_trigger t JOIN pg_depend ON (classid, objid) = (t.tableoid, "
-      "t.oid) "
-      "WHERE refclassid = 'pg_class'::regclass AND refobjid = $1 AND tgrelid = $2 AND tgtype & $3 "
-      "<> 0",
-      {oid_argument(description), oid_argument(source), {INT4OID, Int32GetDatum(event)}});
-  return count == 0 ? nullptr : TextDatumGetCString(result_field(0, 0));
-}
-
-// Not so where all are on other servers. Triggers would only slow the writes to those.
-bool has_local_rows(const Definition& definition) {
-  bool has_remote_rows = false;
-  foreach_oid (table, definition.tables()) {
-    if (is_remote(table)) {
-      has_remote_rows = true;
-    } else if (get_rel_relkind(table) == RELKIND_RELATION) {
-      return !is_remote(definition.source);
+  const char* name = nullptr;
+  CatalogIndex triggers(TriggerRelationId, TriggerRelidNameIndexId);
+  triggers.for_each({source}, [&](HeapTuple tuple) {
+    const auto& form = form_of<FormData_pg_trigger>(tuple);
+    if ((form.tgtype & event) != 0 && description_in_when_clause(triggers.text_in(
+                                          tuple, Anum_pg_trigger_tgqual)) == description) {
+      name = pstrdup(NameStr(form.tgname));
     }
-  }
-  return !has_remote_rows;
+  });
+  triggers.close();
+  return name;
 }
 
-constexpr const char* kBeaconName = "hll_rollup_beacon";
-
-// The planner simplifies the expressions of a table's statistics, and so calls this function's
-// support function. It must have a column, or it would be evaluated, which takes a right. For the
-// same reason ANALYZE is told to skip it.
-void create_beacon(const char* name, Oid schema, Oid table, AttrNumber column,
-                   const char* description_sql) {
-  const char* chosen = makeObjectName(name, nullptr, "rollup");
-  for (int twin = 2;
-       SearchSysCacheExists2(STATEXTNAMENSP, CStringGetDatum(chosen), ObjectIdGetDatum(schema));
-       ++twin) {
-    chosen = makeObjectName(name, "rollup", psprintf("%d", twin));
-  }
-  chosen = quote_qualified_identifier(get_namespace_name(schema), chosen);
-  execute(psprintf("CREATE STATISTICS %s ON (%s(%s, %s IS NULL)) FROM %s", chosen,
-                   own_name(kBeaconName), description_sql,
-                   quote_identifier(get_attname(table, column, false)), sql_name(table)));
-  execute(psprintf("ALTER STATISTICS %s SET STATISTICS 0", chosen));
+// Citus's own error would advise a statement trigger.
+void refuse_if_columnar(Oid table) {
+  if (!is_columnar(table)) return;
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("a roll-up cannot follow the columnar table \"%s\"", get_rel_name(table)),
+          errdetail("It needs row triggers, which such a table cannot have."),
+          errhint("Keep the rows in heap tables. To archive a partition, detach it, so that its "
+                  "events become history, and convert it afterwards."));
 }
 
 }  // namespace
@@ -109,34 +87,6 @@ List* descriptions_on(Oid table) {
   return descriptions;
 }
 
-void install_beacon(const char* name, const Definition& definition, Oid description) {
-  const List* columns = columns_read_by(definition);
-  if (columns == NIL || !has_local_rows(definition)) return;
-  create_beacon(name, get_rel_namespace(description), definition.source,
-                linitial_node(Var, columns)->varattno, regclass_sql(description));
-}
-
-// It does not name the description, since it must stay when the roll-up is detached.
-void install_beacon_on_part(Oid table) {
-  create_beacon(get_rel_name(table), get_rel_namespace(table), table, 1, "NULL");
-}
-
-bool has_beacon(Oid table) {
-  Relation relation = RelationIdGetRelation(table);
-  const List* statistics = RelationGetStatExtList(relation);
-  RelationClose(relation);
-  bool found = false;
-  foreach_oid (each, statistics) {
-    for_each_catalog_row(DependRelationId, DependDependerIndexId, {StatisticExtRelationId, each},
-                         [&](HeapTuple row) {
-                           const auto& form = form_of<FormData_pg_depend>(row);
-                           found |= form.refclassid == ProcedureRelationId &&
-                                    is_own_function(form.refobjid, kBeaconName);
-                         });
-  }
-  return found;
-}
-
 // They name the view only so that it cannot be dropped alone.
 void install_triggers_on(Oid table, const char* name, Oid description, Oid view) {
   constexpr const char* kOld = "OLD.tableoid, OLD.ctid";
@@ -165,10 +115,11 @@ void install_triggers_on(Oid table, const char* name, Oid description, Oid view)
 
 void install_triggers(const char* name, const Definition& definition, Oid description, Oid view) {
   const Oid source = definition.source;
-  if (!has_local_rows(definition) &&
+  if (!definition.has_local_rows() &&
       own_trigger_name(source, description, TRIGGER_TYPE_INSERT) == nullptr) {
     return;
   }
+  foreach_oid (table, definition.tables()) refuse_if_columnar(table);
   install_triggers_on(source, name, description, view);
   // Partitions get copies by themselves, and so do a hypertable's chunks.
   foreach_oid (table, definition.tables()) {
@@ -205,11 +156,7 @@ void enable_triggers_always(Oid description, Oid table) {
 }
 
 void drop_triggers(Oid description, Oid except_on) {
-  foreach_oid (beacon, Dependents::of(description).statistics) {
-    const ObjectAddress address{StatisticExtRelationId, beacon, 0};
-    performDeletion(&address, DROP_RESTRICT, 0);
-    CommandCounterIncrement();
-  }
+  foreach_oid (beacon, Dependents::of(description).statistics) drop_beacon(beacon);
   foreach_oid (trigger, Dependents::of(description).triggers) {
     const Oid table = table_of_own_trigger(trigger);
     if (!OidIsValid(table) || table == except_on) continue;
@@ -217,12 +164,6 @@ void drop_triggers(Oid description, Oid except_on) {
     performDeletion(&address, DROP_RESTRICT, 0);
     CommandCounterIncrement();
   }
-}
-
-// (description, anything) Only ANALYZE calls it, for a beacon that 3.2 made.
-HLL_FUNCTION(hll_rollup_beacon) {
-  fcinfo->isnull = false;
-  PG_RETURN_BOOL(true);
 }
 
 }  // namespace hll::pg

@@ -15,11 +15,6 @@ List* descriptions_on(Oid table);
 // Replaces those that are there, which blocks only writers. Others are named after `name`.
 void install_triggers(const char* name, const Definition& definition, Oid description, Oid view);
 void install_triggers_on(Oid table, const char* name, Oid description, Oid view);
-// Makes the planner load this library for any query of the source.
-void install_beacon(const char* name, const Definition& definition, Oid description);
-// The same for any query of a stored, pending or state table.
-void install_beacon_on_part(Oid table);
-bool has_beacon(Oid table);
 void enable_triggers_always(Oid description, Oid table);
 // Wherever they are, and whoever owns that table, but not on `except_on`. The beacon goes too.
 void drop_triggers(Oid description, Oid except_on = InvalidOid);

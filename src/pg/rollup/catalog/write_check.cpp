@@ -3,6 +3,7 @@
 // No tool is recognised here. A restore is known by its rows, which another roll-up wrote and which
 // this one therefore checks against the source before it trusts them.
 #include "pg/rollup/catalog/guards.h"
+#include "pg/rollup/catalog/restores.h"
 #include "pg/rollup/catalog/state.h"
 #include "pg/rollup/catalog/state_columns.h"
 
@@ -41,12 +42,16 @@ void check_write(const Rollup& rollup, const TriggerData& trigger) {
       TRIGGER_FIRED_BY_INSERT(trigger.tg_event)
           ? !has_own_origin(rollup, trigger)
           : TRIGGER_FIRED_BY_TRUNCATE(trigger.tg_event) && are_all_tables_empty(rollup.description);
-  if (SessionReplicationRole != SESSION_REPLICATION_ROLE_REPLICA) {
-    if (is_part_of_restore && has_privs_of_role(GetUserId(), rollup.description.owner)) return;
+  if (SessionReplicationRole != SESSION_REPLICATION_ROLE_REPLICA &&
+      !(is_part_of_restore && has_privs_of_role(GetUserId(), rollup.description.owner))) {
     reject_write(RelationGetRelid(trigger.tg_relation), rollup.name);
   }
   // A subscriber's rows are its publisher's, and so in doubt already. Any others are from now on.
-  if (!is_part_of_restore && RollupState::read(rollup).is_own) note_missed_writes(rollup, false);
+  if (!is_part_of_restore) {
+    if (RollupState::read(rollup).is_own) note_missed_writes(rollup, false);
+  } else if (TRIGGER_FIRED_BY_INSERT(trigger.tg_event)) {
+    note_restoring_connection(rollup.description.id);
+  }
 }
 
 }  // namespace

@@ -214,7 +214,9 @@ HLL_FUNCTION(hll_alter_rollup) {
     require_same_protection(rollup, *definition, changed.options);
     is_refreshed = changed.options.keeps_history && refresh_if_possible(rollup);
   } else if (!changed.options.keeps_history && rollup.options().keeps_history) {
-    rebuild(id, GroupChoice(), Decision::kDropHistory);
+    const GroupChoice all;
+    refresh(id, &all);
+    decide_on_history(id, all, Decision::kDropHistory);
   } else if (changes_rules && rollup.why_detached() == nullptr) {
     refresh(id);
     // Without a time key, that is how the owner says that the arrivals were new.
@@ -227,6 +229,7 @@ HLL_FUNCTION(hll_alter_rollup) {
     if (definition != nullptr) {
       change_query(rollup, is_refreshed, *definition, changed);
     } else if (strcmp(changed.sql(), rollup.description.sql()) != 0) {
+      lock_description_politely(id);
       replace_view(id, changed.sql());
     }
   });
@@ -236,7 +239,7 @@ HLL_FUNCTION(hll_alter_rollup) {
   }
   if (definition != nullptr) rehearse_capture(Rollup::open(id));
   if (definition != nullptr || !was_polled) explain_polling(Rollup::open(id));
-  ask_for_refresh();
+  ask_for_refresh(changed);
   fcinfo->isnull = false;
   PG_RETURN_VOID();
 }

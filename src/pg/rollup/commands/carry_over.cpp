@@ -217,6 +217,9 @@ void CarryOver::copy(Oid table, Oid pending, int64 origin) {
   const auto kept = [&](Bookkeeping column, const char* otherwise) -> const char* {
     return is_pending && column < old_.bookkeeping_width() ? old_.column_name(column) : otherwise;
   };
+  // A folded row is carried over as the stored row that it would have become part of.
+  const char* moment =
+      psprintf("coalesce(nullif(%s, " INT64_FORMAT "), 0)", kept(kMoment, "0"), kFoldedMoment);
   // Live rows without a time are left behind, and the table is counted in their place.
   const auto is_left_behind = [](RowKind each) {
     return changes_table(each) && !is_retirement(each);
@@ -228,7 +231,7 @@ void CarryOver::copy(Oid table, Oid pending, int64 origin) {
   execute_in_snapshot(psprintf(
       "INSERT INTO %s SELECT %s, %s, " INT64_FORMAT
       ", 0, %s, 0, false, false, %s, %s, %s FROM %s AND %s",
-      sql_name(pending), columns_sql_, span, origin, kept(kMoment, "0"), new_kind,
+      sql_name(pending), columns_sql_, span, origin, moment, new_kind,
       kept(kTransaction, "NULL::bigint"), kept(kChecksum, "NULL::bigint"), old_rows_sql(table),
       has_new_periods_ ? psprintf("NOT %s", has_kind_sql(is_left_behind, kind)) : "true"));
 }

@@ -63,6 +63,22 @@ const char* remedy_for_doubt(const Survey& survey) {
   return "Some periods are read from the table. Refresh it.";
 }
 
+// Null if the refreshes that it needs do come.
+const char* why_stalled(const Rollup& rollup, const Survey& survey, bool is_due) {
+  const TimestampTz refreshed_at = survey.state.refreshed_at;
+  if (is_due &&
+      has_lacked_worker_since(std::max(refreshed_at, GetCurrentTimestamp() - USECS_PER_MINUTE))) {
+    return "It needs a refresh, and the server has had no room for a background worker. Raise "
+           "max_worker_processes, or call hll_refresh_rollup on a schedule.";
+  }
+  if (survey.is_polled && survey.state.is_own && refreshed_at < time_ago(rollup.options().follow)) {
+    return "It is polled, and has not been refreshed for longer than follow. Retention on the "
+           "shards "
+           "can take events that it has never counted. Call hll_refresh_rollup on a schedule.";
+  }
+  return nullptr;
+}
+
 // This costs as much as a read, since only a settlement shows a new ambiguity.
 Report report_on(const Rollup& rollup) {
   Report report;
@@ -80,6 +96,7 @@ Report report_on(const Rollup& rollup) {
       }
     });
   });
+  const bool is_due = error == nullptr && ask_for_refresh_if_due(rollup, survey);
   if (rollup.why_detached() != nullptr) {
     report = {"detached", rollup.why_detached()};
   } else if (ambiguity != nullptr) {
@@ -92,6 +109,8 @@ Report report_on(const Rollup& rollup) {
     report = {"recounting",
               "The triggers on its own tables are disabled or gone, so it answers no queries. "
               "Refresh it, which puts them back."};
+  } else if (const char* cause = why_stalled(rollup, survey, is_due)) {
+    report = {"stalled", cause};
   } else if (!survey.doubt.is_empty()) {
     report = {"recounting", remedy_for_doubt(survey)};
   } else if (survey.is_polled) {
@@ -107,9 +126,6 @@ Report report_on(const Rollup& rollup) {
     report = {"failing", psprintf("Its automatic refresh has failed: %s. Mend that, and call "
                                   "hll_refresh_rollup. Otherwise it is tried again after %s.",
                                   failures.last_message, timestamptz_to_str(failures.retry_at))};
-  }
-  if (error == nullptr && when_to_refresh(rollup, survey) <= GetCurrentTimestamp()) {
-    ask_for_refresh();
   }
   report.query = query_text_of(rollup);
   report.pending_events = {Int64GetDatum(survey.pending_events), false};

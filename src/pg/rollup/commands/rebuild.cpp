@@ -1,9 +1,14 @@
 #include "pg/rollup/commands/rebuild.h"
 #include "pg/rollup/capture/open_captures.h"
+#include "pg/rollup/catalog/auto_refresh.h"
 #include "pg/rollup/catalog/condition.h"
 #include "pg/rollup/commands/arguments.h"
 #include "pg/rollup/commands/upgrade/release_3_1.h"
 #include "pg/support/guarded.h"
+
+extern "C" {
+#include "storage/lmgr.h"
+}
 
 namespace hll::pg {
 namespace {
@@ -61,6 +66,28 @@ Decision decision_in(FunctionCallInfo fcinfo) {
                   "again. To forget them, pass allow_fewer => true."));
 }
 
+// Whoever has locked a table of the source may come to refresh too, and must not wait for this one.
+void give_up_turn(Oid description) { UnlockRelationOid(description, ShareUpdateExclusiveLock); }
+
+void wait_for(Oid table) {
+  LockRelationOid(table, AccessShareLock);
+  UnlockRelationOid(table, AccessShareLock);
+}
+
+// Waits for the table, unless its lock's holder needs a table that this transaction has locked.
+bool is_deadlocked_by(Oid table, const Rollup& rollup) {
+  const ErrorData* error = error_of([=] { wait_for(table); });
+  if (error == nullptr) return false;
+  if (error->sqlerrcode != ERRCODE_T_R_DEADLOCK_DETECTED)
+    ReThrowError(const_cast<ErrorData*>(error));
+  ereport(WARNING, errmsg("roll-up \"%s\" was not refreshed", rollup.name),
+          errdetail(
+              "It must read a table whose lock belongs to a transaction that waits for this one."),
+          errhint("Refresh it after the commit."));
+  ask_for_refresh_at_commit(rollup.description);
+  return true;
+}
+
 }  // namespace
 
 bool refresh_if_possible(const Rollup& rollup) {
@@ -80,8 +107,7 @@ bool refresh_if_possible(const Rollup& rollup) {
   return false;
 }
 
-int64 rebuild(Oid description, const GroupChoice& groups, Decision decision) {
-  refresh(description, &groups);
+int64 decide_on_history(Oid description, const GroupChoice& groups, Decision decision) {
   const Rollup& rollup = Rollup::open(description);
   Counts counts{};
   with_upkeep(rollup, [&] { groups.run([&] { counts = counts_in(rollup, groups); }); });
@@ -108,21 +134,32 @@ HLL_FUNCTION(hll_refresh_rollup) {
             errhint("Run ALTER EXTENSION hll UPDATE."));
     PG_RETURN_INT64(0);
   }
-  const Oid description = locked_description_argument(fcinfo, "hll_refresh_rollup");
-  const Rollup& rollup = Rollup::open(description);
-  const bool is_possible = !warn_if_detached(rollup) && !has_newer_refresh(rollup);
-  PG_RETURN_INT64(is_possible ? refresh(description) : 0);
+  for (;;) {
+    const Oid description = locked_description_argument(fcinfo, "hll_refresh_rollup");
+    const Rollup& rollup = Rollup::open(description);
+    if (warn_if_detached(rollup) || has_newer_refresh(rollup)) PG_RETURN_INT64(0);
+    const auto [added_events, locked_table] = try_refreshing(description, nullptr);
+    if (!OidIsValid(locked_table)) PG_RETURN_INT64(added_events);
+    give_up_turn(description);
+    if (is_deadlocked_by(locked_table, rollup)) PG_RETURN_INT64(0);
+  }
 }
 
 // (rollup, condition, allow_fewer, keep_history, reloaded)
 HLL_FUNCTION(hll_rebuild_rollup) {
   PreventCommandIfReadOnly("hll_rebuild_rollup()");
-  const Oid description = locked_description_argument(fcinfo, "hll_rebuild_rollup");
-  const Decision decision = decision_in(fcinfo);
-  const GroupChoice groups = PG_ARGISNULL(1) ? GroupChoice()
-                                             : GroupChoice(text_to_cstring(PG_GETARG_TEXT_PP(1)),
-                                                           Rollup::open(description));
-  PG_RETURN_INT64(rebuild(description, groups, decision));
+  for (;;) {
+    const Oid description = locked_description_argument(fcinfo, "hll_rebuild_rollup");
+    const Decision decision = decision_in(fcinfo);
+    const GroupChoice groups = PG_ARGISNULL(1) ? GroupChoice()
+                                               : GroupChoice(text_to_cstring(PG_GETARG_TEXT_PP(1)),
+                                                             Rollup::open(description));
+    const Oid locked_table = try_refreshing(description, &groups).locked_table;
+    if (!OidIsValid(locked_table))
+      PG_RETURN_INT64(decide_on_history(description, groups, decision));
+    give_up_turn(description);
+    wait_for(locked_table);
+  }
 }
 
 }  // namespace hll::pg

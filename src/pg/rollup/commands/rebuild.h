@@ -9,8 +9,8 @@ namespace hll::pg {
 // this only warns then. Returns whether it has been refreshed.
 bool refresh_if_possible(const Rollup& rollup);
 
-// The arguments are as for refresh(). Without a decision, it refuses groups that have history.
-// Returns the number of events recounted.
-int64 rebuild(Oid description, const GroupChoice& groups, Decision decision);
+// The roll-up must just have been refreshed. Without a decision, this refuses groups that have
+// history. Returns the number of the groups' events that are in the table.
+int64 decide_on_history(Oid description, const GroupChoice& groups, Decision decision);
 
 }  // namespace hll::pg

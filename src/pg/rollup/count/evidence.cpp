@@ -2,8 +2,9 @@
 
 namespace hll::pg {
 
-Evidence::Evidence(const Rollup& rollup, const Survey& survey, const TimeSet& times, List* cuts)
-    : rollup(rollup), survey(survey), recount(rollup, survey, times, cuts) {
+Evidence::Evidence(const Rollup& rollup, const Survey& survey, const TimeSet& times, List* cuts,
+                   IfLocked if_locked)
+    : rollup(rollup), survey(survey), recount(rollup, survey, times, cuts, if_locked) {
   find_affected_rows();
 }
 

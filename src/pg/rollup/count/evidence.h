@@ -16,7 +16,8 @@ class Evidence {
  public:
   // The arguments are those of a Recount. It finds the stored rows of every group that has a
   // pending or recounted row, and of every period that has been recounted.
-  Evidence(const Rollup& rollup, const Survey& survey, const TimeSet& times, List* cuts);
+  Evidence(const Rollup& rollup, const Survey& survey, const TimeSet& times, List* cuts,
+           IfLocked if_locked);
 
   // A FROM clause with all these rows. It needs affected.argument() as $1. Beside the shape's, its
   // columns are place, number and those of kBookkeeping.

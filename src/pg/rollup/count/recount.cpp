@@ -4,7 +4,8 @@
 
 namespace hll::pg {
 
-Recount::Recount(const Rollup& rollup, const Survey& survey, const TimeSet& times, List* cuts)
+Recount::Recount(const Rollup& rollup, const Survey& survey, const TimeSet& times, List* cuts,
+                 IfLocked if_locked)
     : region(times),
       periods(rollup.shape),
       rows("hll_recounted", rollup),
@@ -13,6 +14,8 @@ Recount::Recount(const Rollup& rollup, const Survey& survey, const TimeSet& time
       leaf_events_(allocate_zeroed<int64>(list_length(survey.leaves))) {
   if (times.is_empty()) return;
   widen_region();
+  if (if_locked == IfLocked::kGiveUp) locked_table = try_locking_source(rollup, survey, region);
+  if (OidIsValid(locked_table)) return;
   count_rows(survey.is_polled ? cuts_for_polling(rollup, survey) : cuts);
 }
 

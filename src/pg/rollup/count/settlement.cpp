@@ -3,11 +3,12 @@
 namespace hll::pg {
 
 Settlement::Settlement(const Rollup& rollup, const Survey& survey, const TimeSet& distrusted,
-                       const Choice& choice)
+                       const Choice& choice, IfLocked if_locked)
     : rollup_(rollup),
       survey_(survey),
       doubt_(survey.doubt),
       choice_(choice),
+      if_locked_(if_locked),
       judged_(rollup.shape),
       ambiguous_(rollup.shape) {
   for (const TimeSpan span : distrusted) doubt_.add(span);
@@ -21,7 +22,12 @@ void Settlement::run(RowSink sink) {
 
 // If the rules ask for cuts and none were given, this sets them, emits nothing and returns false.
 bool Settlement::attempt(RowSink sink, List** cuts) {
-  Evidence evidence(rollup_, survey_, doubt_, *cuts);
+  Evidence evidence(rollup_, survey_, doubt_, *cuts, if_locked_);
+  locked_table_ = evidence.recount.locked_table;
+  if (OidIsValid(locked_table_)) {
+    evidence.recount.rows.close();
+    return true;
+  }
   Judgement judgement(&evidence, choice_);
   const bool can_recount = !survey_.is_polled && rollup_.why_detached() == nullptr;
   const bool is_final = *cuts != NIL || judgement.cuts == NIL || !can_recount;

@@ -11,7 +11,7 @@ class Settlement {
  public:
   // The times in `distrusted` are counted again, even if nothing is wrong with them.
   Settlement(const Rollup& rollup, const Survey& survey, const TimeSet& distrusted = {},
-             const Choice& choice = {});
+             const Choice& choice = {}, IfLocked if_locked = IfLocked::kWait);
 
   // Gives each new row. Then replaced() is complete.
   template <typename Visitor>
@@ -23,6 +23,8 @@ class Settlement {
   // kNullTime if there is none.
   Time history_until();
   const Places& replaced() const { return replaced_; }
+  // If it has given up for a locked table, that table. It has then given no row.
+  Oid locked_table() const { return locked_table_; }
   const MissedLosses& missed_losses() const { return missed_losses_; }
   bool has_read_source() const { return has_read_source_; }
 
@@ -38,6 +40,8 @@ class Settlement {
   const Survey& survey_;
   TimeSet doubt_;
   Choice choice_;
+  IfLocked if_locked_;
+  Oid locked_table_ = InvalidOid;
   Places replaced_;
   bool has_read_source_ = false;
   MissedLosses missed_losses_;

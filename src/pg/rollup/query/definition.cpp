@@ -240,6 +240,18 @@ List* Definition::tables() const {
   return has_children ? find_all_inheritors(source, NoLock, nullptr) : lappend_oid(NIL, source);
 }
 
+bool Definition::has_local_rows() const {
+  bool has_remote_rows = false;
+  foreach_oid (table, tables()) {
+    if (is_remote(table)) {
+      has_remote_rows = true;
+    } else if (get_rel_relkind(table) == RELKIND_RELATION) {
+      return !is_remote(source);
+    }
+  }
+  return !has_remote_rows;
+}
+
 Node* Definition::expressions() const {
   List* all = condition == nullptr ? NIL : lappend(NIL, condition);
   foreach_ptr (QueryColumn, each, columns) all = lappend(all, each->expression);

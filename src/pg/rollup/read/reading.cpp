@@ -8,7 +8,6 @@
 // They must agree within a query, so they share a Reading. The planner may pass each of them one
 // more argument: the role whose policies apply (pg/planner/rollup_views.cpp).
 #include "pg/rollup/capture/open_captures.h"
-#include "pg/rollup/catalog/auto_refresh.h"
 #include "pg/rollup/catalog/rewritten_groups.h"
 #include "pg/rollup/count/settlement.h"
 #include "pg/rollup/read/policies.h"
@@ -21,7 +20,6 @@ extern "C" {
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
-#include "utils/timestamp.h"
 }
 
 namespace hll::pg {
@@ -83,7 +81,7 @@ class Reading {
       is_settled_ = true;
       warn(settlement);
       if (OidIsValid(survey.unpolled_table)) warn_of_remote_table(rollup_, survey.unpolled_table);
-      if (when_to_refresh(rollup_, survey) <= GetCurrentTimestamp()) ask_for_refresh();
+      ask_for_refresh_if_due(rollup_, survey);
     });
   }
 

@@ -2,21 +2,24 @@
 // snapshot has both or neither, and whatever it does not see stays pending.
 #include "pg/rollup/refresh/refresh.h"
 #include "pg/rollup/capture/open_captures.h"
+#include "pg/rollup/catalog/auto_refresh.h"
+#include "pg/rollup/catalog/brief_locks.h"
 #include "pg/rollup/catalog/protection.h"
 #include "pg/rollup/catalog/rewritten_groups.h"
 #include "pg/rollup/count/settlement.h"
 #include "pg/rollup/query/outline.h"
 #include "pg/rollup/query/stamps.h"
 #include "pg/rollup/refresh/expiry.h"
+#include "pg/rollup/refresh/folding.h"
 #include "pg/rollup/refresh/mending.h"
 #include "pg/rollup/refresh/schedule.h"
+#include "pg/rollup/refresh/unchanged_rows.h"
 #include "pg/rollup/source/held_changes.h"
 #include "pg/rollup/source/polling.h"
 
 extern "C" {
 #include "access/xact.h"
 #include "storage/lmgr.h"
-#include "utils/datum.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 }
@@ -80,8 +83,7 @@ Choice choice_of(const Rollup& rollup, const GroupChoice* groups, Decision decis
   return choice;
 }
 
-void store_groups(const Rollup& rollup, const Survey& survey, const RowSet& new_rows,
-                  const Places& replaced) {
+void write_groups(const Rollup& rollup, const RowSet& new_rows, const Places& replaced) {
   const char* stored = sql_name(rollup.description.stored);
   // In the order of time, since that is how they are mostly read.
   if (!new_rows.is_empty()) {
@@ -92,12 +94,33 @@ void store_groups(const Rollup& rollup, const Survey& survey, const RowSet& new_
     execute_in_snapshot(psprintf("DELETE FROM %s WHERE ctid = ANY ($1)", stored),
                         {replaced.argument()});
   }
+}
+
+void write_changed_groups(const Rollup& rollup, RowSet* new_rows, const Places& replaced) {
+  UnchangedRows unchanged(rollup, replaced);
+  RowSet changed("hll_changed_rows", rollup);
+  new_rows->for_each([&](const TupleTableSlot& row) {
+    if (!unchanged.keep_twin_of(row)) changed.add(row.tts_values, row.tts_isnull);
+  });
+  write_groups(rollup, changed, unchanged.finish());
+  changed.close();
+}
+
+void store_groups(const Rollup& rollup, const Survey& survey, const Settlement& settlement,
+                  RowSet* new_rows) {
+  // Without a recount, each affected group has a pending row, and so changes.
+  if (settlement.has_read_source() && !survey.must_rewrite_all) {
+    write_changed_groups(rollup, new_rows, settlement.replaced());
+  } else {
+    write_groups(rollup, *new_rows, settlement.replaced());
+  }
   if (survey.has_pending_rows()) {
     execute_in_snapshot(psprintf("DELETE FROM %s", sql_name(rollup.description.pending)));
   }
   if (survey.has_other_origins) {
     const char* origin = rollup.column_name(kOrigin);
-    execute_in_snapshot(psprintf("UPDATE %s SET %s = $1 WHERE %s <> $1", stored, origin, origin),
+    execute_in_snapshot(psprintf("UPDATE %s SET %s = $1 WHERE %s <> $1",
+                                 sql_name(rollup.description.stored), origin, origin),
                         {{INT8OID, Int64GetDatum(rollup.origin)}});
   }
 }
@@ -108,9 +131,7 @@ void store_state(const Rollup& rollup, const Survey& survey, RollupState state) 
   drop_expired_groups(rollup, state.horizon);
   // The outline follows renamed columns.
   state.outline = Outline::of(*rollup.definition, rollup.view).array();
-  const bool has_new_outline =
-      survey.state.outline == 0 || !datumIsEqual(state.outline, survey.state.outline, false, -1);
-  state.write(rollup, survey.has_new_vouchers() || horizon != nullptr || has_new_outline);
+  state.write(rollup, &survey.state);
 }
 
 // A load or a restore may be under way. A polled roll-up finds losses at any recount of sealed
@@ -128,20 +149,30 @@ void refuse_unattended_loss(const Rollup& rollup, const Survey& survey, int64 lo
       errhint("If they are not coming back, call hll_refresh_rollup, which makes them history."));
 }
 
+// A table that is in use is left for the worker, which may wait for it.
+void mend_what_is_free(const Rollup& rollup, const Survey& survey) {
+  foreach_ptr (TableToMend, table, tables_to_mend(rollup, survey)) {
+    if (try_locking(table->id, kMendingLock, false)) mend_triggers(rollup, *table);
+    ask_for_refresh(rollup.description);
+  }
+  mend_beacons(rollup);
+  protect_parts(rollup, false);
+}
+
 struct Refresh {
   const GroupChoice* groups;
   Decision decision;  // If there is one, the groups are not counted again.
+  IfLocked if_locked;
   bool is_unattended;
-  int64 added_events;
+  RefreshOutcome outcome{};
 
-  // False if it must be tried again.
-  bool attempt(const Rollup& rollup) {
+  // False if it has stored nothing.
+  bool attempt(const Rollup& rollup, const Survey& survey) {
     const TimestampTz start = GetCurrentTimestamp();
-    const Survey survey(rollup);
     require_groups_in_snapshot(rollup);
     const GroupChoice* recounted = decision == Decision::kNone ? groups : nullptr;
     Settlement settlement(rollup, survey, times_to_recount(rollup, survey, recounted),
-                          choice_of(rollup, groups, decision));
+                          choice_of(rollup, groups, decision), if_locked);
     RowSet new_rows("hll_new_rows", rollup);
     Stamp unique = Stamp().add(rollup.origin).add(start);
     const auto take = [&](const GroupRow& row) {
@@ -149,27 +180,25 @@ struct Refresh {
       new_rows.add(row);
     };
     settlement.for_each_new_row(take);
-    const bool is_sound = !settlement.has_read_source() || survey.is_source_unchanged();
+    outcome = {survey.pending_events, settlement.locked_table()};
+    const bool is_sound = !OidIsValid(outcome.locked_table) &&
+                          (!settlement.has_read_source() || survey.is_source_unchanged());
     if (is_sound) {
       if (is_unattended) {
         refuse_unattended_loss(rollup, survey, settlement.missed_losses().within(kAllTimes));
       }
-      store_groups(rollup, survey, new_rows, settlement.replaced());
+      store_groups(rollup, survey, settlement, &new_rows);
       RollupState state = survey.settled_state(settlement.missed_losses());
       state.had_groups = survey.has_stored_rows || !new_rows.is_empty();
-      state.pace = pace_after_refresh(rollup, state.pace,
-                                      is_unattended && settlement.has_read_source() ? start : 0);
+      state.pace = pace_after_refresh(rollup, state.pace, settlement.has_read_source() ? start : 0,
+                                      is_unattended);
       store_state(rollup, survey, state);
-      mend_triggers(rollup, survey, is_unattended);
-      // A restore brings the parts' own triggers and policies, last of all.
-      if (survey.knows_leaves || !is_unattended) protect_parts(rollup, is_unattended);
     }
     new_rows.close();
-    added_events = survey.pending_events;
     return is_sound;
   }
 
-  int64 run(Oid description) {
+  RefreshOutcome run(Oid description) {
     flush_captures();
     CommandCounterIncrement();
     for (;;) {
@@ -182,9 +211,13 @@ struct Refresh {
       LockRelationOid(rollup.description.stored, RowExclusiveLock);
       bool is_done = false;
       PushActiveSnapshot(GetTransactionSnapshot());
-      with_upkeep(rollup, [&] { is_done = attempt(rollup); });
+      with_upkeep(rollup, [&] {
+        const Survey survey(rollup);
+        is_done = attempt(rollup, survey);
+        if (is_done) mend_what_is_free(rollup, survey);
+      });
       PopActiveSnapshot();
-      if (is_done) return added_events;
+      if (is_done || OidIsValid(outcome.locked_table)) return outcome;
       if (IsolationUsesXactSnapshot()) {
         reject_outdated_snapshot("a concurrent change of the roll-up's source");
       }
@@ -201,16 +234,27 @@ TimestampTz last_refresh_in(Snapshot snapshot, const Rollup& rollup) {
 
 }  // namespace
 
-int64 refresh(Oid description, const GroupChoice* recounted) {
-  return Refresh{recounted, Decision::kNone, false, 0}.run(description);
+void refresh(Oid description, const GroupChoice* recounted) {
+  Refresh{recounted, Decision::kNone, IfLocked::kWait, false}.run(description);
+}
+
+RefreshOutcome try_refreshing(Oid description, const GroupChoice* recounted) {
+  return Refresh{recounted, Decision::kNone, IfLocked::kGiveUp, false}.run(description);
 }
 
 void settle_history(Oid description, const GroupChoice& groups, Decision decision) {
-  Refresh{&groups, decision, false, 0}.run(description);
+  Refresh{&groups, decision, IfLocked::kWait, false}.run(description);
 }
 
-void refresh_unattended(Oid description) {
-  Refresh{nullptr, Decision::kNone, true, 0}.run(description);
+bool refresh_unattended(const Rollup& rollup, const Survey& survey) {
+  if (!is_worth_folding(rollup, survey)) {
+    return Refresh{nullptr, Decision::kNone, IfLocked::kGiveUp, true}.attempt(rollup, survey);
+  }
+  fold_pending_rows(rollup);
+  RollupState state = survey.settled_state({});
+  state.pace = pace_after_refresh(rollup, state.pace, 0, true);
+  state.write(rollup, &survey.state);
+  return true;
 }
 
 bool has_newer_refresh(const Rollup& rollup) {

@@ -79,9 +79,13 @@ OwnTriggers own_triggers(const CatalogIndex& triggers, Oid table, Oid descriptio
   OwnTriggers own;
   triggers.for_each({table}, [&](HeapTuple tuple) {
     const auto& form = form_of<FormData_pg_trigger>(tuple);
-    const bool is_own = of_parent != nullptr ? list_member_oid(of_parent->ids, form.tgparentid)
-                                             : description_in_when_clause(triggers.text_in(
-                                                   tuple, Anum_pg_trigger_tgqual)) == description;
+    bool is_own = of_parent != nullptr && list_member_oid(of_parent->ids, form.tgparentid);
+    if (of_parent == nullptr) {
+      with_scratch_memory([&] {
+        is_own = description_in_when_clause(triggers.text_in(tuple, Anum_pg_trigger_tgqual)) ==
+                 description;
+      });
+    }
     if (!is_own) return;
     own.ids = lappend_oid(own.ids, form.oid);
     own.events |= form.tgtype & TRIGGER_TYPE_EVENT_MASK;
@@ -134,10 +138,13 @@ class LeafSearch {
     return leaves_;
   }
 
+  List* visited_tables() const { return visited_; }
+
  private:
   void visit(Oid table, const Leaf* parent, const OwnTriggers* of_parent) {
     check_stack_depth();
     CHECK_FOR_INTERRUPTS();
+    visited_ = lappend_oid(visited_, table);
     const OwnTriggers triggers = own_triggers(triggers_, table, rollup_.description.id, of_parent);
     const bool is_child = table != rollup_.source && parent == nullptr;
     const bool is_in_shards = has_citus_ && is_distributed(table);
@@ -166,8 +173,8 @@ class LeafSearch {
       const auto& child = form_of<FormData_pg_inherits>(tuple);
       if (is_partitioned) {
         if (!child.inhdetachpending) visit(child.inhrelid, leaf, &triggers);
-      } else if (!list_member_oid(heirs_, child.inhrelid)) {
-        heirs_ = lappend_oid(heirs_, child.inhrelid);
+      } else if (!list_member_oid(visited_, child.inhrelid)) {
+        // A table can inherit from several.
         visit(child.inhrelid, nullptr, nullptr);
       }
     });
@@ -181,15 +188,16 @@ class LeafSearch {
   CatalogIndex children_;
   CatalogIndex triggers_;
   List* leaves_ = NIL;
-  List* heirs_ = NIL;  // A table can inherit from several.
+  List* visited_ = NIL;
 };
 
 void ask_for_refresh_unless_vouched(const Rollup& rollup, Oid leaf, int64 stamp) {
-  if (is_asking_needless() || !ActiveSnapshotSet() || IsolationIsSerializable()) return;
+  if (is_asking_needless(rollup.description) || !ActiveSnapshotSet() || IsolationIsSerializable())
+    return;
   with_scratch_memory([&] {
     const Voucher* voucher = RollupState::read(rollup).voucher_of(leaf);
     if (voucher == nullptr || voucher->stamp != stamp || has_outdated_protection(rollup)) {
-      ask_for_refresh_at_commit();
+      ask_for_refresh_at_commit(rollup.description);
     }
   });
 }
@@ -198,8 +206,10 @@ void ask_for_refresh_unless_vouched(const Rollup& rollup, Oid leaf, int64 stamp)
 
 int64 Leaf::stamp_under(int64 meaning) const { return leaf_stamp(meaning, file, versions); }
 
-List* leaves_of(const Rollup& rollup, Snapshot snapshot) {
-  List* leaves = LeafSearch(rollup, snapshot).run();
+List* leaves_of(const Rollup& rollup, Snapshot snapshot, List** tables) {
+  LeafSearch search(rollup, snapshot);
+  List* leaves = search.run();
+  if (tables != nullptr) list_sort(*tables = search.visited_tables(), list_oid_cmp);
   sort_by_id<Leaf>(leaves, [](const Leaf& leaf) { return leaf.id; });
   return leaves;
 }

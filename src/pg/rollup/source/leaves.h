@@ -37,8 +37,9 @@ struct Leaf {
   int64 stamp_under(int64 meaning) const;
 };
 
-// As the snapshot sees them, in the order of their OIDs. It takes no lock on them.
-List* leaves_of(const Rollup& rollup, Snapshot snapshot);
+// As the snapshot sees them, in the order of their OIDs. It takes no lock on them. `tables` gets
+// the sorted OIDs of all tables of the source, also the partitioned ones.
+List* leaves_of(const Rollup& rollup, Snapshot snapshot, List** tables = nullptr);
 // Whether it is a partition or child of the other, at any depth, and even while it is being
 // detached.
 bool is_below(Oid table, Oid ancestor);

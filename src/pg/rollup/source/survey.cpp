@@ -1,9 +1,9 @@
 #include "pg/rollup/source/survey.h"
 #include "pg/rollup/catalog/group_row.h"
 #include "pg/rollup/catalog/row_security.h"
-#include "pg/rollup/catalog/table_rows.h"
 #include "pg/rollup/source/held_changes.h"
 #include "pg/rollup/source/leaf_bounds.h"
+#include "pg/rollup/source/leaf_cache.h"
 #include "pg/rollup/source/polling.h"
 #include "pg/support/catalog.h"
 #include "pg/support/sorted_lists.h"
@@ -30,7 +30,7 @@ auto as_of_now(Read read) {
 }
 
 const List* latest_leaves_of(const Rollup& rollup) {
-  return as_of_now([&] { return leaves_of(rollup, GetActiveSnapshot()); });
+  return as_of_now([&] { return cached_leaves_of(rollup, GetActiveSnapshot()); });
 }
 
 // TimescaleDB drops the compressed rows at once, and an older snapshot does not see their new
@@ -60,13 +60,15 @@ int64 MissedLosses::within(TimeSpan times) const {
   return events;
 }
 
-Survey::Survey(const Rollup& rollup)
+Survey::Survey(const Rollup& rollup, Conflicts with_writers)
     : state(RollupState::read(rollup)),
       rollup_(rollup),
       is_attached_(rollup.why_detached() == nullptr) {
   probe_stored_rows();
   if (is_attached_) find_leaves();
-  read_pending_rows();
+  for_each_table_row(
+      rollup.description.pending, [&](const TupleTableSlot& row) { note_pending_row(row); },
+      with_writers);
   if (!is_attached_) {
     doubt = {};
     refresh_would_help_ = false;
@@ -223,7 +225,7 @@ void Survey::note_history(RowKind kind, Time latest) {
 }
 
 void Survey::find_leaves() {
-  const List* all = leaves_of(rollup_, GetActiveSnapshot());
+  const List* all = cached_leaves_of(rollup_, GetActiveSnapshot());
   foreach_ptr (Leaf, leaf, all) {
     if (leaf->blindness != Leaf::kRemote) continue;
     is_polled = rollup_.options().follows_deletes();
@@ -231,12 +233,12 @@ void Survey::find_leaves() {
   }
   if (is_polled) young_from = start_of_follow(rollup_);
   foreach_ptr (Leaf, leaf, all) {
-    if (is_polled && leaf->blindness >= Leaf::kNoTriggers) leaf->blindness = Leaf::kPolled;
     const Voucher* voucher = state.voucher_of(leaf->id);
     auto* found = create<SurveyedLeaf>(SurveyedLeaf{
         *leaf, list_length(leaves), voucher, kEmptySpan, 0, false, false, false,
         voucher == nullptr || voucher->oldest_event == kNullTime ? kInfiniteFuture
                                                                  : voucher->oldest_event});
+    if (is_polled && leaf->blindness >= Leaf::kNoTriggers) found->leaf.blindness = Leaf::kPolled;
     leaves = lappend(leaves, found);
     if (found->is_vouched_for()) {
       found->bounds = voucher->bounds;
@@ -259,11 +261,6 @@ SurveyedLeaf* Survey::find_leaf(Oid id) const {
                                       [](const SurveyedLeaf& each) { return each.leaf.id; });
 }
 
-void Survey::read_pending_rows() {
-  for_each_table_row(rollup_.description.pending,
-                     [&](const TupleTableSlot& row) { note_pending_row(row); });
-}
-
 void Survey::note_pending_row(const TupleTableSlot& row) {
   const auto field = [&](Bookkeeping column) {
     return row.tts_values[rollup_.shape.width() + column];
@@ -276,6 +273,10 @@ void Survey::note_pending_row(const TupleTableSlot& row) {
   ++pending_rows;
   note_history(kind, span.latest);
   if (adds_to_table(kind)) pending_events += events;
+  if (moment == kFoldedMoment) {
+    note_folded_row(DatumGetInt64(field(kOrigin)), span);
+    return;
+  }
   if (kind == RowKind::kRefilled ||
       (kind == RowKind::kLive && rollup_.options().expects_reloads())) {
     earliest_arrival = std::min(earliest_arrival, span.earliest);
@@ -316,6 +317,14 @@ void Survey::note_pending_row(const TupleTableSlot& row) {
   // A voucher without a stamp does not say whether the leaf changed before the row was written.
   if (voucher != nullptr && (voucher->stamp == stamp || voucher->stamp == 0)) return;
   interim_stamps = list_append_unique_ptr(interim_stamps, as_list_item(stamp));
+}
+
+// A refresh has accounted for its events, so it counts as a stored row does.
+void Survey::note_folded_row(int64 origin, TimeSpan span) {
+  ++folded_rows;
+  if (!is_restored(origin)) return;
+  has_other_origins = has_restored_rows = true;
+  restored_until = std::max(restored_until, span.latest);
 }
 
 // Its leaf may have changed unseen before the dump was made.
@@ -397,6 +406,7 @@ RollupState Survey::settled_state(const MissedLosses& losses) const {
       add_departed(id, current_file_of(id), losses.within(kAllTimes));
     }
   }
+  sort_by_id<Voucher>(settled.vouchers, [](const Voucher& each) { return each.leaf; });
   return settled;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pg/rollup/catalog/state.h"
+#include "pg/rollup/catalog/table_rows.h"
 #include "pg/rollup/source/leaves.h"
 
 extern "C" {
@@ -53,13 +54,10 @@ struct SurveyedLeaf {
 class Survey {
  public:
   // Under the active snapshot. SPI must be connected, as the owner.
-  explicit Survey(const Rollup& rollup);
+  explicit Survey(const Rollup& rollup, Conflicts with_writers = Conflicts::kTracked);
 
   // The state to store, once the doubt has been settled.
   RollupState settled_state(const MissedLosses& losses) const;
-  bool has_new_vouchers() const {
-    return !doubt.is_empty() || state.has_restored_rows || is_polled;
-  }
   // Whether a refresh would leave less in doubt.
   bool refresh_would_help() const { return refresh_would_help_; }
   bool has_pending_rows() const { return pending_rows > 0; }
@@ -109,6 +107,7 @@ class Survey {
 
   bool has_stored_rows = false;
   int64 pending_rows = 0;
+  int64 folded_rows = 0;             // Among those.
   bool has_pending_history = false;  // Some pending rows do more than change the live events.
   int64 pending_events = 0;          // Those that were added.
   // The earliest time of a pending insertion that could be a reload.
@@ -120,8 +119,8 @@ class Survey {
   void probe_stored_rows();
   void note_history(RowKind kind, Time latest);
   void find_leaves();
-  void read_pending_rows();
   void note_pending_row(const TupleTableSlot& row);
+  void note_folded_row(int64 origin, TimeSpan span);
   void note_missing_leaves();
   void note_restored_row(Oid leaf, int64 stamp, TimeSpan span);
   void note_carried_row(const TupleTableSlot& row);

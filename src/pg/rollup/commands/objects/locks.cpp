@@ -1,4 +1,5 @@
 #include "pg/rollup/commands/objects/locks.h"
+#include "pg/rollup/catalog/brief_locks.h"
 #include "pg/support/guarded.h"
 
 extern "C" {
@@ -70,6 +71,15 @@ void lock_out_all_users(const Rollup& rollup, Oid next_source) {
   }
   lock_all(locks);
   if (OidIsValid(next_source)) find_all_inheritors(next_source, ShareRowExclusiveLock, nullptr);
+}
+
+// Where transactions always overlap, it must come to queue for as long as one of them lasts.
+void lock_description_politely(Oid description) {
+  constexpr int kFirstPatience = 20;
+  for (int patience = kFirstPatience;
+       !lock_after_holders(description, AccessExclusiveLock, patience);) {
+    patience = std::min(patience, INT_MAX / 2) * 2;
+  }
 }
 
 }  // namespace hll::pg

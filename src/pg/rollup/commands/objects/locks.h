@@ -13,4 +13,7 @@ void lock_out_writers(Oid source);
 // another table, or none, the present one is locked for dropping its triggers.
 void lock_out_all_users(const Rollup& rollup, Oid next_source);
 
+// Locks the description exclusively. While this waits for a long reader, writers go on.
+void lock_description_politely(Oid description);
+
 }  // namespace hll::pg

@@ -198,10 +198,10 @@ void start_state(Oid description, const RollupState& inherited) {
         state.vouchers,
         create<Voucher>(Voucher{leaf->id, leaf->file, stamp, kAllTimes, Voucher::kProvisional}));
   }
-  state.write(rollup, true);
+  state.write(rollup, nullptr);
   protect_parts(rollup, false);
   PopActiveSnapshot();
-  ask_for_refresh();
+  ask_for_refresh(rollup.description);
 }
 
 void rehearse_capture(const Rollup& rollup) {

@@ -184,7 +184,7 @@ void forget_children(const Rollup& rollup) {
   const Voucher* own = state.voucher_of(rollup.source);
   if (own != nullptr && list_length(state.vouchers) > 1) {
     state.vouchers = lappend(NIL, create<Voucher>(*own));
-    state.write(rollup, true);
+    state.write(rollup, nullptr);
   }
   PopActiveSnapshot();
 }

@@ -1,7 +1,6 @@
 // The functions that a roll-up from release 3.1 names. Until it is converted, they count each new
 // row and refuse what it could not follow.
 #include "pg/rollup/capture/capture.h"
-#include "pg/rollup/catalog/auto_refresh.h"
 #include "pg/rollup/catalog/table_rows.h"
 #include "pg/rollup/commands/upgrade/release_3_1.h"
 #include "pg/rollup/source/leaves.h"
@@ -12,6 +11,7 @@
 extern "C" {
 #include "access/htup_details.h"
 #include "access/xact.h"
+#include "catalog/namespace.h"
 #include "commands/trigger.h"
 #include "utils/acl.h"
 #include "utils/datum.h"
@@ -110,8 +110,11 @@ class OldWriter {
 
 // A parallel pg_restore can create the trigger before it has loaded every partition, with rows that
 // were counted before. Where a dump brings other rows, the refresh after the conversion finds them.
+// Release 3.1's rows have no origin, so only the settings that every dump starts with can show
+// this.
 bool is_being_restored(Relation table) {
-  return table->rd_rel->relispartition && is_restoring_dump() && has_current_catalog();
+  return table->rd_rel->relispartition && !check_function_bodies &&
+         namespace_search_path[0] == '\0' && has_current_catalog();
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "pg/rollup/count/row_set.h"
+#include "pg/rollup/catalog/row_set.h"
 
 extern "C" {
 #include "access/table.h"

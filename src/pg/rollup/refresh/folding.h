@@ -1,0 +1,16 @@
+// Storing a few new events rewrites the whole of their groups, and a dense sketch takes as much WAL
+// as fifty inserts. So while that would cost too much, the worker only folds the pending rows: it
+// merges those of each group into one, which stays pending. Reads then have few rows to merge.
+//
+// Only plain insertions are folded, of which a refresh would not keep more either.
+#pragma once
+
+#include "pg/rollup/source/survey.h"
+
+namespace hll::pg {
+
+// Both need SPI, as the owner.
+bool is_worth_folding(const Rollup& rollup, const Survey& survey);
+void fold_pending_rows(const Rollup& rollup);
+
+}  // namespace hll::pg
