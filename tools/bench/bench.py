@@ -23,6 +23,7 @@ import rollup_jobs
 import rollup_loads
 import routing_jobs
 import shard_jobs
+import shared_server_jobs
 from jobs import Job, Query
 from matplotlib.figure import Figure
 from rollup_loads import Connection, value
@@ -288,6 +289,10 @@ def main(directory: str, chart: str, only: str = "") -> None:
         print_header("Roll-ups under large loads", "Job", "With", "Without", "Ratio", "Target")
         for row in rollup_loads.measure(directory):
             print_row(*row)
+    if only in "Roll-ups on a shared server":
+        print_header("Roll-ups on a shared server", "Job", "Result", "Target")
+        for figure in shared_server_jobs.measure(directory):
+            print_row(*figure)
     if only in "A polled roll-up of two shards":
         print_header("A polled roll-up of two shards", "Job", "Events", "Rows sent", "MB", "ms")
         for cells in shard_jobs.measure(directory, ROUNDS):

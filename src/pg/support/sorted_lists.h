@@ -10,10 +10,11 @@ namespace hll::pg {
 template <typename T, typename IdOf>
 void sort_by_id(List* list, IdOf id_of) {
   if (list == NIL) return;
-  std::sort(list->elements, list->elements + list->length,
-            [&](const ListCell& a, const ListCell& b) {
-              return id_of(*static_cast<T*>(a.ptr_value)) < id_of(*static_cast<T*>(b.ptr_value));
-            });
+  const auto is_before = [&](const ListCell& a, const ListCell& b) {
+    return id_of(*static_cast<T*>(a.ptr_value)) < id_of(*static_cast<T*>(b.ptr_value));
+  };
+  ListCell* const end = list->elements + list->length;
+  if (!std::is_sorted(list->elements, end, is_before)) std::sort(list->elements, end, is_before);
 }
 
 // Null if it is not there.

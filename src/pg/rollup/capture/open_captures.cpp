@@ -140,9 +140,7 @@ class OpenCapture : public HeldChanges {
     const Rollup& current = Rollup::open(description);
     GroupRow row(current.shape, rollup_.origin);
     row.set(kProtected, BoolGetDatum(has_row_security(rollup_.source)));
-    row.set(
-        kTransaction,
-        NullableDatum{UInt64GetDatum(U64FromFullTransactionId(GetTopFullTransactionId())), false});
+    row.set(kTransaction, NullableDatum{ObjectIdGetDatum(GetTopTransactionId()), false});
     capture_.drain(&row, [&](int32 number) {
       const ChangeTag& tag = *static_cast<ChangeTag*>(list_nth(tags_, number));
       row.set_kind(tag.kind);

@@ -35,8 +35,8 @@ enum Bookkeeping : uint8_t {
   kKind,
   kBookkeepingWidthOf32,
   // Release 3.3 has added these. Only pending rows have them, and they can be NULL.
-  kTransaction = kBookkeepingWidthOf32,
-  kChecksum,  // The sum of the hashes of its whole rows.
+  kTransaction = kBookkeepingWidthOf32,  // Its id. Unlike xid, the type oid has an order.
+  kChecksum,                             // The sum of the hashes of its whole rows.
   kBookkeepingWidth,
 };
 
@@ -57,9 +57,9 @@ struct BookkeepingColumn {
 };
 
 inline constexpr BookkeepingColumn kBookkeeping[kBookkeepingWidth] = {
-    {"earliest", INT8OID}, {"latest", INT8OID},      {"origin", INT8OID},    {"stamp", INT8OID},
-    {"moment", INT8OID},   {"leaf", OIDOID},         {"protected", BOOLOID}, {"shown", BOOLOID},
-    {"kind", TEXTOID},     {"transaction", INT8OID}, {"checksum", INT8OID}};
+    {"earliest", INT8OID}, {"latest", INT8OID},     {"origin", INT8OID},    {"stamp", INT8OID},
+    {"moment", INT8OID},   {"leaf", OIDOID},        {"protected", BOOLOID}, {"shown", BOOLOID},
+    {"kind", TEXTOID},     {"transaction", OIDOID}, {"checksum", INT8OID}};
 
 // For a FROM clause: the table, with its columns under the names that our SQL uses.
 const char* aliased_sql(const char* table, const Shape& shape,

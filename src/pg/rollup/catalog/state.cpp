@@ -118,7 +118,7 @@ struct StoredEntry {
   }
 };
 
-Oid leaf_of(const Voucher& voucher) { return voucher.leaf; }
+constexpr auto kLeafOf = [](const Voucher& voucher) { return voucher.leaf; };
 
 // These hold in any database.
 void take_lasting_facts(const StoredEntry& entry, int kind, RollupState* state) {
@@ -175,11 +175,16 @@ RollupState read_state(const Rollup& rollup, bool was_rewritten) {
   RollupState state{};
   TimestampTz oldest_head = DT_NOEND;
   int heads = 0;
-  for_each_table_row(rollup.description.state, [&](const TupleTableSlot& row) {
-    const StoredEntry entry{row};
+  scan_table(rollup.description.state, [&](TupleTableSlot* row) {
+    // Thousands of rows may be vouchers, which use only the first columns.
+    slot_getsomeattrs(row, std::min<int>(row->tts_tupleDescriptor->natts, kStateVoucherWidth));
+    const StoredEntry entry{*row};
     const int kind = entry.kind();
     heads += int{kind == kHeadEntry};
-    take_lasting_facts(entry, kind, &state);
+    if (kind > kDepartedEntry) {
+      slot_getallattrs(row);
+      take_lasting_facts(entry, kind, &state);
+    }
     if (was_rewritten || entry.number(kStateOrigin) == rollup.origin) {
       take_own_facts(entry, kind, &state);
       return;
@@ -244,8 +249,8 @@ bool Voucher::operator==(const Voucher& other) const {
 RollupState RollupState::read(const Rollup& rollup) {
   RollupState state = read_state(rollup, false);
   if (state.was_rewritten) state = read_state(rollup, true);
-  sort_by_id<Voucher>(state.vouchers, leaf_of);
-  sort_by_id<Voucher>(state.restored_vouchers, leaf_of);
+  sort_by_id<Voucher>(state.vouchers, kLeafOf);
+  sort_by_id<Voucher>(state.restored_vouchers, kLeafOf);
   return state;
 }
 
@@ -254,9 +259,10 @@ void RollupState::write(const Rollup& rollup, const RollupState* previous) const
   execute_in_snapshot(psprintf("DELETE FROM %s WHERE %s", sql_name(rollup.description.state),
                                is_outdated_sql(previous, *this)));
   TableAppender table(rollup.description.state, GetCurrentCommandId(true));
+  const Datum secret =
+      secrets != NIL ? PointerGetDatum(linitial(secrets)) : OidFunctionCall0(F_GEN_RANDOM_UUID);
   NewEntry(rollup, kHeadEntry)
-      .set(kStateSecret, secrets != NIL ? PointerGetDatum(linitial(secrets))
-                                        : OidFunctionCall0(F_GEN_RANDOM_UUID))
+      .set(kStateSecret, secret)
       .number(kStateMeaning, meaning)
       .number(kStateSealedUntil, sealed_until)
       .number(kStateGuardVersions, static_cast<int64>(guard_versions))
@@ -273,7 +279,11 @@ void RollupState::write(const Rollup& rollup, const RollupState* previous) const
       .number(kStateRecountTime, pace.recount_time)
       .add_to(table);
   if (outline != 0 && !has_same_outline(previous, *this)) {
-    NewEntry(rollup, kOutlineEntry).set(kStateOutline, outline).add_to(table);
+    // This row stays ahead of the vouchers, so the view finds the secret without reading those.
+    NewEntry(rollup, kOutlineEntry)
+        .set(kStateSecret, secret)
+        .set(kStateOutline, outline)
+        .add_to(table);
   }
   if (horizon.first_period != nullptr) {
     NewEntry(rollup, kHorizonEntry)
@@ -307,11 +317,11 @@ bool RollupState::has_secret(const pg_uuid_t* secret) const {
 }
 
 const Voucher* RollupState::voucher_of(Oid leaf) const {
-  return find_in_sorted<Voucher>(vouchers, leaf, leaf_of);
+  return find_in_sorted<Voucher>(vouchers, leaf, kLeafOf);
 }
 
 const Voucher* RollupState::restored_voucher_of(Oid leaf) const {
-  return find_in_sorted<Voucher>(restored_vouchers, leaf, leaf_of);
+  return find_in_sorted<Voucher>(restored_vouchers, leaf, kLeafOf);
 }
 
 // No refresh runs while writes are missed, so one note is enough.

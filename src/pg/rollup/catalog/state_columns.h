@@ -28,7 +28,9 @@ enum StateColumn : uint8_t {
 
   kStateDepartedEvents = kStateWidthOf32,
   kStateOldestEvent,
-  kStateMeaning,
+  kStateVoucherWidth,
+
+  kStateMeaning = kStateVoucherWidth,
   kStateGuardVersions,
   kStatePendingFile,
   kStateSealedUntil,

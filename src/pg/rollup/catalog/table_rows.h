@@ -18,9 +18,9 @@ namespace hll::pg {
 // Whether a SERIALIZABLE transaction can come to fail for what it reads.
 enum class Conflicts : uint8_t { kTracked, kIgnored };
 
-// Each row that the active snapshot sees, deformed.
+// Each row that the active snapshot sees. The visitor deforms as much of it as it needs.
 template <typename Visitor>
-void for_each_table_row(Oid id, Visitor visit, Conflicts conflicts = Conflicts::kTracked) {
+void scan_table(Oid id, Visitor visit, Conflicts conflicts = Conflicts::kTracked) {
   Relation table = table_open(id, AccessShareLock);
   TupleTableSlot* row = table_slot_create(table, nullptr);
   Snapshot snapshot = GetActiveSnapshot();
@@ -30,12 +30,21 @@ void for_each_table_row(Oid id, Visitor visit, Conflicts conflicts = Conflicts::
   while (table_scan_getnextslot(scan, ForwardScanDirection, row)) {
     CHECK_FOR_INTERRUPTS();
     if (scans_all && !table_tuple_satisfies_snapshot(table, row, snapshot)) continue;
-    slot_getallattrs(row);
-    visit(*row);
+    visit(row);
   }
   table_endscan(scan);
   ExecDropSingleTupleTableSlot(row);
   table_close(table, NoLock);
+}
+
+// The same rows, deformed.
+template <typename Visitor>
+void for_each_table_row(Oid id, Visitor visit, Conflicts conflicts = Conflicts::kTracked) {
+  const auto visit_deformed = [&](TupleTableSlot* row) {
+    slot_getallattrs(row);
+    visit(*row);
+  };
+  scan_table(id, visit_deformed, conflicts);
 }
 
 class TableAppender {

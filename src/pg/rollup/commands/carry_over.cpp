@@ -232,7 +232,7 @@ void CarryOver::copy(Oid table, Oid pending, int64 origin) {
       "INSERT INTO %s SELECT %s, %s, " INT64_FORMAT
       ", 0, %s, 0, false, false, %s, %s, %s FROM %s AND %s",
       sql_name(pending), columns_sql_, span, origin, moment, new_kind,
-      kept(kTransaction, "NULL::bigint"), kept(kChecksum, "NULL::bigint"), old_rows_sql(table),
+      kept(kTransaction, "NULL::oid"), kept(kChecksum, "NULL::bigint"), old_rows_sql(table),
       has_new_periods_ ? psprintf("NOT %s", has_kind_sql(is_left_behind, kind)) : "true"));
 }
 

@@ -47,7 +47,7 @@ const char* Evidence::from_sql(const char* stored_condition, const char* conditi
   const Shape& shape = rollup.shape;
   const char* columns =
       psprintf("%s, earliest, latest, origin, stamp, moment, leaf, kind", shape.columns_sql());
-  constexpr const char* kNoTransaction = "NULL::bigint AS transaction, NULL::bigint AS checksum";
+  constexpr const char* kNoTransaction = "NULL::oid AS transaction, NULL::bigint AS checksum";
   const char* rows = psprintf(
       "SELECT %s, %s, ctid AS place, " INT64_FORMAT "::bigint AS number FROM %s WHERE %s AND %s",
       columns, rollup.description.has_3_2_tables ? kNoTransaction : "transaction, checksum",

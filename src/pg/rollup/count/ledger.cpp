@@ -33,9 +33,9 @@ enum LedgerColumn : uint8_t {
   kLedgerWidth,
 };
 constexpr BookkeepingColumn kRowColumns[kLedgerWidth - kFirstRowColumn] = {
-    {"place", TIDOID},     {"number", INT8OID}, {"kind", TEXTOID},        {"events", INT8OID},
-    {"earliest", INT8OID}, {"latest", INT8OID}, {"origin", INT8OID},      {"stamp", INT8OID},
-    {"moment", INT8OID},   {"leaf", OIDOID},    {"transaction", INT8OID}, {"checksum", INT8OID}};
+    {"place", TIDOID},     {"number", INT8OID}, {"kind", TEXTOID},       {"events", INT8OID},
+    {"earliest", INT8OID}, {"latest", INT8OID}, {"origin", INT8OID},     {"stamp", INT8OID},
+    {"moment", INT8OID},   {"leaf", OIDOID},    {"transaction", OIDOID}, {"checksum", INT8OID}};
 
 // A restored row's moment says nothing beside ours. It goes between the stored rows and ours.
 constexpr int64 kFirstRestoredMoment = -(int64{1} << 62);
@@ -204,8 +204,9 @@ std::optional<Entry> Ledger::read_entry() const {
     const bool is_restored = survey_.is_restored(number(kRowOrigin));
     entry.moment = number(kRowMoment) + (is_restored ? kFirstRestoredMoment : 0);
     // Release 3.2 recorded only the statement.
-    entry.transaction = row_->tts_isnull[kRowTransaction] ? -statement_of(number(kRowMoment))
-                                                          : number(kRowTransaction);
+    entry.transaction = row_->tts_isnull[kRowTransaction]
+                            ? -statement_of(number(kRowMoment))
+                            : DatumGetObjectId(row_->tts_values[kRowTransaction]);
     // Another server's transactions have the same numbers.
     if (is_restored) entry.transaction ^= number(kRowOrigin);
     if (!row_->tts_isnull[kRowChecksum]) entry.checksum = number(kRowChecksum);

@@ -11,7 +11,7 @@ namespace {
 constexpr int64 kPendingRowBytes = 200;
 constexpr int64 kStoredRowBytes = 500;  // With its index entries.
 // A refresh may write this much for each event that it stores. The event itself took more.
-constexpr int64 kBytesPerEvent = 50;
+constexpr int64 kBytesPerEvent = 40;
 // Reads merge each of them.
 constexpr int64 kMostFoldedRows = 1000;
 

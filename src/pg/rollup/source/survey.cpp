@@ -74,7 +74,6 @@ Survey::Survey(const Rollup& rollup, Conflicts with_writers)
     refresh_would_help_ = false;
     return;
   }
-  note_missing_leaves();
   find_leaves_after_changes();
   bring_back_expired_periods();
   // A pending row that spans several times may straddle the history's end, which costs a recount at
@@ -232,8 +231,9 @@ void Survey::find_leaves() {
     if (!is_polled) unpolled_table = leaf->id;
   }
   if (is_polled) young_from = start_of_follow(rollup_);
+  int next_voucher = 0;
   foreach_ptr (Leaf, leaf, all) {
-    const Voucher* voucher = state.voucher_of(leaf->id);
+    const Voucher* voucher = take_voucher(leaf->id, &next_voucher);
     auto* found = create<SurveyedLeaf>(SurveyedLeaf{
         *leaf, list_length(leaves), voucher, kEmptySpan, 0, false, false, false,
         voucher == nullptr || voucher->oldest_event == kNullTime ? kInfiniteFuture
@@ -254,6 +254,22 @@ void Survey::find_leaves() {
     doubt.add(voucher->bounds);
     possible_losses.add(voucher->bounds);
   }
+  take_voucher(OID_MAX, &next_voucher);
+}
+
+// Leaves and vouchers have the same order. Those that this passes over have lost their leaves.
+const Voucher* Survey::take_voucher(Oid leaf, int* next) {
+  while (*next < list_length(state.vouchers)) {
+    const auto* voucher = static_cast<Voucher*>(list_nth(state.vouchers, *next));
+    if (voucher->leaf > leaf) break;
+    ++*next;
+    if (voucher->leaf == leaf) return voucher;
+    if (voucher->trust == Voucher::kDeparted) continue;
+    lost_leaves.add(voucher->bounds);
+    possible_losses.add(voucher->bounds);
+    add_unseen_change(voucher->bounds);
+  }
+  return nullptr;
 }
 
 SurveyedLeaf* Survey::find_leaf(Oid id) const {
@@ -349,15 +365,6 @@ void Survey::note_carried_row(const TupleTableSlot& row) {
     }
   }
   has_carried_rows_ = true;
-}
-
-void Survey::note_missing_leaves() {
-  foreach_ptr (Voucher, voucher, state.vouchers) {
-    if (voucher->trust == Voucher::kDeparted || find_leaf(voucher->leaf) != nullptr) continue;
-    lost_leaves.add(voucher->bounds);
-    possible_losses.add(voucher->bounds);
-    add_unseen_change(voucher->bounds);
-  }
 }
 
 // A row with a new stamp follows the change that made the stamp. The rows of a lost leaf can only

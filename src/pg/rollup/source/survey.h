@@ -121,7 +121,7 @@ class Survey {
   void find_leaves();
   void note_pending_row(const TupleTableSlot& row);
   void note_folded_row(int64 origin, TimeSpan span);
-  void note_missing_leaves();
+  const Voucher* take_voucher(Oid leaf, int* next);
   void note_restored_row(Oid leaf, int64 stamp, TimeSpan span);
   void note_carried_row(const TupleTableSlot& row);
   void find_leaves_after_changes();
