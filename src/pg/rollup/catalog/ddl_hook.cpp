@@ -46,17 +46,23 @@ struct ChangedTables {
   }
 };
 
-// Rows that no refresh has counted cannot become history, so it should come soon.
-void ask_for_refreshes_above(Oid parent) {
-  if (get_rel_relispartition(parent)) parent = llast_oid(get_partition_ancestors(parent));
-  if (!ConditionalLockRelationOid(parent, AccessShareLock)) return;
-  foreach_oid (id, descriptions_on(parent)) {
+void ask_for_refreshes_on(Oid table) {
+  if (!ConditionalLockRelationOid(table, AccessShareLock)) return;
+  foreach_oid (id, descriptions_on(table)) {
     Description description{};
     if (!ConditionalLockRelationOid(id, AccessShareLock)) continue;
     if (Description::read(id, &description)) ask_for_refresh_at_commit(description);
     UnlockRelationOid(id, AccessShareLock);
   }
-  UnlockRelationOid(parent, AccessShareLock);
+  UnlockRelationOid(table, AccessShareLock);
+}
+
+// Rows that no refresh has counted cannot become history, so it should come soon. Indexes have
+// partitions too.
+void ask_for_refreshes_above(Oid parent) {
+  if (get_rel_relkind(parent) == RELKIND_PARTITIONED_INDEX) return;
+  ask_for_refreshes_on(parent);
+  foreach_oid (ancestor, get_partition_ancestors(parent)) ask_for_refreshes_on(ancestor);
 }
 
 void run_utility(PlannedStmt* plan, const char* text, bool is_read_only,

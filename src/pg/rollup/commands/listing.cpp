@@ -73,8 +73,8 @@ const char* why_stalled(const Rollup& rollup, const Survey& survey, bool is_due)
   }
   if (survey.is_polled && survey.state.is_own && refreshed_at < time_ago(rollup.options().follow)) {
     return "It is polled, and has not been refreshed for longer than follow. Retention on the "
-           "shards "
-           "can take events that it has never counted. Call hll_refresh_rollup on a schedule.";
+           "shards can take events that it has never counted. Call hll_refresh_rollup on a "
+           "schedule.";
   }
   return nullptr;
 }
