@@ -11,7 +11,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(sleep time);
 
-our @EXPORT_OK = qw(events_sql oracle_sql tables_in eventually $DAILY);
+our @EXPORT_OK = qw(events_sql oracle_sql tables_in eventually file_with $DAILY);
 
 our $DAILY = 'SELECT day, os, count(*) AS plays, sum(seconds) AS seconds, hll_agg(user_id) AS users FROM events GROUP BY 1, 2';
 
@@ -63,6 +63,14 @@ sub eventually
 		sleep 0.02;
 	}
 	return 1;
+}
+
+sub file_with
+{
+	my ($text) = @_;
+	my $file = PostgreSQL::Test::Utils::tempdir() . '/script';
+	append_to_file($file, $text);
+	return $file;
 }
 
 sub new
@@ -130,9 +138,7 @@ sub start_clients
 {
 	my ($self, $script, @options) = @_;
 	my ($output, $errors) = ('', '');
-	my $file = PostgreSQL::Test::Utils::tempdir() . '/script';
-	append_to_file($file, $script);
-	my $run = IPC::Run::start([ 'pgbench', '--no-vacuum', '--file', $file, @options, $self->connstr ], '>', \$output, '2>', \$errors);
+	my $run = IPC::Run::start([ 'pgbench', '--no-vacuum', '--file', file_with($script), @options, $self->connstr ], '>', \$output, '2>', \$errors);
 	return sub { $run->finish; return $errors };
 }
 

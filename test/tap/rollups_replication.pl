@@ -27,7 +27,7 @@ sub subscribe
 {
 	my ($from, $to, $tables, $options) = @_;
 	my $name = $to->{name};
-	$from->run("CREATE PUBLICATION $name FOR TABLE $tables");
+	$from->run("CREATE PUBLICATION $name FOR TABLE $tables") if defined $tables;
 	$to->as_superuser("CREATE SUBSCRIPTION $name CONNECTION \$\$@{[ $publisher->connstr($from->{name}) ]}\$\$ PUBLICATION $name " . ($options // ''));
 	$subscriber->wait_for_subscription_sync($publisher, $name, $name);
 	return sub {
@@ -95,6 +95,27 @@ subtest "the roll-up's tables" => sub {
 		$to->agrees("after $change");
 	}
 	$to->as_superuser('DROP SUBSCRIPTION summary');
+};
+
+# As for a blue/green upgrade: the schema comes from a dump, and the subscriber then takes over.
+subtest 'all tables' => sub {
+	my $from = database_on($publisher, 'blue');
+	$from->run(q{CALL arrive(300, 1, 4); SELECT hll_refresh_rollup('daily'); DELETE FROM day1; CALL arrive(30, 3, 4)});
+	my $to = Rollups->create($subscriber, 'green')->restore($from->dump_file('--schema-only'));
+	$from->as_superuser('CREATE PUBLICATION green FOR ALL TABLES');
+	my $publish = subscribe($from, $to);
+	$to->agrees('the initial copy has the events and the history');
+	my $refresh = q{SELECT hll_refresh_rollup('daily')};
+	for my $change ('CALL arrive(30, 3, 5)', $refresh, "CALL correct('seconds = 0 WHERE day = day(3)')", 'TRUNCATE day2', $refresh,
+		'DELETE FROM day3 WHERE id % 2 = 0; CALL arrive(30, 4, 5)')
+	{
+		$publish->($change);
+		$to->agrees("after $change");
+	}
+	$to->as_superuser('DROP SUBSCRIPTION green');
+	$to->run(q{SELECT setval('ids', 10000); CALL arrive(30, 4, 6)});
+	$to->agrees_across_refresh('after the switch');
+	is($to->run('SELECT status FROM hll_rollups()'), 'current', 'it is a roll-up of its own');
 };
 
 done_testing();

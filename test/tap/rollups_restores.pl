@@ -192,6 +192,32 @@ SQL
 	};
 }
 
+subtest "the manual's commands for one table" => sub {
+	my ($with, $without) = slurp_file("$ENV{HLL_SOURCE}/docs/living-with-rollups.md") =~ /^```sh\n(.*?)^```/msg;
+	my $source = Rollups->create($node, 'app');
+	$source->run(<<'SQL');
+CREATE EXTENSION hll;
+CREATE TABLE events (day date, user_id int PRIMARY KEY);
+CREATE TABLE unrelated ();
+INSERT INTO events SELECT date '2020-01-01' + i % 3, i FROM generate_series(1, 30) i;
+SELECT hll_create_rollup('daily', 'SELECT day, count(*) AS plays FROM events GROUP BY 1');
+DELETE FROM events WHERE day = '2020-01-01';
+SQL
+	my $restored_by = sub {
+		my ($commands) = @_;
+		$source->as_superuser('SET client_min_messages = warning; DROP DATABASE IF EXISTS other WITH (FORCE)');
+		my $other = Rollups->create($node, 'other');
+		my $directory = PostgreSQL::Test::Utils::tempdir();
+		local @ENV{qw(PGHOST PGPORT PGUSER)} = ($node->host, $node->port, 'owner');
+		is(join('', run_command([ 'sh', '-ec', "cd $directory\n$commands" ])), '', 'they are quiet');
+		return $other;
+	};
+	my $other = $restored_by->($with);
+	$other->run(q{INSERT INTO events VALUES ('2020-01-05', 0); SELECT hll_refresh_rollup('daily')});
+	is($other->run(q{SELECT sum(plays), to_regclass('unrelated') FROM daily; SELECT status FROM hll_rollups()}), "31|\ncurrent", 'with the roll-up');
+	is($restored_by->($without)->run(q{INSERT INTO events VALUES ('2020-01-05', 0); SELECT count(*), to_regtype('hll') FROM events}), '21|', 'and without');
+};
+
 subtest 'over the same database' => sub {
 	my $database = $original->copy('cleaned');
 	$database->run('CALL arrive(30, 3, 4)');

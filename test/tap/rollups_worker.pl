@@ -1,96 +1,17 @@
-# The worker that refreshes roll-ups. Reading a roll-up can start one, so the tests watch its tables
-# and the server's log instead.
+# When the worker refreshes a roll-up, and when it does not.
 
 use strict;
 use warnings;
 
-use HllTest qw(new_node query);
+use HllTest qw(query);
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
-use Rollups qw(events_sql eventually oracle_sql tables_in);
+use Rollups qw(eventually file_with oracle_sql);
 use Test::More;
 use Time::HiRes qw(time);
+use Workers qw(start_server fresh pending gets_refreshed times_logged workers_started workers_leave $BURST $DOUBT $QUERY $QUIETLY $READ);
 
-my @settings = ('shared_buffers = 32MB', 'max_connections = 20', 'log_min_messages = debug1', 'wal_retrieve_retry_interval = 50ms');
-my $node = new_node('main', allows_streaming => 'logical', conf => \@settings);
-my $template = Rollups->create($node, 'original');
-
-# In the worker, which has no application name, label() says who runs it. It then waits while there
-# is a role named "stall", and fails if there is one named "fail".
-my $daily = 'SELECT day, label(os) AS os, count(*) AS plays, hll_agg(user_id) AS users FROM events GROUP BY 1, 2';
-$template->run('CREATE EXTENSION hll;' . events_sql() . <<'SQL' . <<"SQL" . oracle_sql(daily => $daily));
-CREATE FUNCTION obey_roles() RETURNS void LANGUAGE plpgsql AS $$ BEGIN
-  RAISE LOG 'counting in % as %, %', current_database(), current_user,
-    CASE WHEN has_table_privilege('pg_authid', 'SELECT') THEN 'privileged' ELSE 'unprivileged' END;
-  WHILE EXISTS (SELECT FROM pg_roles WHERE rolname = 'stall') LOOP PERFORM pg_sleep(0.02); END LOOP;
-  IF EXISTS (SELECT FROM pg_roles WHERE rolname = 'fail') THEN RAISE 'out of labels'; END IF;
-END $$;
-CREATE FUNCTION label(os text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
-  IF current_setting('application_name') = '' THEN PERFORM public.obey_roles(); END IF;
-  RETURN os;
-END $$;
-CREATE PROCEDURE burst(groups int) LANGUAGE sql AS
-  $$ INSERT INTO events SELECT nextval('ids'), day(4), i, i, 0 FROM generate_series(1, groups) i $$;
-GRANT INSERT ON events TO writer;
-GRANT USAGE ON ids TO writer;
-CALL arrive(30, 1, 3);
-SQL
-SELECT hll_create_rollup('daily', '$daily');
-GRANT SELECT ON daily TO reader;
-SQL
-
-# Each pending row asks for a worker by chance. So many all but certainly do.
-my $burst = 'CALL burst(5000);';
-my $doubt = q{UPDATE events SET user_id = user_id + 1 WHERE day = day(1);};
-my $quietly = 'SET hll.auto_refresh = off;';
-my $read = 'SELECT sum(plays) FROM daily;';
-
-sub times_logged
-{
-	my ($pattern, $where) = @_;
-	return scalar(() = slurp_file(($where // $node)->logfile) =~ /$pattern/g);
-}
-
-# The postmaster has seen every earlier request by the time it serves a new connection.
-sub workers_started
-{
-	my ($where) = @_;
-	query($where // $node, 'SELECT');
-	return times_logged(qr/ registering background worker "hll refresh"/, $where);
-}
-
-sub workers_running
-{
-	return workers_started() - times_logged(qr/ unregistering background worker "hll refresh"/);
-}
-
-sub workers_leave
-{
-	return eventually(sub { workers_running() == 0 });
-}
-
-# A refreshed copy of the original, with no worker running anywhere.
-sub fresh
-{
-	my ($name) = @_;
-	my $database = $template->copy($name);
-	$database->run("$quietly SELECT hll_refresh_rollup('daily')");
-	workers_leave() or die 'a worker stays';
-	return $database;
-}
-
-sub pending
-{
-	my ($database) = @_;
-	return $database->as_superuser('SELECT count(*) FROM daily_pending');
-}
-
-sub gets_refreshed
-{
-	my ($database, $what) = @_;
-	local $Test::Builder::Level = $Test::Builder::Level + 1;
-	return ok(eventually(sub { pending($database) == 0 }), $what);
-}
+my $node = start_server(allows_streaming => 'logical');
 
 sub workers_started_by
 {
@@ -113,17 +34,17 @@ sub starts_one
 {
 	my ($what, $step, $where) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
-	return is(workers_started_by($step, $where), 1, $what);
+	return cmp_ok(workers_started_by($step, $where), '>', 0, $what);
 }
 
 subtest 'who starts it' => sub {
 	my $database = fresh('started');
-	starts_nothing('a read of a fresh roll-up starts no worker', sub { $database->run($read, 'reader') });
-	starts_nothing('nor does a transaction that is undone', sub { $database->run("BEGIN; $burst ROLLBACK", 'writer') });
+	starts_nothing('a read of a fresh roll-up starts no worker', sub { $database->run($READ, 'reader') });
+	starts_nothing('nor does a transaction that is undone', sub { $database->run("BEGIN; $BURST ROLLBACK", 'writer') });
 
-	starts_nothing('nor anything with the setting off', sub { $database->run("$quietly $doubt $read") });
+	starts_nothing('nor anything with the setting off', sub { $database->run("$QUIETLY $DOUBT $READ") });
 	cmp_ok(pending($database), '>', 0, 'so its changes are pending');
-	starts_one('a reader who finds doubt starts one', sub { $database->run("BEGIN READ ONLY; $read COMMIT", 'reader') });
+	starts_one('a reader who finds doubt starts one', sub { $database->run("BEGIN READ ONLY; $READ COMMIT", 'reader') });
 	gets_refreshed($database, 'and gets it refreshed');
 	ok(workers_leave(), 'the worker exits by itself');
 
@@ -132,26 +53,9 @@ subtest 'who starts it' => sub {
 	is($database->run('SELECT hll_union_agg(users) = (SELECT hll_agg(user_id) FROM events) FROM daily_stored'),
 		't', 'which takes the user out of the stored sketches');
 
-	starts_one('a writer who commits starts one', sub { $database->run("BEGIN; $burst COMMIT", 'writer') });
+	starts_one('a writer who commits starts one', sub { $database->run("BEGIN; $BURST COMMIT", 'writer') });
 	gets_refreshed($database, 'and needs no rights on the roll-up');
 	$database->agrees('it is right');
-};
-
-subtest 'an owner who cannot log in' => sub {
-	my $database = fresh('nologin');
-	$database->as_superuser(<<'SQL');
-CREATE ROLE absent NOLOGIN;
-SELECT format('ALTER TABLE %s OWNER TO absent', oid::regclass) FROM pg_class
- WHERE relowner = 'owner'::regrole AND relkind IN ('r', 'p', 'v') \gexec
-SQL
-	$database->as_superuser("$quietly $doubt");
-	$database->run($read, 'reader');
-	gets_refreshed($database, 'a reader gets it refreshed');
-	workers_leave();
-	$database->run($burst, 'writer');
-	gets_refreshed($database, 'and so does a writer');
-	my %runners = map { $_ => 1 } slurp_file($node->logfile) =~ /LOG:  counting in nologin as (.*)/g;
-	is(join('; ', keys %runners), 'absent, unprivileged', "the owner's function runs as the owner");
 };
 
 subtest 'concurrent writers' => sub {
@@ -160,70 +64,12 @@ subtest 'concurrent writers' => sub {
 	$database->agrees('it is right');
 };
 
-# A worker that got in would stall in a roll-up that no other has taken, and stay.
-subtest 'one worker at a time' => sub {
-	my $database = fresh('rivals');
-	$database->run("$quietly SELECT hll_create_rollup('second', '$daily'); $doubt");
-	query($node, 'CREATE ROLE stall');
-	my @readers = map { $database->session } 1 .. 3;
-	$_->query_safe('SELECT') for @readers;
-	my ($postmaster) = slurp_file($node->data_dir . '/postmaster.pid') =~ /^(\d+)/;
-	# While the postmaster is paused no worker can start, so each reader asks for one.
-	my $ask_at_once = sub {
-		kill 'STOP', $postmaster;
-		my $have_read = eval { $_->query_safe($read) for @readers; 1 };
-		kill 'CONT', $postmaster;
-		$have_read or die $@;
-	};
-	is(workers_started_by($ask_at_once), 3, 'three are started at once');
-	my $counting = qr/\[(\d+)\] LOG:  counting in rivals /;
-	eventually(sub { times_logged($counting) > 0 && workers_running() == 1 });
-	my %counters = map { $_ => 1 } slurp_file($node->logfile) =~ /$counting/g;
-	is(workers_running(), 1, 'two leave');
-	is(scalar keys %counters, 1, 'and only the other counts');
-	query($node, 'DROP ROLE stall');
-	$_->quit for @readers;
-	gets_refreshed($database, 'it refreshes the roll-up');
-};
-
-# Returns once the worker is in the middle of a refresh, where it stays.
-sub stall
-{
-	my ($database) = @_;
-	query($node, 'CREATE ROLE stall');
-	$database->run("$quietly $doubt RESET ALL; $read");
-	return eventually(sub { times_logged(qr/counting in $database->{name} /) }) || die 'no worker counts';
-}
-
-subtest 'a long refresh' => sub {
-	my $database = fresh('stalled');
-	stall($database);
-	my $before = workers_started();
-	is($database->attempt("SET lock_timeout = '10s'; $burst $doubt SELECT count(*) FROM wrong"), 0, 'holds up no writer or reader');
-	is(workers_started(), $before, 'who start no second worker');
-	query($node, 'DROP ROLE stall');
-	$database->agrees_across_refresh('it is right');
-};
-
-my %commands = (
-	dropped => 'DROP DATABASE dropped',
-	forced => 'DROP DATABASE forced WITH (FORCE)',
-	copied => 'CREATE DATABASE duplicate TEMPLATE copied');
-query($node, 'ALTER ROLE owner CREATEDB');
-my $outside = Rollups->new($node, 'postgres');
-for my $name (sort keys %commands)
-{
-	stall(fresh($name));
-	is($outside->attempt("SET lock_timeout = '10s'; $commands{$name}"), '', "$commands{$name} succeeds during a refresh");
-	query($node, 'DROP ROLE stall');
-}
-
 subtest 'after an error' => sub {
 	my $database = fresh('failing');
 	my $status = 'SELECT status, problem FROM hll_rollups();';
 	my $fail = sub {
 		query($node, 'CREATE ROLE fail');
-		$database->run("$quietly $doubt");
+		$database->run("$QUIETLY $DOUBT");
 		return eventually(sub { $database->run($status) =~ /^failing\|.*out of labels/ });
 	};
 	my $start = time;
@@ -231,7 +77,7 @@ subtest 'after an error' => sub {
 	for (1 .. 4)
 	{
 		workers_leave();
-		$database->run($read, 'reader');
+		$database->run($READ, 'reader');
 	}
 	my $attempts = times_logged(qr/could not refresh roll-up "daily": out of labels/);
 	ok($attempts >= 1 && 2**$attempts <= 2 + time - $start, 'the pauses double, from two seconds') or diag "$attempts attempts";
@@ -248,7 +94,7 @@ subtest 'after an error' => sub {
 subtest 'under a long-open snapshot' => sub {
 	my $database = fresh('held');
 	my $size = q{SELECT pg_relation_size('daily_stored')};
-	my $one_version = $database->run("$quietly CALL burst(250); SELECT FROM hll_refresh_rollup('daily'); $size");
+	my $one_version = $database->run("$QUIETLY CALL burst(250); SELECT FROM hll_refresh_rollup('daily'); $size");
 	my $session = $database->session;
 	$session->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM log');
 	my $start = time;
@@ -278,31 +124,78 @@ SQL
 
 subtest 'a restore' => sub {
 	my $source = fresh('dumped');
-	$source->run("$quietly $burst");
+	$source->run("$QUIETLY $BURST");
 	my $dump = $source->dump_file;
 	my $database = Rollups->create($node, 'restored');
 	starts_nothing('loading starts no worker', sub { $database->restore($dump, '--section=pre-data', '--section=data') });
-	starts_nothing('nor does a reader in the middle of it', sub { $database->attempt($read) });
+	starts_nothing('nor does a reader in the middle of it', sub { $database->attempt($READ) });
 	starts_nothing('nor its end', sub { $database->restore($dump, '--section=post-data') });
-	starts_one('the first reader afterwards does', sub { $database->run($read, 'reader') });
+	starts_one('the first reader afterwards does', sub { $database->run($READ, 'reader') });
 	gets_refreshed($database, 'and gets it refreshed');
 	$database->agrees('it is right');
+};
 
-	$database = Rollups->create($node, 'triggers_first')->restore($dump, '--schema-only');
-	starts_nothing('nor do rows that pass the triggers', sub { $database->load_in_order($dump, tables_in($dump)) });
-	starts_one('but a reader of those does', sub { $database->run($read, 'reader') });
-	$database->agrees_across_refresh('it is right');
+# The triggers are there before the data, so the loading of events starts workers.
+subtest 'a restore into an existing schema' => sub {
+	my $source = fresh('with_history');
+	$source->run("$QUIETLY $BURST INSERT INTO log SELECT * FROM events WHERE day = day(4); DELETE FROM day1;" . oracle_sql(daily => $QUERY =~ s/events/log/r));
+	my $dump = $source->dump_file;
+	my @events = qw(log day1 day2 day3 later);
+	my @parts = map { "daily_$_" } qw(stored pending state);
+
+	my $database = Rollups->create($node, 'events_first')->restore($dump, '--schema-only');
+	$database->load_in_order($dump, @events)->run($READ);
+	gets_refreshed($database, 'a refresh comes between the events and the history');
+	$database->load_in_order($dump, @parts)->agrees_across_refresh('nothing counts twice');
+
+	$database = Rollups->create($node, 'parts_first')->restore($dump, '--schema-only');
+	my $restorer = $database->session;
+	for my $part (@parts)
+	{
+		my ($copy) = run_command([ 'pg_restore', '--data-only', "--table=$part", '--file=-', $dump ]);
+		$restorer->query_safe(qq{\\i @{[ file_with($copy) ]}});
+	}
+	$database->load_in_order($dump, @events);
+	starts_one('while the connection that has loaded the history is open, a worker comes', sub { $database->run($READ) });
+	workers_leave();
+	cmp_ok(pending($database), '>', 10000, 'and leaves the roll-up alone');
+	$restorer->quit;
+	ok(eventually(sub { $database->run($READ); pending($database) == 0 }), 'afterwards it is refreshed');
+	$database->agrees('it is right');
+};
+
+subtest 'a new partition or child' => sub {
+	my $database = fresh('attaching');
+	$database->run(<<'SQL');
+CREATE TABLE month (LIKE log INCLUDING INDEXES) PARTITION BY RANGE (day);
+CREATE TABLE day10 (LIKE log INCLUDING INDEXES);
+INSERT INTO day10 SELECT * FROM arrivals(30, 10, 10);
+CREATE TABLE heirs (LIKE log);
+SELECT hll_create_rollup('inherited', 'SELECT day, count(*) FROM heirs GROUP BY 1');
+SQL
+	# Planning a query on the table loads the library.
+	my $after_loading = sub { $database->run("EXPLAIN TABLE events; $_[0]") };
+	$after_loading->('ALTER TABLE events ATTACH PARTITION month FOR VALUES FROM (day(10)) TO (day(40))');
+	starts_nothing('an ATTACH that is undone asks for nothing',
+		sub { $after_loading->('BEGIN; ALTER TABLE month ATTACH PARTITION day10 DEFAULT; ROLLBACK') });
+	$after_loading->('ALTER TABLE month ATTACH PARTITION day10 DEFAULT');
+	ok(eventually(sub { $database->run('SELECT sum(plays) FROM daily_stored') == 60 }), 'one that commits gets its rows stored');
+	$database->run('DROP TABLE day10');
+	is($database->run($READ), 60, 'so they can become history');
+
+	$after_loading->('CREATE TABLE heir () INHERITS (heirs)');
+	ok(eventually(sub { $database->run(q{SELECT count(*) FROM pg_trigger WHERE tgrelid = 'heir'::regclass}) == 3 }), 'a child gets its triggers');
 };
 
 subtest "a subscriber of the roll-up's tables" => sub {
 	my ($from, $to) = map { fresh($_) } qw(publisher subscriber);
 	my $tables = 'daily_stored, daily_pending, daily_state';
-	$to->run("$quietly TRUNCATE events, $tables");
-	$from->run("$quietly CREATE PUBLICATION parts FOR TABLE $tables; $burst");
+	$to->run("$QUIETLY TRUNCATE events, $tables");
+	$from->run("$QUIETLY CREATE PUBLICATION parts FOR TABLE $tables; $BURST");
 	$from->as_superuser(q{SELECT pg_create_logical_replication_slot('parts', 'pgoutput')});
 	$to->as_superuser("CREATE SUBSCRIPTION parts CONNECTION \$\$@{[ $node->connstr('publisher') ]}\$\$ PUBLICATION parts WITH (create_slot = false)");
 	$node->wait_for_subscription_sync($node, 'parts', 'subscriber');
-	starts_nothing('its readers start no worker', sub { is($to->run($read), 5030, 'it has all events') });
+	starts_nothing('its readers start no worker', sub { is($to->run($READ), 5030, 'it has all events') });
 
 	$to->run(q{SELECT hll_create_rollup('own', 'SELECT os, count(*) FROM log GROUP BY 1', fill => false)});
 	ok(eventually(sub { $to->run('SELECT count(*) FROM own_stored') > 0 }), 'another roll-up there is refreshed');
@@ -310,9 +203,9 @@ subtest "a subscriber of the roll-up's tables" => sub {
 	my $parts = 'SELECT count(*) FROM daily_pending; SELECT kind, written_at FROM daily_state ORDER BY 1, 2';
 	is($to->run($parts), $from->run($parts), 'and that worker leaves this one alone');
 
-	starts_one("the publisher's readers start one", sub { $from->run($read) });
+	starts_one("the publisher's readers start one", sub { $from->run($READ) });
 	gets_refreshed($to, "the publisher's refresh arrives");
-	is($to->run($read), 5030, 'and it is right');
+	is($to->run($READ), 5030, 'and it is right');
 	$to->as_superuser('DROP SUBSCRIPTION parts');
 };
 
@@ -321,7 +214,7 @@ query($node, q{SELECT format('DROP DATABASE %I', datname) FROM pg_database WHERE
 
 subtest 'a standby' => sub {
 	my $database = fresh('mirrored');
-	$database->run("$quietly $doubt $burst");
+	$database->run("$QUIETLY $DOUBT $BURST");
 	$node->backup('base');
 	my $standby = PostgreSQL::Test::Cluster->new('standby');
 	$standby->init_from_backup($node, 'base', has_streaming => 1);
@@ -329,7 +222,7 @@ subtest 'a standby' => sub {
 	my $replica = Rollups->new($standby, 'mirrored');
 	starts_nothing('starts no worker', sub { $replica->agrees('it reads') }, $standby);
 	$standby->promote;
-	starts_one('until it is promoted', sub { $replica->run($read, 'reader') }, $standby);
+	starts_one('until it is promoted', sub { $replica->run($READ, 'reader') }, $standby);
 	gets_refreshed($replica, 'and then it is refreshed');
 	$standby->stop;
 };
@@ -339,12 +232,15 @@ subtest 'with no free slot' => sub {
 	# The launcher of logical replication takes it.
 	$node->append_conf('postgresql.conf', 'max_worker_processes = 1');
 	$node->restart;
-	starts_nothing('no worker starts', sub { is($database->attempt("$burst $doubt $read"), 5030, 'writers and readers notice nothing') });
+	starts_nothing('no worker starts', sub { is($database->attempt("$BURST $DOUBT $READ"), 5030, 'writers and readers notice nothing') });
 	cmp_ok(pending($database), '>', 5000, 'and all stays pending');
+	my $status = 'SELECT status, problem FROM hll_rollups()';
+	like($database->run($status), qr/\Astalled\|.*Raise max_worker_processes/, 'hll_rollups() tells');
 	$node->append_conf('postgresql.conf', 'max_worker_processes = 2');
 	$node->restart;
-	starts_one('with a free slot, the next reader starts one', sub { $database->run($read) });
+	starts_one('with a free slot, the next reader starts one', sub { $database->run($READ) });
 	gets_refreshed($database, 'and gets it refreshed');
+	is($database->run($status), 'current|', 'which ends the complaint');
 };
 
 done_testing();

@@ -82,6 +82,7 @@ like(said($creation =~ s/, follow => '3 days'//r), qr/a roll-up of "events" need
 my $told;
 my @sent = sent_during(sub { $told = said($creation) });
 like($told, qr/NOTICE: .* is polled, and so as fresh as its last refresh.*later than that needs hll_rebuild_rollup/s, 'creation explains polling');
+like($told, qr/HINT: .* on a schedule/, 'asks for a schedule');
 unlike($told, qr/WARNING|ERROR/, 'and has no complaint');
 push @sent, sent_during(\&refresh);
 ok(@sent >= 2 && !grep({ !/hll_agg\(user_id\).* GROUP BY/ } @sent), 'the shards do the counting') or diag explain \@sent;
@@ -126,13 +127,62 @@ like(said("SELECT hll_refresh_rollup('daily')"), qr/could not connect to server 
 is(run($contents), $stored, 'which changes nothing');
 $shards{2}->start;
 
-run(<<'SQL');
+sub pretend_last_refresh_was
+{
+	my ($age) = @_;
+	return run(<<"SQL");
 ALTER TABLE daily_state DISABLE TRIGGER hll_rollup_change;
-UPDATE daily_state SET written_at = now() - interval '2 minutes' WHERE kind = 'head';
+UPDATE daily_state SET written_at = now() - interval '$age' WHERE kind = 'head';
 ALTER TABLE daily_state ENABLE ALWAYS TRIGGER hll_rollup_change;
 SQL
+}
+my $report = q{SELECT status, problem FROM hll_rollups() WHERE rollup = 'daily'::regclass};
+pretend_last_refresh_was('2 minutes');
+like(run($report), qr/\Apolled\|/, 'a refresh within follow is recent enough');
 run('SET hll.auto_refresh = on; SELECT count(*) FROM daily');
 ok($coordinator->poll_query_until('postgres', "SELECT count(*) = 1 FROM daily WHERE os = 'during'"), 'a read starts an overdue refresh');
+
+subtest 'a shard that does not answer' => sub {
+	my $blocker = $shards{2}->background_psql('postgres');
+	$blocker->query_safe('BEGIN; LOCK events');
+	pretend_last_refresh_was('2 minutes');
+	my $waiters = 'SELECT count(*) FROM pg_locks WHERE NOT granted';
+	ok(eventually(sub { run('SET hll.auto_refresh = on; TABLE daily'); query($shards{2}, $waiters) }), 'keeps the worker waiting');
+	run(<<'SQL');
+SET hll.auto_refresh = on;
+CREATE TABLE nearby AS SELECT 1 AS id;
+SELECT hll_create_rollup('nearby_ids', 'SELECT id, count(*) FROM nearby GROUP BY 1', fill => false);
+TABLE nearby_ids;
+SQL
+	ok(eventually(sub { run('SELECT count(*) FROM nearby_ids_stored') }), "the database's other roll-up is refreshed");
+	is(query($shards{2}, $waiters), 1, 'meanwhile');
+	ok(eventually(sub { run($report) =~ /\Afailing\|.*its shards did not answer within/ }), 'it gives up, and says why');
+	$blocker->quit;
+	run("SELECT hll_drop_rollup('nearby_ids')");
+	refresh();
+};
+
+subtest 'a schedule' => sub {
+	pretend_last_refresh_was('4 days');
+	like(run($report), qr/\Astalled\|.*not been refreshed for longer than follow/, 'without one it is reported');
+  SKIP:
+	{
+		skip 'pg_cron is not installed', 2 unless query($coordinator, q{SELECT count(*) FROM pg_available_extensions WHERE name = 'pg_cron'});
+		$coordinator->append_conf('postgresql.conf', "shared_preload_libraries = pg_cron\ncron.use_background_workers = on");
+		$coordinator->restart;
+		query($coordinator, 'CREATE EXTENSION pg_cron; GRANT USAGE ON SCHEMA cron TO owner');
+		run($sql{'a schedule'});
+		# Its next time may be minutes away.
+		query($coordinator, q{UPDATE cron.job SET schedule = '@reboot'});
+		query($shards{1}, "INSERT INTO events VALUES (now(), 'scheduled', 1)");
+		$coordinator->restart;
+		ok(eventually(sub { plays("os = 'scheduled'") }), 'pg_cron refreshes it');
+		like(run($report), qr/\Apolled\|/, 'which ends the complaint');
+		query($coordinator, 'DROP EXTENSION pg_cron');
+		query($shards{1}, "DELETE FROM events WHERE os = 'scheduled'");
+	}
+	refresh();
+};
 
 run('ALTER TABLE events DETACH PARTITION events2; ALTER TABLE events ATTACH PARTITION events2 FOR VALUES IN (2)');
 refresh();

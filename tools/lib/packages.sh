@@ -38,6 +38,7 @@ provided() {
     qemu-user) has_command qemu-aarch64 ;;
     g++-*-linux-gnu) has_command "${1#g++-}-g++" ;;
     postgresql-server-dev-*) [[ -e $("$PG_CONFIG" --includedir-server)/postgres.h ]] ;;
+    postgresql-*-cron) has_extension pg_cron ;;
     postgresql-*-partman) has_extension pg_partman ;;
     postgresql-*-pglogical) has_extension pglogical ;;
     postgresql-*-repack) has_extension pg_repack ;;

@@ -73,4 +73,9 @@ SELECT FROM undistribute_table('twin');
 SELECT FROM hll_alter_rollup('twin_daily', :'detached');
 SELECT FROM hll_refresh_rollup('twin_daily');
 SELECT status, NOT EXISTS (TABLE daily EXCEPT TABLE twin_daily) AS same FROM hll_rollups() WHERE rollup = 'twin_daily'::regclass;
+
+-- A columnar table can have no row triggers.
+CREATE TABLE archive (LIKE twin) USING columnar;
+SELECT hll_create_rollup('archived', format(:'query', 'archive'));
 DROP SCHEMA hll_test CASCADE;
+

@@ -88,6 +88,24 @@ TABLE report;
 SELECT NOT EXISTS (SELECT time_bucket('1 day', ts), os, count(*), hll_agg(who) FROM events WHERE ts >= '2020-01-03' AND ts < '2020-03-01' AND who + 0 >= 0 GROUP BY 1, 2
                    EXCEPT TABLE daily) AS equals_its_query;
 
+-- The worker waits to mend a chunk's triggers, while compression takes ever stronger locks on it.
+CREATE FUNCTION makes_worker_wait() RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
+  FOR i IN 1 .. 500 LOOP
+    PERFORM pg_stat_clear_snapshot(), pg_sleep(0.02) FROM hll_rollups();
+    IF EXISTS (SELECT FROM pg_stat_activity WHERE backend_type = 'hll refresh' AND wait_event_type = 'Lock') THEN RETURN true; END IF;
+  END LOOP;
+  RETURN false;
+END $$;
+SELECT chunk FROM show_chunks('events', older_than => timestamptz '2020-01-17') chunk LIMIT 1 \gset
+ALTER TABLE events ENABLE TRIGGER USER;
+BEGIN;
+LOCK :chunk IN EXCLUSIVE MODE;
+\! psql -XAtc "SELECT hll_test.makes_worker_wait()"
+SELECT compress_chunk(:'chunk') = :'chunk'::regclass AS compressed;
+COMMIT;
+CALL settle();
+TABLE report;
+
 -- Retention, and a chunk that is attached with its rows.
 SELECT count(*) AS dropped FROM drop_chunks('events', older_than => timestamptz '2020-01-09');
 TABLE report;
