@@ -91,22 +91,25 @@ def single_inserts(server: Server) -> Iterator[Row]:
     # Or autovacuum's first visit would count as one table's WAL.
     owner.execute("VACUUM (ANALYZE) bare, dense")
     read = "SELECT os, n, hll_count(users) FROM dense_daily"
-    for pace, options in [("at full speed", []), ("2,000 a second", ["--rate=2000"])]:
+
+    def wal_and_read(table: str, options: list[str]) -> tuple[int, float]:
         reads: list[float] = []
 
-        def insert(table: str, options: list[str] = options, reads: list[float] = reads) -> None:
-            count = "-t60000" if options else "-t300000"
-            clients = server.clients(INSERT.format(table), "-Mprepared", count, *options)
-            reads[:] = samples_during(clients, lambda: milliseconds(owner, read), 0.05)
+        def insert() -> None:
+            clients = server.clients(INSERT.format(table), "-Mprepared", *options)
+            reads.extend(samples_during(clients, lambda: milliseconds(owner, read), 0.05))
 
+        return wal_of(owner, insert), statistics.median(reads)
+
+    paces = {"at full speed": ["-t300000"], "2,000 a second": ["-t60000", "--rate=2000"]}
+    for pace, options in paces.items():
         refresh(owner, "dense")
         server.admin.execute("CHECKPOINT")
-        floor = wal_of(owner, lambda: insert("bare"))
-        fresh = statistics.median(reads)
-        ours = wal_of(owner, lambda: insert("dense"))
+        floor, fresh = wal_and_read("bare", options)
+        ours, busy = wal_and_read("dense", options)
         name = f"WAL for single inserts into 100 dense groups, {pace}, against no roll-up"
         yield row(name, ours / floor, "times", 3)
-        yield row("A read meanwhile, beyond a fresh one", statistics.median(reads) - fresh, "ms", 5)
+        yield row("A read meanwhile, beyond a fresh one", busy - fresh, "ms", 5)
     assert value(owner, "SELECT sum(n) FROM dense_daily") == 3_360_000
 
 
@@ -128,7 +131,8 @@ def ddl_during_recount(server: Server) -> Iterator[Row]:
     owner = server.owner
     create_events(owner, "slow", 0)
     owner.execute("""CREATE FUNCTION slowly(os int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$
-        BEGIN PERFORM pg_sleep(20) WHERE current_setting('application_name') = ''; RETURN os; END $$;
+        BEGIN PERFORM pg_sleep(20) WHERE current_setting('application_name') = ''; RETURN os;
+        END $$;
         SET application_name = 'bench'; INSERT INTO slow VALUES (now(), 1, 1)""")
     create_rollup(owner, "slow", "slowly(os)")
     waits = []
@@ -204,7 +208,7 @@ def overlapping_writers(server: Server) -> Iterator[Row]:
     script = f"BEGIN; {INSERT.format('crowded')};\n\\sleep 1 ms\nCOMMIT;"
     pending = samples_during(
         server.clients(script, "-c8", "-T20"),
-        lambda: value(server.owner, "SELECT count(*) FROM crowded_daily_pending"),
+        lambda: int(value(server.owner, "SELECT count(*) FROM crowded_daily_pending")),
     )
     yield row("The most pending rows under eight overlapping writers", max(pending), "rows", 5000)
 
