@@ -105,10 +105,16 @@ subtest 'all tables' => sub {
 	$from->as_superuser('CREATE PUBLICATION green FOR ALL TABLES');
 	my $publish = subscribe($from, $to);
 	$to->agrees('the initial copy has the events and the history');
+	is($to->run('SELECT status FROM hll_rollups()'), 'subscribed', 'its status asks for nothing');
+	like($to->attempt(q{SELECT hll_rebuild_rollup('daily', keep_history => true)}), qr/ERROR: .* its tables are subscribed/, 'a rebuild is refused');
+	like($from->attempt(q{BEGIN; SELECT FROM hll_rollups(), hll_alter_rollup(rollup, query); ROLLBACK}),
+		qr/\AWARNING:  a subscriber of publication "green" cannot follow/, 'a change of query warns');
 	my $refresh = q{SELECT hll_refresh_rollup('daily')};
 	for my $change ('CALL arrive(30, 3, 5)', $refresh, "CALL correct('seconds = 0 WHERE day = day(3)')", 'TRUNCATE day2', $refresh,
 		'DELETE FROM day3 WHERE id % 2 = 0; CALL arrive(30, 4, 5)')
 	{
+		# A refresh here does nothing, so the same schedule can run on both servers.
+		$to->run($refresh);
 		$publish->($change);
 		$to->agrees("after $change");
 	}

@@ -170,4 +170,39 @@ for my $role (sort keys %owners)
 	};
 }
 
+subtest 'a database whose transactions are read-only by default' => sub {
+	my $database = fresh('frozen');
+	$database->run("ALTER DATABASE frozen SET default_transaction_read_only = on; $BURST");
+	gets_refreshed($database, 'is refreshed');
+};
+
+subtest 'a database that allows no new connections' => sub {
+	my $database = fresh('closed');
+	my $session = $database->session;
+	$session->query_safe('SELECT');
+	query($node, 'ALTER DATABASE closed ALLOW_CONNECTIONS false');
+	$session->query_safe("$BURST $READ");
+	$session->quit;
+	workers_leave();
+	is(times_logged(qr/not currently accepting connections/), 0, 'gets no worker');
+};
+
+# The launcher of logical replication takes the third slot.
+subtest 'with just two free slots' => sub {
+	my ($slow, $waiting) = map { fresh($_) } qw(slow waiting);
+	$node->append_conf('postgresql.conf', 'max_worker_processes = 3');
+	$node->restart;
+	stall_long($slow);
+	my $long_worker = q{SELECT pid FROM pg_stat_activity WHERE backend_type = 'hll refresh' AND datname = 'slow' ORDER BY backend_start DESC LIMIT 1};
+	my $before = query($node, $long_worker);
+	$waiting->run($BURST);
+	gets_refreshed($waiting, 'the quick worker serves one other database');
+	my $third = Rollups->new($node, 'frozen');
+	$third->run("SET default_transaction_read_only = off; $BURST");
+	ok(eventually(sub { $third->run($status) =~ /\Astalled/ }), 'a third must wait, and says so');
+	is(query($node, $long_worker), $before, 'the long refresh is not cut off for it');
+	release($slow);
+	ok(eventually(sub { $third->run($READ); pending($third) == 0 }), 'its turn comes afterwards');
+};
+
 done_testing();

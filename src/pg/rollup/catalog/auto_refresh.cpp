@@ -25,6 +25,14 @@ bool may_ask() {
   return auto_refresh && IsUnderPostmaster && !IsBinaryUpgrade && !RecoveryInProgress();
 }
 
+bool allows_connections() {
+  HeapTuple entry = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
+  if (entry == nullptr) return false;
+  const bool allows = form_of<FormData_pg_database>(entry).datallowconn;
+  ReleaseSysCache(entry);
+  return allows;
+}
+
 bool may_log_in(Oid role) {
   HeapTuple entry = SearchSysCache1(AUTHOID, ObjectIdGetDatum(role));
   if (entry == nullptr) return false;
@@ -49,7 +57,7 @@ bool try_attaching() {
 }  // namespace
 
 void ask_for_refresh(const Description& rollup) {
-  if (!may_ask()) return;
+  if (!may_ask() || !allows_connections()) return;
   if (!TransactionIdIsValid(GetTopTransactionIdIfAny()) && try_attaching()) {
     request_refresh(request_for(rollup));
   } else {
@@ -58,7 +66,7 @@ void ask_for_refresh(const Description& rollup) {
 }
 
 void ask_for_refresh_at_commit(const Description& rollup) {
-  if (is_asking_needless(rollup)) return;
+  if (is_asking_needless(rollup) || !allows_connections()) return;
   const RefreshRequest request = request_for(rollup);
   in_context(TopTransactionContext, [&] {
     requests_at_commit = lappend(requests_at_commit, create<RefreshRequest>(request));

@@ -50,8 +50,8 @@ Beacons Beacons::among(const List* statistics, const Definition* definition, Oid
   Beacons beacons{};
   if (definition == nullptr) return beacons;
   foreach_oid (each, statistics) {
-    if (table_of_beacon(each) != definition->source)
-      beacons.copies = lappend_oid(beacons.copies, each);
+    if (table_of_beacon(each) == definition->source) continue;
+    beacons.copies = lappend_oid(beacons.copies, each);
   }
   beacons.is_missing = list_length(beacons.copies) == list_length(statistics) &&
                        needs_beacon(*definition) &&

@@ -62,8 +62,9 @@ std::array<List*, kCount> dependents_in(const Oid (&catalogs)[kCount], Oid of_ca
                        [&](HeapTuple tuple) {
                          const auto& form = form_of<FormData_pg_depend>(tuple);
                          for (size_t i = 0; i < kCount; ++i) {
-                           if (form.classid != catalogs[i] || form.deptype != DEPENDENCY_NORMAL)
+                           if (form.classid != catalogs[i] || form.deptype != DEPENDENCY_NORMAL) {
                              continue;
+                           }
                            found[i] = lappend_oid(found[i], form.objid);
                          }
                        });

@@ -83,6 +83,14 @@ bool call_quick_worker() {
   return true;
 }
 
+// For the quick worker, which stays that if the server has no free slot.
+bool call_successor() {
+  queue->quick_worker = nullptr;
+  if (call_quick_worker()) return true;
+  queue->quick_worker = MyLatch;
+  return false;
+}
+
 void stop_long_worker() {
   constexpr int kMillisecondsToLeave = 500;
   const TimestampTz now = GetCurrentTimestamp();
@@ -144,16 +152,15 @@ bool become_quick_worker() {
 
 bool become_long_worker() {
   return result_under_lock([] {
-    if (queue->long_worker != 0) return false;
-    queue->quick_worker = nullptr;
-    if (!call_quick_worker()) {
-      queue->quick_worker = MyLatch;
-      return false;
-    }
+    if (queue->long_worker != 0 || !call_successor()) return false;
     queue->long_worker = MyProcPid;
     queue->told_to_give_way = 0;
     return true;
   });
+}
+
+bool step_down() {
+  return result_under_lock([] { return queue->long_worker == 0 || call_successor(); });
 }
 
 QueueOutlook take_request(const std::optional<WorkerLogin>& login, bool is_turn_over) {

@@ -53,6 +53,9 @@ struct QueueOutlook {
 bool become_quick_worker();
 // False if there is a long worker already, or no slot for the quick worker that must watch it.
 bool become_long_worker();
+// For a quick worker that wants to exit. False if it must stay, since the long worker needs
+// watching and the server has no slot for a successor.
+bool step_down();
 
 // Without a login, it takes the request that has been due longest. With one, it takes only that
 // login's, and once `is_turn_over` only if no other login has waited longer.

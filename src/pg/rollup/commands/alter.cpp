@@ -20,6 +20,7 @@
 #include "pg/support/catalog.h"
 
 extern "C" {
+#include "catalog/pg_publication.h"
 #include "commands/defrem.h"
 #include "utils/acl.h"
 #include "utils/array.h"
@@ -105,6 +106,23 @@ Oid change_view(const Rollup& old, const PartMaker& maker, const Shape& shape,
   return view;
 }
 
+// Logical decoding names a table as it was when a row was written, and a subscriber stops at a name
+// that it does not know.
+void warn_if_published(const Rollup& rollup, Oid new_table) {
+  List* publications = GetAllTablesPublications();
+#if PG_VERSION_NUM >= 150000
+  publications = list_concat(publications, GetSchemaPublications(get_rel_namespace(new_table)));
+#endif
+  if (publications == NIL) return;
+  ereport(WARNING,
+          errmsg("a subscriber of publication \"%s\" cannot follow this change of roll-up \"%s\"",
+                 get_publication_name(linitial_oid(publications), false), rollup.name),
+          errdetail("The roll-up gets new tables, whose first rows are published under temporary "
+                    "names such as \"%s\".",
+                    get_rel_name(new_table)),
+          errhint("If there is such a subscriber, roll this transaction back, or subscribe anew."));
+}
+
 void change_query(const Rollup& old, bool is_refreshed, const Definition& definition,
                   Description description) {
   PartMaker maker(get_rel_namespace(old.view), old.name, definition.shape);
@@ -114,6 +132,7 @@ void change_query(const Rollup& old, bool is_refreshed, const Definition& defini
   description.stored = maker.create_stored_table(definition.source);
   description.pending = maker.create_pending_table(definition.source);
   description.state = maker.create_state_table();
+  warn_if_published(old, description.pending);
   const int64 origin = origin_of(description.state);
   CarryOver history(old, is_refreshed, definition, false);
   if (description.options.keeps_history) history.copy_stored_rows(description.pending, origin);
@@ -217,7 +236,7 @@ HLL_FUNCTION(hll_alter_rollup) {
     const GroupChoice all;
     refresh(id, &all);
     decide_on_history(id, all, Decision::kDropHistory);
-  } else if (changes_rules && rollup.why_detached() == nullptr) {
+  } else if (changes_rules && rollup.why_detached() == nullptr && !rollup.is_subscribed()) {
     refresh(id);
     // Without a time key, that is how the owner says that the arrivals were new.
     if (!rollup.shape.has_time_key() && rollup.options().expects_reloads() &&

@@ -60,7 +60,8 @@ const char* remedy_for_doubt(const Survey& survey) {
       default: break;
     }
   }
-  return "Some periods are read from the table. Refresh it.";
+  return "Some periods are read from the table until the next refresh. If this lasts, call "
+         "hll_refresh_rollup.";
 }
 
 // Null if the refreshes that it needs do come.
@@ -109,6 +110,9 @@ Report report_on(const Rollup& rollup) {
     report = {"recounting",
               "The triggers on its own tables are disabled or gone, so it answers no queries. "
               "Refresh it, which puts them back."};
+  } else if (rollup.is_subscribed()) {
+    report = {"subscribed",
+              "Its publisher refreshes it, for as long as its tables are subscribed."};
   } else if (const char* cause = why_stalled(rollup, survey, is_due)) {
     report = {"stalled", cause};
   } else if (!survey.doubt.is_empty()) {

@@ -78,8 +78,9 @@ void wait_for(Oid table) {
 bool is_deadlocked_by(Oid table, const Rollup& rollup) {
   const ErrorData* error = error_of([=] { wait_for(table); });
   if (error == nullptr) return false;
-  if (error->sqlerrcode != ERRCODE_T_R_DEADLOCK_DETECTED)
+  if (error->sqlerrcode != ERRCODE_T_R_DEADLOCK_DETECTED) {
     ReThrowError(const_cast<ErrorData*>(error));
+  }
   ereport(WARNING, errmsg("roll-up \"%s\" was not refreshed", rollup.name),
           errdetail(
               "It must read a table whose lock belongs to a transaction that waits for this one."),
@@ -137,6 +138,10 @@ HLL_FUNCTION(hll_refresh_rollup) {
   for (;;) {
     const Oid description = locked_description_argument(fcinfo, "hll_refresh_rollup");
     const Rollup& rollup = Rollup::open(description);
+    if (rollup.is_subscribed()) {
+      ereport(NOTICE, errmsg("roll-up \"%s\" is refreshed by its publisher", rollup.name));
+      PG_RETURN_INT64(0);
+    }
     if (warn_if_detached(rollup) || has_newer_refresh(rollup)) PG_RETURN_INT64(0);
     const auto [added_events, locked_table] = try_refreshing(description, nullptr);
     if (!OidIsValid(locked_table)) PG_RETURN_INT64(added_events);
@@ -155,8 +160,9 @@ HLL_FUNCTION(hll_rebuild_rollup) {
                                                : GroupChoice(text_to_cstring(PG_GETARG_TEXT_PP(1)),
                                                              Rollup::open(description));
     const Oid locked_table = try_refreshing(description, &groups).locked_table;
-    if (!OidIsValid(locked_table))
+    if (!OidIsValid(locked_table)) {
       PG_RETURN_INT64(decide_on_history(description, groups, decision));
+    }
     give_up_turn(description);
     wait_for(locked_table);
   }

@@ -28,8 +28,9 @@ const char* measure_bytes_sql(const Shape& shape) {
   StringInfo sql = makeStringInfo();
   appendStringInfoChar(sql, '0');
   for (int i = 0; i < shape.width(); ++i) {
-    if (!shape.column(i).is_key())
+    if (!shape.column(i).is_key()) {
       appendStringInfo(sql, " + coalesce(pg_column_size(c%d), 0)", i + 1);
+    }
   }
   return sql->data;
 }

@@ -40,6 +40,13 @@ void require_refreshable(const Rollup& rollup) {
             errdetail("%s", reason),
             errhint("Pass its query to hll_alter_rollup, which takes the source up again."));
   }
+  // The publisher's next refresh would not find the rows that it replaces, and add its own.
+  if (rollup.is_subscribed()) {
+    ereport(
+        ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+        errmsg("cannot count roll-up \"%s\" again while its tables are subscribed", rollup.name),
+        errhint("Do that on the publisher, or drop the subscription first."));
+  }
   if (has_unflushed_changes(rollup.description.id)) {
     ereport(
         ERROR, errcode(ERRCODE_OBJECT_IN_USE),

@@ -192,8 +192,9 @@ class LeafSearch {
 };
 
 void ask_for_refresh_unless_vouched(const Rollup& rollup, Oid leaf, int64 stamp) {
-  if (is_asking_needless(rollup.description) || !ActiveSnapshotSet() || IsolationIsSerializable())
+  if (is_asking_needless(rollup.description) || !ActiveSnapshotSet() || IsolationIsSerializable()) {
     return;
+  }
   with_scratch_memory([&] {
     const Voucher* voucher = RollupState::read(rollup).voucher_of(leaf);
     if (voucher == nullptr || voucher->stamp != stamp || has_outdated_protection(rollup)) {

@@ -114,8 +114,7 @@ class Job {
   void with_rollup(Step step) const {
     in_transaction([&] {
       // Waiting for this lock while holding a weaker one would make others' DDL a deadlock.
-      const Rollup* rollup =
-          XactReadOnly ? nullptr : Rollup::try_open(request_.description, ShareUpdateExclusiveLock);
+      const Rollup* rollup = Rollup::try_open(request_.description, ShareUpdateExclusiveLock);
       if (rollup == nullptr || rollup->fault != nullptr || !OidIsValid(rollup->view) ||
           rollup->why_detached() != nullptr || rollup->description.owner != request_.login.role) {
         return;

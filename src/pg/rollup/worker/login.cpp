@@ -57,6 +57,8 @@ void override_settings() {
            // It gives up long before anyone who waits for it could be taken for deadlocked.
            std::pair{"lock_timeout", "20ms"},
            {"default_transaction_isolation", "read committed"},
+           // A refresh changes no result.
+           {"default_transaction_read_only", "off"},
            {"role", "none"},
            {"max_parallel_workers_per_gather", "0"},
            // Losing the last refresh in a crash loses nothing.

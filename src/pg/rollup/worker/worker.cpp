@@ -47,16 +47,20 @@ void sleep_until_called() {
 void serve_requests() {
   std::optional<WorkerLogin> login;
   TimestampTz turn_start = GetCurrentTimestamp();
-  for (TimestampTz last_work = turn_start; !has_passed(kLifeMilliseconds, turn_start);) {
+  for (TimestampTz last_work = turn_start;;) {
     CHECK_FOR_INTERRUPTS();
     watch_long_worker();
     if (login && is_database_wanted()) {
       drop_requests_for(login->database);
       return;
     }
-    const QueueOutlook queue = take_request(login, has_passed(kTurnMilliseconds, turn_start));
+    if (has_passed(kLifeMilliseconds, turn_start) && step_down()) return;
+    QueueOutlook queue = take_request(login, has_passed(kTurnMilliseconds, turn_start));
+    if (queue.is_turn_of_others) {
+      if (step_down()) return;
+      queue = take_request(login, false);
+    }
     if (!queue.request) {
-      if (queue.is_turn_of_others) return;
       if (!queue.has_work_ahead && has_passed(kIdleMilliseconds, last_work)) return;
       sleep_until_called();
       continue;
