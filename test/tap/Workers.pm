@@ -35,7 +35,8 @@ sub start_server
 	$template->run('CREATE EXTENSION hll;' . events_sql() . <<'SQL' . <<"SQL" . oracle_sql(daily => $QUERY));
 CREATE FUNCTION obey_roles() RETURNS void LANGUAGE plpgsql AS $$ BEGIN
   RAISE LOG 'counting in % as %, %, %, with %', current_database(), current_user, session_user,
-    CASE WHEN has_table_privilege('pg_authid', 'SELECT') THEN 'privileged' ELSE 'unprivileged' END, current_setting('temp_file_limit');
+    CASE WHEN has_table_privilege('pg_authid', 'SELECT') THEN 'privileged' ELSE 'unprivileged' END,
+    concat_ws(' ', current_setting('temp_file_limit'), current_setting('work_mem'), current_setting('temp_buffers'));
   WHILE EXISTS (SELECT FROM pg_roles WHERE rolname = 'stall_' || current_database()) LOOP
     BEGIN
       PERFORM pg_sleep(0.02);

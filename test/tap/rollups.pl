@@ -208,6 +208,21 @@ SQL
 	$database->agrees_across_refresh('it does not reach into the next transaction');
 };
 
+# A connection keeps its list of the partitions, and DISABLE TRIGGER does not wait for readers.
+subtest 'loads with the triggers off, among readers who stay connected' => sub {
+	my $loaded = Rollups->create($node, 'loaded');
+	$loaded->run('CREATE EXTENSION hll;' . events_sql() . "SELECT hll_create_rollup('daily', '$DAILY');");
+	my @finishes = (
+		$loaded->start_clients(<<'SQL', '--transactions=40'),
+BEGIN; ALTER TABLE day2 DISABLE TRIGGER USER; CALL arrive(1, 2, 2); ALTER TABLE day2 ENABLE TRIGGER USER; COMMIT;
+\sleep 5 ms
+SELECT hll_refresh_rollup('daily');
+\sleep 5 ms
+SQL
+		$loaded->start_clients('SELECT 1 / (coalesce(sum(plays), 0) = (SELECT count(*) FROM log))::int FROM daily', '--client=3', '--transactions=300'));
+	is(join('', map { $_->() } @finishes), '', 'each read has all events of its snapshot');
+};
+
 subtest 'a promoted standby' => sub {
 	$database->run($changes =~ s/:half/1/gr . 'TRUNCATE day2');
 	$node->wait_for_catchup($standby);

@@ -47,6 +47,13 @@ subtest 'reading' => sub {
 	is($database->run('SELECT count(*) FROM daily_pending'), 0, 'a refresh by hand stores them');
 };
 
+subtest 'storing' => sub {
+	my $database = folded('many');
+	$database->run('SET hll.auto_refresh = on; BEGIN; CALL trickle(240); CALL arrive(36000, 1, 2); COMMIT; TABLE daily');
+	ok(eventually(sub { $database->run('SELECT count(*) FROM daily_pending') == 0 }), 'comes once there are enough events');
+	$database->agrees('and loses nothing');
+};
+
 my $newest = 'id > 36100';
 my %changes = (
 	update => "CALL correct('user_id = 0, seconds = 1 WHERE $newest')",

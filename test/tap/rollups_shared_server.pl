@@ -57,7 +57,11 @@ subtest 'a long refresh' => sub {
 	ok(eventually(sub { pending($database, 'second') == 0 }), 'nor another roll-up of that table');
 	$elsewhere->run($BURST);
 	gets_refreshed($elsewhere, 'nor one in another database');
+	stall($elsewhere);
+	ok(eventually(sub { $elsewhere->run($status) =~ /\Astalled\|.*workers refresh other roll-ups/ }), 'another long one must wait, and says so');
+	release($elsewhere);
 	catches_up($database);
+	gets_refreshed($elsewhere, 'then the other has its turn');
 };
 
 my %stalls = (short => \&stall, long => \&stall_long);
@@ -88,11 +92,24 @@ subtest 'maintenance that takes a stronger lock on what it has locked' => sub {
 
 subtest "the owner's code catches the cancellation" => sub {
 	my $database = fresh('stubborn');
-	stall_long($database);
 	query($node, 'CREATE ROLE stubborn');
+	stall_long($database);
+	is(times_logged(qr/terminating background worker "hll refresh"/), 1, 'the quick worker is terminated, and the long one takes over');
 	is($database->attempt("$patiently ALTER TABLE events ADD extra int"), '', 'DDL gets its lock all the same');
 	query($node, 'DROP ROLE stubborn');
 	catches_up($database);
+};
+
+subtest 'a table that a writer keeps' => sub {
+	my $database = fresh('kept');
+	$database->run("$QUIETLY ALTER TABLE day1 ENABLE TRIGGER ALL; ALTER TABLE day2 ENABLE TRIGGER ALL; ALTER TABLE day3 ENABLE TRIGGER ALL");
+	my $session = $database->session;
+	$session->query_safe('BEGIN; LOCK day2 IN ROW EXCLUSIVE MODE');
+	my $unmended = q{SELECT string_agg(DISTINCT tgrelid::regclass::text, ' ') FROM pg_trigger WHERE tgname ~ '^daily_rollup' AND tgenabled = 'O'};
+	ok(eventually(sub { $database->run($READ); $database->run($unmended) eq 'day2' }), 'does not keep the others from being mended');
+	like($database->run($status), qr/\Arecounting\|.*day2 again/, 'and is named');
+	$session->quit;
+	ok(eventually(sub { $database->run($status) eq 'current|' }), 'it is mended afterwards');
 };
 
 my %commands = (
@@ -137,12 +154,16 @@ subtest 'busy databases' => sub {
 	my $start = -s $node->logfile;
 	my @finishes = map { $_->start_clients('CALL burst(300)', '--transactions=20', '--rate=15') } @tenants;
 	is(join('', map { $_->() } @finishes), '', 'all commit');
-	cmp_ok($_->run('SELECT sum(plays) FROM daily_stored'), '>', 30, "$_->{name} has had its turn") for @tenants;
+	for my $tenant (@tenants)
+	{
+		ok(eventually(sub { $tenant->run('SELECT sum(plays) FROM daily_stored') > 30 }), "$tenant->{name} has had its turn");
+	}
 	workers_leave();
 	my ($slots, $most) = (0, 0);
 	$most = max($most, $slots += $_ ? -1 : 1) for slurp_file($node->logfile, $start) =~ / (un|)registering background worker "hll refresh"/g;
-	# A worker that is leaving has its slot for a moment after its successor has got one.
-	ok($most >= 1 && $most <= 3, 'they share the two workers') or diag "$most slots";
+	# A worker that is leaving has its slot for a moment after its successor has got one. On a busy
+	# machine, that can be true of both.
+	ok($most >= 1 && $most <= 4, 'they have fewer slots than one each') or diag "$most slots";
 };
 
 my %owners = (owner => '', absent => <<'SQL');
@@ -155,13 +176,20 @@ for my $role (sort keys %owners)
 	subtest "the rights and limits of $role" => sub {
 		my $name = "limits_$role";
 		my $database = fresh($name);
-		$database->as_superuser("$owners{$role} ALTER ROLE $role SET temp_file_limit = '77MB'; $QUIETLY $DOUBT");
+		$database->as_superuser(<<"SQL");
+$owners{$role}
+ALTER ROLE $role SET temp_file_limit = '77MB';
+ALTER DATABASE $name SET work_mem = '5MB';
+ALTER ROLE CURRENT_USER IN DATABASE $name SET work_mem = '6MB';
+ALTER ROLE CURRENT_USER IN DATABASE $name SET temp_buffers = '7MB';
+$QUIETLY $DOUBT
+SQL
 		$database->run($READ, 'reader');
 		gets_refreshed($database, 'a reader gets it refreshed');
 		$database->run($BURST, 'writer');
 		gets_refreshed($database, 'and so does a writer');
 		my %runners = map { $_ => 1 } slurp_file($node->logfile) =~ /LOG:  counting in $name as (.*)/g;
-		is(join('; ', keys %runners), "$role, $role, unprivileged, with 77MB", "the owner's function runs as the owner, with its settings");
+		is(join('; ', keys %runners), "$role, $role, unprivileged, with 77MB 5MB 8MB", "the owner's function runs as the owner, with its settings");
 
 		workers_leave();
 		$database->as_superuser("CREATE ROLE stall_$name; ALTER ROLE $role IN DATABASE $name SET statement_timeout = '700ms'; $QUIETLY $DOUBT");
@@ -169,6 +197,14 @@ for my $role (sort keys %owners)
 		release($database);
 	};
 }
+
+subtest 'transaction_timeout' => sub {
+	plan skip_all => 'needs PostgreSQL 17' if query($node, 'SHOW server_version_num') < 170000;
+	my $database = fresh('timed');
+	$database->as_superuser("CREATE ROLE stall_timed; ALTER ROLE owner IN DATABASE timed SET transaction_timeout = '700ms'; $QUIETLY $DOUBT");
+	ok(eventually(sub { $database->as_superuser($status) =~ /\Afailing\|.*timeout/ }), 'fails the refresh, which is noted');
+	release($database);
+};
 
 subtest 'a database whose transactions are read-only by default' => sub {
 	my $database = fresh('frozen');

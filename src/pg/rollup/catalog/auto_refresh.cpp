@@ -88,8 +88,12 @@ bool is_asking_needless(const Description& rollup) {
   return has_asked || !may_ask();
 }
 
-bool has_lacked_worker_since(TimestampTz time) {
-  return try_attaching() ? last_refusal_of_worker() > time : !IsInParallelMode();
+bool has_lacked_room_since(TimestampTz time) {
+  return try_attaching() ? last_refusal() > time : !IsInParallelMode();
+}
+
+bool has_been_queued_since(const Description& rollup, TimestampTz time) {
+  return try_attaching() && due_time_in_queue(request_for(rollup)) < time;
 }
 
 void prepare_asked_refreshes() {
@@ -97,7 +101,8 @@ void prepare_asked_refreshes() {
 }
 
 void finish_asked_refreshes(bool has_committed) {
-  foreach_ptr (RefreshRequest, request, has_committed ? requests_at_commit : NIL) {
+  const bool may_request = has_committed && is_attached_to_refresh_queue();
+  foreach_ptr (RefreshRequest, request, may_request ? requests_at_commit : NIL) {
     request->due = GetCurrentTimestamp();
     request_refresh(*request);
   }

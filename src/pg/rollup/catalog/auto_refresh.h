@@ -17,8 +17,10 @@ void note_pending_row(const Description& rollup);
 // Whether this transaction has asked already, or may not.
 bool is_asking_needless(const Description& rollup);
 
-// Whether the server has had no room for a worker, at some moment after that time.
-bool has_lacked_worker_since(TimestampTz time);
+// Whether the server has had no room for a worker or a request, at some moment after that time.
+bool has_lacked_room_since(TimestampTz time);
+// Whether its request was due before that time, and is still waiting for a worker.
+bool has_been_queued_since(const Description& rollup, TimestampTz time);
 
 // Before and after a transaction's end.
 void prepare_asked_refreshes();

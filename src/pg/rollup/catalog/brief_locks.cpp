@@ -1,5 +1,4 @@
 #include "pg/rollup/catalog/brief_locks.h"
-#include "pg/support/guarded.h"
 #include "pg/support/roles.h"
 
 extern "C" {
@@ -22,16 +21,13 @@ bool lock_after_holders(Oid relation, LOCKMODE mode, int patience) {
   LOCKTAG tag;
   SET_LOCKTAG_RELATION(tag, MyDatabaseId, relation);
   WaitForLockers(tag, mode, false);
-  const ErrorData* error = error_of([=] {
+  return is_granted([=] {
     with_own_settings([=] {
       set_for_now("lock_timeout", psprintf("%d", patience));
       LockRelationOid(relation, mode);
     });
+    return true;
   });
-  if (error != nullptr && error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE) {
-    ReThrowError(const_cast<ErrorData*>(error));
-  }
-  return error == nullptr;
 }
 
 }  // namespace hll::pg

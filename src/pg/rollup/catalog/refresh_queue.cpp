@@ -51,12 +51,18 @@ auto result_under_lock(Step step) {
   return result;
 }
 
-RefreshRequest* find_or_add(const RefreshRequest& request) {
+RefreshRequest* find(const RefreshRequest& request) {
   RefreshRequest* found = std::find_if(queue->begin(), queue->end(), [&](const auto& each) {
     return each.login.database == request.login.database && each.description == request.description;
   });
-  if (found != queue->end()) return found;
-  return queue->count == kCapacity ? nullptr : &(queue->requests[queue->count++] = request);
+  return found == queue->end() ? nullptr : found;
+}
+
+RefreshRequest* find_or_add(const RefreshRequest& request) {
+  if (RefreshRequest* found = find(request)) return found;
+  if (queue->count < kCapacity) return &(queue->requests[queue->count++] = request);
+  queue->last_refusal = GetCurrentTimestamp();
+  return nullptr;
 }
 
 // Wakes the quick worker, or starts one. False if the server has no free slot.
@@ -136,8 +142,15 @@ void request_refresh(const RefreshRequest& request) {
   });
 }
 
-TimestampTz last_refusal_of_worker() {
+TimestampTz last_refusal() {
   return result_under_lock([] { return queue->last_refusal; });
+}
+
+TimestampTz due_time_in_queue(const RefreshRequest& request) {
+  return result_under_lock([&]() -> TimestampTz {
+    const RefreshRequest* queued = find(request);
+    return queued == nullptr ? DT_NOEND : queued->due;
+  });
 }
 
 bool become_quick_worker() {

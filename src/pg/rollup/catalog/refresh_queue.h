@@ -1,5 +1,6 @@
 // The roll-ups that wait for an automatic refresh, in all databases of the server, and the two
-// workers that serve them. ../worker/worker.cpp explains how those divide the work.
+// workers that serve them. ../worker/worker.cpp explains how those divide the work. The queue is
+// in this layer because writers and readers add to it.
 #pragma once
 
 #include <optional>
@@ -38,8 +39,10 @@ bool is_attached_to_refresh_queue();
 // For readers and writers. It never waits or fails: if the queue is full or the server has no free
 // slot for a worker, the next of them asks again.
 void request_refresh(const RefreshRequest& request);
-// When a worker last could not be started, or 0.
-TimestampTz last_refusal_of_worker();
+// When a worker last could not be started or a request found the queue full, or 0.
+TimestampTz last_refusal();
+// When the queued request for the same roll-up is due, or DT_NOEND if there is none.
+TimestampTz due_time_in_queue(const RefreshRequest& request);
 
 // What the quick worker finds in the queue.
 struct QueueOutlook {

@@ -293,6 +293,8 @@ bool warn_if_detached(const Rollup& rollup) {
 }
 
 const char* Rollup::stored_sql() const { return aliased_sql(sql_name(description.stored), shape); }
+void Rollup::lock_stored_rows() const { LockRelationOid(description.stored, RowExclusiveLock); }
+
 const char* Rollup::pending_sql() const {
   return aliased_sql(sql_name(description.pending), shape, bookkeeping_width());
 }

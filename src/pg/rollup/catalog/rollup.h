@@ -73,6 +73,9 @@ struct Rollup {
 
   // Whether logical replication brings the rows of its tables. Its publisher then refreshes it.
   bool is_subscribed() const;
+  // For a refresh, before it takes its snapshot. pg_repack moves the stored rows in a transaction
+  // that conflicts with this lock, and an earlier snapshot would miss them.
+  void lock_stored_rows() const;
 
   // As Definition has it, or 0 without one.
   Time period_length() const;

@@ -57,6 +57,11 @@ const char* remedy_for_doubt(const Survey& survey) {
         return about_table("",
                            "is on other servers, so each read counts its rows again. Give the "
                            "roll-up a follow, and it is polled.");
+      case Leaf::kNotAlways:
+      case Leaf::kAwaitsTriggers:
+        return about_table("Each read counts the rows of ",
+                           "again, until a refresh has mended its triggers. If this lasts, call "
+                           "hll_refresh_rollup at a moment when nobody writes to that table.");
       default: break;
     }
   }
@@ -67,10 +72,16 @@ const char* remedy_for_doubt(const Survey& survey) {
 // Null if the refreshes that it needs do come.
 const char* why_stalled(const Rollup& rollup, const Survey& survey, bool is_due) {
   const TimestampTz refreshed_at = survey.state.refreshed_at;
-  if (is_due &&
-      has_lacked_worker_since(std::max(refreshed_at, GetCurrentTimestamp() - USECS_PER_MINUTE))) {
-    return "It needs a refresh, and the server has had no room for a background worker. Raise "
-           "max_worker_processes, or call hll_refresh_rollup on a schedule.";
+  const TimestampTz now = GetCurrentTimestamp();
+  if (is_due && has_lacked_room_since(std::max(refreshed_at, now - USECS_PER_MINUTE))) {
+    return "It needs a refresh, and the server has had no room for a background worker, or has "
+           "hundreds of other roll-ups waiting. Raise max_worker_processes, or call "
+           "hll_refresh_rollup on a schedule.";
+  }
+  constexpr int64 kUsualWait = 5 * USECS_PER_SEC;
+  if (is_due && has_been_queued_since(rollup.description, now - kUsualWait)) {
+    return "It needs a refresh, and is waiting while the workers refresh other roll-ups. "
+           "pg_stat_activity shows which. If this lasts, call hll_refresh_rollup.";
   }
   if (survey.is_polled && survey.state.is_own && refreshed_at < time_ago(rollup.options().follow)) {
     return "It is polled, and has not been refreshed for longer than follow. Retention on the "

@@ -54,7 +54,8 @@ struct Definition {
   Expr* time_key() const { return column(shape.time_key_index()).expression; }
   // The source, and the partitions or children that count, as the catalog has them now.
   List* tables() const;
-  // Not so where all are on other servers. Triggers would only slow the writes to those.
+  // False if all the source's rows are on other servers. It then gets no triggers, which would only
+  // slow the writes to those.
   bool has_local_rows() const;
   Node* expressions() const;
   Oid time_type() const;

@@ -214,8 +214,7 @@ struct Refresh {
       require_refreshable(rollup);
       // A refresh committed after our snapshot; going on would merge the same pending rows again.
       if (has_newer_refresh(rollup)) reject_outdated_snapshot("a concurrent refresh");
-      // pg_repack moves rows in the transaction that has this lock, so the snapshot comes after.
-      LockRelationOid(rollup.description.stored, RowExclusiveLock);
+      rollup.lock_stored_rows();
       bool is_done = false;
       PushActiveSnapshot(GetTransactionSnapshot());
       with_upkeep(rollup, [&] {

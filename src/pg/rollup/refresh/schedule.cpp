@@ -15,8 +15,10 @@ namespace hll::pg {
 namespace {
 
 constexpr int64 kPollInterval = USECS_PER_MINUTE;
+// Folded rows are stored once there has been no refresh for so long.
+constexpr int64 kQuietTime = USECS_PER_MINUTE;
 
-bool is_long_ago(TimestampTz time) { return time + USECS_PER_MINUTE < GetCurrentTimestamp(); }
+bool is_long_ago(TimestampTz time) { return time + kQuietTime < GetCurrentTimestamp(); }
 
 // Each folding writes the folded rows again, so the more there are, the more new rows it waits for.
 bool has_enough_pending_rows(const Survey& survey) {

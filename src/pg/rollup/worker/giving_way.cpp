@@ -50,7 +50,7 @@ bool blocks_anyone(int pid) {
 }  // namespace
 
 void start_time_limit(int64 milliseconds, bool is_enforced) {
-  constexpr int kGraceMilliseconds = 5000;
+  constexpr int kGraceMilliseconds = 400;
   const int limit = static_cast<int>(std::min<int64>(milliseconds, INT_MAX - kGraceMilliseconds));
   enable_timeout_after(cancelling_timer(), limit);
   if (is_enforced) enable_timeout_after(terminating_timer(), limit + kGraceMilliseconds);
@@ -58,10 +58,12 @@ void start_time_limit(int64 milliseconds, bool is_enforced) {
 
 bool stop_time_limit() {
   disable_timeout(cancelling_timer(), true);
-  disable_timeout(terminating_timer(), false);
+  disable_timeout(terminating_timer(), true);
   QueryCancelPending = 0;
   return get_timeout_indicator(cancelling_timer(), true);
 }
+
+bool has_enforced_time_limit() { return get_timeout_indicator(terminating_timer(), false); }
 
 void watch_long_worker() {
   constexpr int kMillisecondsBetweenLooks = 150;

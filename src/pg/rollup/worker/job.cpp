@@ -45,17 +45,38 @@ void note_failure(const Rollup& rollup, const char* message, const char* hint, i
           hint == nullptr ? 0 : errhint("%s", hint));
 }
 
+// What a refresh leaves for the transactions after it.
+struct Chores {
+  bool lacks_protection;
+  bool has_wrong_beacons;
+  List* tables_to_mend;
+  List* vacuums;
+};
+
+// It gives up before a writer behind it would look for a deadlock.
+bool lock_between_writers(Oid table) {
+  const int patience = std::clamp(DeadlockTimeout * 9 / 10, 1, 900);
+  bool has_lock = false;
+  with_own_settings([&] {
+    set_for_now("lock_timeout", psprintf("%d", patience));
+    has_lock = is_granted([&] { return lock_after_holders(table, kMendingLock, patience); });
+  });
+  return has_lock && get_rel_name(table) != nullptr;
+}
+
 class Job {
  public:
   explicit Job(const RefreshRequest& request) : request_(request) {}
 
   bool run() {
-    const bool is_refreshed = attempt([&] { refresh(); }) && has_refreshed_;
-    // Mending leaves the roll-up in doubt, and requests were not served during a long refresh.
-    const bool needs_another_look = lacks_protection_ || tables_to_mend_ != NIL || is_long_worker_;
-    if (is_refreshed && attempt([&] { mend(); })) {
-      must_defer_ |= needs_another_look;
-      vacuum();
+    if (attempt([&] { refresh(); }) && chores_) {
+      // Mending leaves the roll-up in doubt, and requests were not served during a long refresh.
+      const bool needs_another_look =
+          chores_->lacks_protection || chores_->tables_to_mend != NIL || is_long_worker_;
+      if (attempt([&] { mend(); })) {
+        must_defer_ |= needs_another_look;
+        vacuum();
+      }
     }
     if (must_defer_) defer();
     return is_long_worker_;
@@ -101,7 +122,7 @@ class Job {
   // Whoever is in the way may stay for hours, so after a few tries it is left to the next request.
   void defer() {
     constexpr int kMostDeferrals = 4;
-    constexpr int64 kFirstDelay = 40'000;
+    constexpr int64 kFirstDelay = USECS_PER_SEC / 25;
     if (request_.deferrals == kMostDeferrals) return;
     request_.due = GetCurrentTimestamp() + (kFirstDelay << (2 * request_.deferrals++));
     request_.is_long = needs_long_worker_ && !is_long_worker_;
@@ -128,8 +149,7 @@ class Job {
 
   void refresh() {
     with_rollup([&](const Rollup& rollup) {
-      // pg_repack moves rows in the transaction that has this lock, so the snapshot comes after.
-      LockRelationOid(rollup.description.stored, RowExclusiveLock);
+      rollup.lock_stored_rows();
       bool is_being_restored = false;
       PushActiveSnapshot(take_snapshot_beside_restores(request_.description, &is_being_restored));
       // A survey may fail for the same cause as the last refresh.
@@ -156,43 +176,50 @@ class Job {
       if (!is_long_worker_) return;
       start_time_limit(milliseconds_for_shards(survey.state), false);
     }
-    has_refreshed_ = refresh_unattended(rollup, survey);
-    must_defer_ = !has_refreshed_;
+    must_defer_ = !refresh_unattended(rollup, survey);
+    if (must_defer_) return;
     in_context(context_, [&] {
-      tables_to_mend_ = tables_to_mend(rollup, survey);
-      vacuums_ = vacuums_after_refresh(rollup.description);
+      // A restore brings the parts' own triggers and policies, last of all.
+      chores_ = {survey.knows_leaves && has_outdated_protection(rollup),
+                 may_mend_beacons(rollup, survey), tables_to_mend(rollup, survey),
+                 vacuums_after_refresh(rollup.description)};
     });
-    has_wrong_beacons_ = may_mend_beacons(rollup, survey);
-    // A restore brings the parts' own triggers and policies, last of all.
-    lacks_protection_ = survey.knows_leaves && has_outdated_protection(rollup);
   }
 
   void mend() {
-    if (has_wrong_beacons_) {
+    if (chores_->has_wrong_beacons) {
       with_rollup([](const Rollup& rollup) { with_upkeep(rollup, [&] { mend_beacons(rollup); }); });
     }
-    if (lacks_protection_) {
+    // The tables that are free come first, so that a busy one does not keep them in doubt.
+    mend_tables([](Oid table) { return try_locking(table, kMendingLock, false); });
+    int failures_left = 4;
+    mend_tables([&](Oid table) {
+      if (failures_left == 0) return false;
+      const bool has_lock = lock_between_writers(table);
+      if (!has_lock) --failures_left;
+      return has_lock;
+    });
+    if (chores_->lacks_protection) {
       with_rollup(
           [](const Rollup& rollup) { with_upkeep(rollup, [&] { protect_parts(rollup, true); }); });
-      lacks_protection_ = false;
-    }
-    for (; tables_to_mend_ != NIL; tables_to_mend_ = list_delete_last(tables_to_mend_)) {
-      const auto& table = *static_cast<TableToMend*>(llast(tables_to_mend_));
-      with_rollup([&](const Rollup& rollup) {
-        if (wait_for_writers(table.id)) with_upkeep(rollup, [&] { mend_triggers(rollup, table); });
-      });
     }
   }
 
-  // It gives up before a writer behind it would look for a deadlock.
-  static bool wait_for_writers(Oid table) {
-    const int patience = std::clamp(DeadlockTimeout * 9 / 10, 1, 900);
-    bool has_lock = false;
-    with_own_settings([&] {
-      set_for_now("lock_timeout", psprintf("%d", patience));
-      has_lock = lock_after_holders(table, kMendingLock, patience);
-    });
-    return has_lock && get_rel_name(table) != nullptr;
+  // Mends those for which `lock` succeeds, the partitioned ones first.
+  template <typename Lock>
+  void mend_tables(Lock lock) {
+    List*& tables = chores_->tables_to_mend;
+    for (int i = list_length(tables) - 1; i >= 0; --i) {
+      const auto& table = *static_cast<TableToMend*>(list_nth(tables, i));
+      bool has_lock = false;
+      with_rollup([&](const Rollup& rollup) {
+        has_lock = lock(table.id);
+        if (has_lock) with_upkeep(rollup, [&] { mend_triggers(rollup, table); });
+      });
+      if (!has_lock) continue;
+      tables = list_delete_nth_cell(tables, i);
+      request_.deferrals = 0;
+    }
   }
 
   // What takes longer, or fails, is left to autovacuum.
@@ -200,7 +227,7 @@ class Job {
     if (!is_long_worker_) watch_long_worker();
     start_time_limit(kQuickMilliseconds, true);
     error_of_transactions([&] {
-      foreach_ptr (char, statement, vacuums_) run_vacuum(statement);
+      foreach_ptr (char, statement, chores_->vacuums) run_vacuum(statement);
     });
     stop_time_limit();
   }
@@ -210,13 +237,7 @@ class Job {
   bool needs_long_worker_ = request_.is_long;
   bool is_long_worker_ = false;
   bool must_defer_ = false;
-
-  // What the refresh has done, and left to do.
-  bool has_refreshed_ = false;
-  bool lacks_protection_ = false;
-  bool has_wrong_beacons_ = false;
-  List* tables_to_mend_ = NIL;
-  List* vacuums_ = NIL;
+  std::optional<Chores> chores_;  // Set once the roll-up has been refreshed.
 };
 
 }  // namespace

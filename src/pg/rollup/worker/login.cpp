@@ -12,6 +12,7 @@ extern "C" {
 #include "postmaster/bgworker.h"
 #include "storage/ipc.h"
 #include "storage/lock.h"
+#include "storage/proc.h"
 #include "utils/guc.h"
 #include "utils/snapmgr.h"
 }
@@ -36,20 +37,40 @@ bool try_locking_database(Oid database) {
   return true;
 }
 
-// For an owner who cannot log in, as SET SESSION AUTHORIZATION would, but with its settings too.
-void become(Oid role) {
+// A worker that names no role connects as the superuser who made the cluster, and gets that role's
+// settings. So it goes back to the server's, and then takes those that the owner would have got.
+void connect_without_login(Oid database, Oid role) {
+  const Size size = EstimateGUCStateSpace();
+  char* server_settings = static_cast<char*>(palloc(size));
+  SerializeGUCState(size, server_settings);
+  BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
   in_context(CurrentMemoryContext, [=] {
     StartTransactionCommand();
+    RestoreGUCState(server_settings);
     SetConfigOption("session_authorization", GetUserNameFromId(role, false), PGC_BACKEND,
                     PGC_S_OVERRIDE);
     Relation settings = table_open(DbRoleSettingRelationId, AccessShareLock);
     Snapshot snapshot = RegisterSnapshot(GetTransactionSnapshot());
-    ApplySetting(snapshot, MyDatabaseId, role, settings, PGC_S_DATABASE_USER);
+    ApplySetting(snapshot, database, role, settings, PGC_S_DATABASE_USER);
     ApplySetting(snapshot, InvalidOid, role, settings, PGC_S_USER);
+    ApplySetting(snapshot, database, InvalidOid, settings, PGC_S_DATABASE);
+    ApplySetting(snapshot, InvalidOid, InvalidOid, settings, PGC_S_GLOBAL);
     UnregisterSnapshot(snapshot);
     table_close(settings, AccessShareLock);
     CommitTransactionCommand();
   });
+}
+
+// transaction_timeout would end the process, and so leave no note of the failure. The worker's
+// statement_timeout covers a whole transaction, and can take its place.
+void soften_transaction_timeout() {
+#if PG_VERSION_NUM >= 170000
+  if (TransactionTimeout > 0 && (StatementTimeout == 0 || TransactionTimeout < StatementTimeout)) {
+    SetConfigOption("statement_timeout", psprintf("%d", TransactionTimeout), PGC_USERSET,
+                    PGC_S_OVERRIDE);
+  }
+  SetConfigOption("transaction_timeout", "0", PGC_USERSET, PGC_S_OVERRIDE);
+#endif
 }
 
 void override_settings() {
@@ -67,6 +88,7 @@ void override_settings() {
        }) {
     SetConfigOption(name, value, PGC_USERSET, PGC_S_OVERRIDE);
   }
+  soften_transaction_timeout();
   // Before PostgreSQL 16, postgres_fdw cannot be cancelled while it connects.
   setenv("PGCONNECT_TIMEOUT", "10", 0);
 }
@@ -75,9 +97,11 @@ void override_settings() {
 
 bool log_in(const WorkerLogin& login) {
   if (!try_locking_database(login.database)) return false;
-  BackgroundWorkerInitializeConnectionByOid(login.database,
-                                            login.role_may_log_in ? login.role : InvalidOid, 0);
-  if (!login.role_may_log_in) become(login.role);
+  if (login.role_may_log_in) {
+    BackgroundWorkerInitializeConnectionByOid(login.database, login.role, 0);
+  } else {
+    connect_without_login(login.database, login.role);
+  }
   override_settings();
   return true;
 }

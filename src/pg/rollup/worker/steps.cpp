@@ -2,6 +2,7 @@
 
 extern "C" {
 #include "storage/proc.h"
+#include "utils/portal.h"
 }
 
 namespace hll::pg {
@@ -19,6 +20,7 @@ const ErrorData* recover_from_error(MemoryContext context) {
   const ErrorData* error = CopyErrorData();
   FlushErrorState();
   in_context(context, AbortOutOfAnyTransaction);
+  PortalContext = nullptr;
   RESUME_INTERRUPTS();
   return error;
 }

@@ -16,6 +16,7 @@
 extern "C" {
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
+#include "storage/ipc.h"
 #include "storage/latch.h"
 #include "tcop/tcopprot.h"
 #include "utils/timestamp.h"
@@ -33,6 +34,15 @@ constexpr int kIdleMilliseconds = 300;
 // A new process gets the settings that have changed meanwhile.
 constexpr int kLifeMilliseconds = 60'000;
 
+RefreshRequest latest_request;
+
+// Otherwise a step that cannot be cancelled would never reach the long worker.
+void pass_on_late_request(int /*status*/, Datum /*unused*/) {
+  if (!has_enforced_time_limit()) return;
+  latest_request.is_long = true;
+  put_back(latest_request);
+}
+
 bool has_passed(int milliseconds, TimestampTz since) {
   return TimestampDifferenceExceeds(since, GetCurrentTimestamp(), milliseconds);
 }
@@ -45,6 +55,7 @@ void sleep_until_called() {
 }
 
 void serve_requests() {
+  before_shmem_exit(pass_on_late_request, 0);
   std::optional<WorkerLogin> login;
   TimestampTz turn_start = GetCurrentTimestamp();
   for (TimestampTz last_work = turn_start;;) {
@@ -71,7 +82,8 @@ void serve_requests() {
       turn_start = GetCurrentTimestamp();
     }
     bool is_long_worker = false;
-    with_scratch_memory([&] { is_long_worker = run_job(*queue.request); });
+    latest_request = *queue.request;
+    with_scratch_memory([&] { is_long_worker = run_job(latest_request); });
     if (is_long_worker) return;
     pgstat_report_activity(STATE_IDLE, nullptr);
     pgstat_report_stat(false);
