@@ -15,6 +15,7 @@ extern "C" {
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_subscription_rel.h"
 #include "catalog/pg_trigger.h"
+#include "commands/trigger.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/inval.h"
@@ -55,8 +56,10 @@ bool has_columns(TupleDesc table, const Shape& shape, int bookkeeping) {
 // refresh runs its function as the owner, so that must not be the code of any role with the TRIGGER
 // right.
 bool has_interfering_trigger(Relation table, bool is_stored) {
-  for (int i = 0; table->trigdesc != nullptr && i < table->trigdesc->numtriggers; ++i) {
-    const Trigger& trigger = table->trigdesc->triggers[i];
+  // Any look-up in the catalogs can make PostgreSQL free the table's own list, as after a VACUUM.
+  const TriggerDesc* triggers = CopyTriggerDesc(table->trigdesc);
+  for (int i = 0; triggers != nullptr && i < triggers->numtriggers; ++i) {
+    const Trigger& trigger = triggers->triggers[i];
     if (is_guard(trigger)) continue;
     if (!is_stored || !TRIGGER_FOR_ROW(trigger.tgtype) || !TRIGGER_FOR_AFTER(trigger.tgtype) ||
         trigger.tgqual != nullptr ||
