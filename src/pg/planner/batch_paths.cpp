@@ -6,6 +6,7 @@
 #include "pg/planner/batch_eligibility.h"
 #include "pg/planner/batch_inputs.h"
 #include "pg/planner/batch_paths.h"
+#include "pg/support/custom_scan.h"
 #include "pg/support/nodes.h"
 #include "pg/support/settings.h"
 
@@ -30,43 +31,16 @@ constexpr double kGroupsInBlock = 1000;
 bool enable_batching = true;
 create_upper_paths_hook_type next_upper_paths_hook = nullptr;
 
-List* as_target_list(const List* expressions) {
-  List* entries = NIL;
-  foreach_ptr (Expr, expression, expressions) {
-    entries = lappend(
-        entries, makeTargetEntry(copy_of(expression), list_length(entries) + 1, nullptr, false));
-  }
-  return entries;
-}
-
-// As in PostgreSQL's own nodes, where a cheap condition can keep a costly one from failing.
-List* cheapest_first(PlannerInfo* root, const List* conditions) {
-  const auto cost_of = [=](void* condition) {
-    QualCost cost{};
-    cost_qual_eval_node(&cost, static_cast<Node*>(condition), root);
-    return cost.per_tuple;
-  };
-  List* ordered = NIL;
-  foreach_ptr (Node, condition, conditions) {
-    int place = list_length(ordered);
-    while (place > 0 && cost_of(list_nth(ordered, place - 1)) > cost_of(condition)) --place;
-    ordered = list_insert_nth(ordered, place, condition);
-  }
-  return ordered;
-}
-
 // A path's private list is the packed NodePlan, the node's own row, and the HAVING conditions.
 Plan* make_plan(PlannerInfo* root, RelOptInfo* /*grouped*/, CustomPath* path, List* outputs,
                 List* /*conditions*/, List* children) {
-  CustomScan* scan = makeNode(CustomScan);
-  scan->custom_private = linitial_node(List, path->custom_private);
-  const NodePlan plan = NodePlan::unpacked(scan->custom_private);
-  scan->methods = batch_node_methods(plan.stage);
+  List* packed = linitial_node(List, path->custom_private);
+  const NodePlan plan = NodePlan::unpacked(packed);
+  CustomScan* scan = summarizing_scan(
+      root, *batch_node_methods(plan.stage), lsecond_node(List, path->custom_private),
+      lthird_node(List, path->custom_private), outputs, static_cast<Plan*>(linitial(children)));
+  scan->custom_private = packed;
   scan->flags = path->flags;
-  scan->custom_scan_tlist = as_target_list(lsecond_node(List, path->custom_private));
-  scan->scan.plan.qual = cheapest_first(root, lthird_node(List, path->custom_private));
-  scan->scan.plan.targetlist = outputs;
-  scan->scan.plan.lefttree = static_cast<Plan*>(linitial(children));
   // The planner does not look into custom_private. It must see the parameters that are used there,
   // to rescan the node when they change and to send them to workers.
   scan->custom_exprs = plan.parameters();

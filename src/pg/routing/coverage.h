@@ -1,9 +1,8 @@
-// Which of a roll-up's rows a query can use in its snapshot, and what it must read from the table.
+// Which of a roll-up's rows one run of a scan can use, and what it must read from the table.
 #pragma once
 
-#include "pg/rollup/catalog/rollup.h"
-#include "pg/routing/route.h"
-#include "pg/support/places.h"
+#include "pg/routing/timeline.h"
+#include "pg/times/time_chain.h"
 
 extern "C" {
 #include "nodes/plannodes.h"
@@ -12,17 +11,19 @@ extern "C" {
 namespace hll::pg {
 
 struct Coverage {
-  const Rollup* rollup;  // Null if none of its rows is used.
-  Places stored;
-  Places pending;
+  const Timeline* timeline;  // Null if only the table is read.
+  List* clusters;            // The numbers of those that it uses, in order.
+  int64 rows;                // How many rows they have.
   TimeSet gaps;
   PlannedStmt* gap_plan;  // Null without gaps. It gives the scan's columns.
+  List* chains;           // The route's, as TimeChains.
 
-  // Under the active snapshot. The route must have no parameters.
-  static Coverage of(const Route& route);
+  // The route must have no parameters, and `range` is that of its bounds. The timeline has at least
+  // that range, or is null.
+  static Coverage of(const Route& route, TimeSpan range, const Timeline* timeline);
+
+  // Whether the query treats all times in the span alike.
+  bool can_use_one_row_for(TimeSpan span) const;
 };
-
-// Whether the table may have rows on which the roll-up's query has never run.
-bool has_unseen_rows(const Rollup& rollup);
 
 }  // namespace hll::pg

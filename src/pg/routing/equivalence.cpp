@@ -1,6 +1,7 @@
 #include "pg/routing/equivalence.h"
 #include "pg/batch/grouping/sketch_recipe.h"
 #include "pg/rollup/query/rewriter.h"
+#include "pg/routing/spelling.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
 #include "pg/support/parameters.h"
@@ -68,9 +69,7 @@ Oid hashed_type_of(Expr* value) {
 }
 
 // A cast that only relabels a value, as from text to citext, still changes how a sketch hashes it.
-// Either value may be null.
 bool are_same_argument(Oid aggregate, Expr* value, Expr* other) {
-  if (value == nullptr || other == nullptr) return value == other;
   return equal(without_relabeling(as_node(value)), without_relabeling(as_node(other))) &&
          (!is_sketch_aggregate(aggregate) || hashed_type_of(value) == hashed_type_of(other));
 }
@@ -88,11 +87,14 @@ bool has_constant_options(const Aggref* call) {
 
 }  // namespace
 
+bool calls_users_code(Node* expressions) {
+  return has_node(expressions,
+                  [](Node* node) { return check_functions_in_node(node, is_users_code, nullptr); });
+}
+
+// Planning shows the cast behind an operator such as text || float, but hides inlined functions.
 bool may_differ_for_reader(Node* expressions) {
-  // Planning shows the cast behind an operator such as text || float, but hides inlined functions.
-  return has_node(
-             expressions,
-             [](Node* node) { return check_functions_in_node(node, is_users_code, nullptr); }) ||
+  return calls_users_code(expressions) ||
          has_node(eval_const_expressions(nullptr, expressions), follows_setting);
 }
 
@@ -143,11 +145,19 @@ bool is_distinct_count(const Aggref* call) {
          call->aggfnoid == own_function("hll_count_distinct", {ANYOID, INT4OID});
 }
 
+bool skips_null(const Aggref* call) {
+  return !is_sketch_aggregate(call->aggfnoid) || is_distinct_count(call);
+}
+
 // A precision can be spelled out or left to a default.
 bool are_same_aggregate(const Aggref* call, const Aggref* measure) {
-  // A count does not look at the collation, and the helper of a sum has none.
+  if (!is_sketch_aggregate(call->aggfnoid)) {
+    return call->inputcollid == measure->inputcollid &&
+           are_same_argument(call->aggfnoid, without_widening(value_in(call)),
+                             without_widening(value_in(measure)));
+  }
   if (!are_same_argument(call->aggfnoid, value_in(call), value_in(measure)) ||
-      (call->inputcollid != measure->inputcollid && call->aggfnoid != F_COUNT_ANY)) {
+      call->inputcollid != measure->inputcollid) {
     return false;
   }
   if (call->aggfnoid == measure->aggfnoid &&
@@ -156,10 +166,7 @@ bool are_same_aggregate(const Aggref* call, const Aggref* measure) {
     return !is_named(call->aggfnoid, {"hll_add_agg"}) ||
            list_length(call->args) == 1 + kOptionCount;
   }
-  if (!is_sketch_aggregate(call->aggfnoid) || !is_sketch_aggregate(measure->aggfnoid) ||
-      !has_constant_options(call)) {
-    return false;
-  }
+  if (!has_constant_options(call)) return false;
   const char* name = is_distinct_count(call) ? "hll_agg" : get_func_name(call->aggfnoid);
   Params wanted{};
   Params built{};

@@ -9,6 +9,9 @@ namespace hll::pg {
 // evaluates them earlier, as its owner and under fixed settings.
 bool may_differ_for_reader(Node* expressions);
 
+// Whether they call a function that is not written in C.
+bool calls_users_code(Node* expressions);
+
 // Whether the current role may run every function in them.
 bool may_execute(Node* expressions);
 
@@ -18,7 +21,10 @@ bool may_raise_error(Node* node);
 bool may_raise_error_in(Node* expressions);
 
 bool is_distinct_count(const Aggref* call);
-// Whether a roll-up's measure is the call, apart from their filters.
+// Whether a NULL is the same to it as no row. All NULLs make an empty sketch, and no rows none.
+bool skips_null(const Aggref* call);
+// Whether a roll-up's measure of the same role is the call, apart from their filters and from the
+// width of their integers.
 bool are_same_aggregate(const Aggref* call, const Aggref* measure);
 
 // Whether a column is NOT NULL in the table and in all that a query of it reads.

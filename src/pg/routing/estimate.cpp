@@ -1,12 +1,14 @@
 #include "pg/routing/estimate.h"
 #include "pg/routing/reads.h"
 #include "pg/support/catalog_scan.h"
+#include "pg/times/link.h"
 #include "pg/times/time_chain.h"
 
 extern "C" {
 #include "access/xact.h"
 #include "catalog/pg_inherits.h"
-#include "nodes/pathnodes.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
@@ -54,11 +56,15 @@ List* as_time_chains(const List* chains) {
   return made;
 }
 
-RouteEstimate with_groups(const Route& route, double rows, Cost cost_of_finding) {
-  // The plain plan's cost is that of the whole statement, which may do much besides this level.
+Cost cost_of_gaps(const Route& route) {
+  // The plain plan's cost is that of the whole level, which may do much besides reading the events.
   const Cost of_events = std::min(route.cost_without, kWorkOfEvent * route.source_cost);
-  const Cost of_gaps = route.raw_share > 0 ? kLeastGapCost + route.raw_share * of_events : 0;
-  return {rows, kLeastRouteCost + cost_of_finding + rows * kWorkOfGroup * cpu_tuple_cost + of_gaps};
+  return route.raw_share > 0 ? kLeastGapCost + route.raw_share * of_events : 0;
+}
+
+RouteEstimate with_groups(const Route& route, double rows, Cost cost_of_finding) {
+  return {rows, kLeastRouteCost + cost_of_finding + rows * kWorkOfGroup * cpu_tuple_cost +
+                    cost_of_gaps(route)};
 }
 
 class Periodicity {
@@ -144,10 +150,15 @@ Cost cost_of_source(Oid source) {
   return pages * seq_page_cost + rows * (cpu_tuple_cost + cpu_operator_cost);
 }
 
-List* known_values(const List* values, ParamListInfo parameters) {
+PlannerInfo* planner_with(ParamListInfo parameters) {
   PlannerInfo* root = makeNode(PlannerInfo);
   root->glob = makeNode(PlannerGlobal);
   root->glob->boundParams = parameters;
+  return root;
+}
+
+List* known_values(const List* values, ParamListInfo parameters) {
+  PlannerInfo* root = planner_with(parameters);
   List* known = NIL;
   foreach_ptr (Node, value, values) {
     Param* parameter = numbered_parameter(list_length(known) + 1, value);
@@ -155,6 +166,23 @@ List* known_values(const List* values, ParamListInfo parameters) {
     known = lappend(known, IsA(result, Const) ? result : as_node(parameter));
   }
   return known;
+}
+
+bool varies(Node* value, const Bitmapset* outer_parameters) {
+  return IsA(value, Var) || (IsA(value, Param) && castNode(Param, value)->paramkind == PARAM_EXEC &&
+                             bms_is_member(castNode(Param, value)->paramid, outer_parameters));
+}
+
+Node* example_of(Node* value) {
+  const Oid type = exprType(value);
+  const Datum today = DirectFunctionCall1(
+      timestamptz_date, TimestampTzGetDatum(GetCurrentTransactionStartTimestamp()));
+  Expr* example = is_time_type(type)
+                      ? &makeConst(DATEOID, -1, InvalidOid, sizeof(int32), today, false, true)->xpr
+                  : type == INT4OID || type == INT8OID ? bigint_constant(1)
+                                                       : nullptr;
+  return example == nullptr ? nullptr
+                            : as_node(evaluate_expr(cast_to(type, example), type, -1, InvalidOid));
 }
 
 PeriodFit PeriodFit::of(const Rollup& rollup, const List* chains, const List* bounds) {
@@ -186,6 +214,21 @@ RouteEstimate RouteEstimate::of(const Rollup& rollup, const Route& route) {
   const TimeSpan range = range_within(known_among(route.bounds));
   const Plan* plan = plan_of_stored_rows(rollup, route, range)->planTree;
   return with_groups(route, plan->plan_rows, plan->total_cost);
+}
+
+// The runs share the finding of the rows, and get them merged by the keys that the scan gives. A
+// window is taken for a month of a table that has a year.
+RouteEstimate RouteEstimate::of_one_window(const Rollup& rollup, const Route& route) const {
+  constexpr double kRuns = 100;
+  constexpr double kWindows = 12;
+  constexpr double kBlocks = 5;
+  bool gives_keys = false;
+  foreach_int (index, route.columns)
+    gives_keys |= index >= 0 && rollup.shape.column(index).is_key();
+  const double merged = gives_keys ? rows / kWindows : std::min(rows, kBlocks);
+  const Cost of_gaps = cost_of_gaps(route);
+  return {merged, (cost - of_gaps) / kRuns + merged * kWorkOfGroup * cpu_tuple_cost +
+                      (of_gaps > 0 ? kLeastGapCost + of_gaps / kWindows : 0)};
 }
 
 }  // namespace hll::pg

@@ -5,7 +5,7 @@
 #include "pg/routing/route.h"
 
 extern "C" {
-#include "nodes/params.h"
+#include "nodes/pathnodes.h"
 }
 
 namespace hll::pg {
@@ -22,9 +22,18 @@ constexpr double kMostRawShare = 0.7;
 // Of reading and counting all rows of a source.
 Cost cost_of_source(Oid source);
 
+// Just enough for folding constants, and the parameters that have a value for this plan.
+PlannerInfo* planner_with(ParamListInfo parameters);
+
 // The constants that the planner knows for a route's values. Each other stays the route's
 // parameter.
 List* known_values(const List* values, ParamListInfo parameters);
+
+// Whether a route's value changes from one run of its scan to the next. `outer_parameters` are as a
+// Level has them.
+bool varies(Node* value, const Bitmapset* outer_parameters);
+// For one that does: a value like those of a calendar's rows, or null.
+Node* example_of(Node* value);
 
 // How a query's chains and bounds suit a roll-up's periods. They have their known values.
 struct PeriodFit {
@@ -43,6 +52,8 @@ struct RouteEstimate {
   static RouteEstimate rough(const Rollup& rollup, const Route& route, bool has_bounds);
   // For a route that has its conditions, with their known values.
   static RouteEstimate of(const Rollup& rollup, const Route& route);
+  // For each of many runs that differ only in their bounds on the time.
+  RouteEstimate of_one_window(const Rollup& rollup, const Route& route) const;
 };
 
 }  // namespace hll::pg

@@ -1,8 +1,11 @@
 #include "pg/routing/match.h"
+#include "pg/batch/rows/inspection.h"
 #include "pg/rollup/query/outline.h"
+#include "pg/routing/derived_shares.h"
 #include "pg/routing/equivalence.h"
 #include "pg/routing/merges.h"
 #include "pg/routing/scan_paths.h"
+#include "pg/routing/spelling.h"
 #include "pg/times/time_chain.h"
 
 extern "C" {
@@ -11,146 +14,174 @@ extern "C" {
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 }
 
 namespace hll::pg {
 namespace {
 
-// Grouping sets find a key in the select list by its expression, after that has been simplified.
-// With os and lower(os) as keys, a column of the roll-up for the second would hide it from there.
-bool has_key_within_key(const List* keys) {
-  foreach_ptr (Node, key, keys) {
-    if (has_node(key, [=](Node* part) { return part != key && list_member(keys, part); })) {
-      return true;
+// A copy whose expressions of the table can be compared with a roll-up's.
+Query* comparable_copy_of(const Query* original, int table) {
+  Query* query = copy_of(original);
+  RangeTblEntry* entry = rt_fetch(table, query->rtable);
+  query->jointree = castNode(FromExpr, respelled(as_node(query->jointree)));
+  query->targetList = castNode(List, respelled(as_node(query->targetList)));
+  entry->securityQuals = castNode(List, respelled(as_node(entry->securityQuals)));
+#if PG_VERSION_NUM >= 160000
+  walk(as_node(lappend(lappend(NIL, query->jointree), query->targetList)), [=](Node* node) {
+    if (IsA(node, Var) && castNode(Var, node)->varno == table) {
+      castNode(Var, node)->varnullingrels = nullptr;
     }
-  }
-  return false;
+    return true;
+  });
+#endif
+  return query;
+}
+
+const Placement& placement_of(int table, const Query* query) {
+  const List* all = placements_in(query->jointree);
+  int index = 0;
+  while (static_cast<Placement*>(list_nth(all, index))->position != table) ++index;
+  return *static_cast<Placement*>(list_nth(all, index));
+}
+
+// The tables to which a LATERAL in the place of this one could refer, in some order of the joins.
+Bitmapset* outer_tables_for(const Placement& table, const Query* query) {
+  if (table.is_in_full_join) return nullptr;
+  return bms_del_member(preserved_tables_in(placements_in(query->jointree)), table.position);
 }
 
 }  // namespace
 
-Match::Match(const Query* level, const PreservedTable& table, const Rollup& rollup)
-    : level_(copy_of(level)),
-      entry_(rt_fetch(table.position, level_->rtable)),
-      translation_(rollup, table.position) {
-  misfit_ = find_misfit(table);
+Match::Match(const Level& level, int table, const Rollup& rollup, bool may_be_lateral)
+    : query_(comparable_copy_of(level.query, table)),
+      entry_(rt_fetch(table, query_->rtable)),
+      placement_(placement_of(table, query_)),
+      translation_(rollup, level, table,
+                   may_be_lateral ? outer_tables_for(placement_, query_) : nullptr) {
+  misfit_ = find_misfit();
 }
 
-const char* Match::find_misfit(const PreservedTable& table) {
+const char* Match::find_misfit() {
   // A plan is made again when a table gets a child.
   const bool is_whole = entry_->inh == rollup().definition->has_children ||
                         (entry_->relkind == RELKIND_RELATION &&
                          find_inheritance_children(entry_->relid, NoLock) == NIL);
-  if (!is_whole || entry_->tablesample != nullptr) {
-    return "the query reads other rows than the whole table's";
+  if (!is_whole) return "only one of it and the query reads the table's children";
+  if (entry_->tablesample != nullptr) return "the query reads a sample of the table";
+  if (placement_.is_only_probed) {
+    return "the query only tests whether events exist; group them in a subquery";
   }
-  if (!has_implied_conditions(table)) return "the query's WHERE does not imply its own";
-  // The plain plan evaluates no output if no event meets its conditions.
-  translation_.may_be_skipped = true;
-  if (!translate_outputs()) return translation_.reason;
-  translation_.may_be_skipped = false;
-  if (!translate_from(as_node(level_->jointree))) return translation_.reason;
+  if (const char* condition = unmet_condition()) {
+    return psprintf("it has only the events with %s, and the query's WHERE lacks that", condition);
+  }
+  Bitmapset* nulling_joins = nullptr;
+  if (!translate_from(as_node(query_->jointree), &nulling_joins)) return translation_.reason;
+  if (!count_moved_conditions()) return why_moved_;
   foreach_ptr (Node, policy, entry_->securityQuals) {
     Node* translated = policy;
-    if (!translate_conditions(&translated)) return translation_.reason;
+    if (!translate_conditions(&translated, nullptr)) return translation_.reason;
     policies_ = lappend(policies_, translated);
   }
+  if (!translate_outputs()) return translation_.reason;
+  if (!has_distinct_keys()) return "a key of the query's grouping sets is constant, or comes twice";
   make_route();
-  note_conditions(table.conditions);
+  note_conditions(placement_.conditions);
   foreach_ptr (Expr, policy, entry_->securityQuals) note_conditions(conjuncts_of(policy));
   Node* computed = as_node(list_concat_copy(route.outputs, route.conditions));
   if (may_differ_for_reader(computed)) {
     return "it calls a function of yours, or has a cast or a zone that follows a setting";
   }
-  return may_execute(computed) ? nullptr : "it calls a function that you may not";
+  return may_execute(computed) ? nullptr : "it calls a function that you may not execute";
 }
 
-bool Match::has_implied_conditions(const PreservedTable& table) const {
+// The text of a condition of the roll-up's that the query's do not imply, or null.
+const char* Match::unmet_condition() const {
   foreach_ptr (Node, own, translation_.conditions) {
-    if (!list_member(table.conditions, own) &&
-        !predicate_implied_by(
-            lappend(NIL, eval_const_expressions(nullptr, own)),
-            castNode(List, eval_const_expressions(nullptr, as_node(table.conditions))), false)) {
-      return false;
-    }
+    if (!implies(placement_.conditions, own)) return translation_.text_of(own);
+  }
+  return nullptr;
+}
+
+// `nulling_joins` gets each join that can null the source, once the walk is above it.
+bool Match::translate_from(Node* from, Bitmapset** nulling_joins) {
+  check_stack_depth();
+  if (IsA(from, RangeTblRef)) return true;
+  JoinExpr* join = IsA(from, JoinExpr) ? castNode(JoinExpr, from) : nullptr;
+  const List* parts = join != nullptr ? lappend(lappend(NIL, join->larg), join->rarg)
+                                      : castNode(FromExpr, from)->fromlist;
+  has_joins |= list_length(parts) > 1;
+  foreach_ptr (Node, part, parts) {
+    if (!translate_from(part, nulling_joins)) return false;
+  }
+  if (!translate_conditions(join != nullptr ? &join->quals : &castNode(FromExpr, from)->quals,
+                            *nulling_joins)) {
+    return false;
+  }
+  if (join != nullptr && bms_is_member(join->rtindex, placement_.nulling_joins)) {
+    *nulling_joins = bms_add_member(*nulling_joins, join->rtindex);
   }
   return true;
 }
 
-bool Match::translate_outputs() {
-  if (!level_->hasAggs && level_->groupClause == NIL && level_->groupingSets == NIL) {
-    Node* outputs = translation_.of_event(as_node(level_->targetList));
-    if (outputs == nullptr) return level_->targetList == NIL;
-    level_->targetList = castNode(List, outputs);
-    return true;
-  }
-  if (level_->groupingSets != NIL) key_scope_ = Translation::Scope::kKeys;
-  foreach_ptr (SortGroupClause, key, level_->groupClause)
-    keys_ = lappend(keys_, get_sortgroupclause_expr(key, level_->targetList));
-  List* expressions = keys_;
-#if PG_VERSION_NUM >= 180000
-  // The keys' expressions stand in an entry of their own, and the select list has its Vars.
-  foreach_ptr (RangeTblEntry, entry, level_->rtable) {
-    if (entry->rtekind != RTE_GROUP) continue;
-    expressions = entry->groupexprs;
-    entry->groupexprs = castNode(List, translation_.of_event(as_node(expressions), key_scope_));
-    if (entry->groupexprs == NIL) return false;
-  }
-#endif
-  if (level_->groupingSets != NIL && has_key_within_key(expressions)) {
-    translation_.reason = "one key of the query's grouping sets is computed from another";
-    return false;
-  }
-  level_->targetList = castNode(List, translate_output(as_node(level_->targetList), this));
-  level_->havingQual = translate_output(level_->havingQual, this);
-  return has_outputs_;
-}
-
-// Above the aggregation, only the level's own keys may be translated as wholes. A larger expression
-// could be another key of the roll-up, which the level does not group by.
-Node* Match::translate_output(Node* node, void* match) {
-  auto& self = *static_cast<Match*>(match);
-  if (node == nullptr || !self.has_outputs_) return node;
-  Node* result = nullptr;
-  if (list_member(self.keys_, node)) {
-    result = self.translation_.of_event(node, self.key_scope_);
-  } else if (IsA(node, Var) || IsA(node, Query)) {
-    result = self.translation_.of_event(node, Translation::Scope::kColumns);
-  } else if (IsA(node, Aggref) ||
-             (IsA(node, FuncExpr) && aggregate_in(&castNode(FuncExpr, node)->xpr) != nullptr)) {
-    result = as_node(merge_for(reinterpret_cast<Expr*>(node), &self.translation_));
-  } else {
-    return expression_tree_mutator(node, as_callback<Mutator>(translate_output), match);
-  }
-  self.has_outputs_ = result != nullptr;
-  return result != nullptr ? result : node;
-}
-
 // The planner evaluates these in any order, so none of them guards another.
-bool Match::translate_conditions(Node** conditions) {
-  if (*conditions == nullptr) return true;
-  List* parts = conjuncts_of(reinterpret_cast<Expr*>(*conditions));
-  if (parts == NIL) return true;
-  parts = castNode(List, translation_.of_event(as_node(parts)));
-  *conditions = as_node(make_ands_explicit(parts));
-  return parts != NIL;
+bool Match::translate_conditions(Node** conditions, const Bitmapset* nulling_joins) {
+  translation_.nulling_joins = nulling_joins;
+  List* translated = NIL;
+  foreach_ptr (Node, condition, conjuncts_of(as_expr(*conditions))) {
+    if (nulling_joins == nullptr && implies(translation_.conditions, condition)) continue;
+    has_failing_condition |= translation_.may_fail(condition);
+    if (Node* of_row = translation_.of_event(condition)) {
+      translated = lappend(translated, of_row);
+      continue;
+    }
+    if (!placement_.is_preserved() || !list_member_ptr(placement_.conditions, condition)) {
+      return false;
+    }
+    moved_conditions_ = lappend(moved_conditions_, condition);
+    if (why_moved_ == nullptr) why_moved_ = translation_.reason;
+  }
+  *conditions = as_node(make_ands_explicit(translated));
+  return true;
 }
 
-bool Match::translate_from(Node* from) {
-  check_stack_depth();
-  if (IsA(from, JoinExpr)) {
-    JoinExpr* join = castNode(JoinExpr, from);
-    has_joins = true;
-    return translate_conditions(&join->quals) && translate_from(join->larg) &&
-           translate_from(join->rarg);
+// A row in which no event meets those conditions must make no group.
+bool Match::count_moved_conditions() {
+  if (moved_conditions_ == NIL) return true;
+  translation_.attempts_left = kMostShareAttempts;
+  Expr* count = events_that_meet(moved_conditions_, &translation_);
+  if (count == nullptr) return false;
+  query_->jointree->quals = make_and_qual(query_->jointree->quals, as_node(is_positive(count)));
+  return translation_.may_skip_events = true;
+}
+
+bool Match::translate_outputs() {
+  // The plain plan evaluates no output if no event meets its conditions.
+  translation_.may_be_skipped = true;
+  translation_.nulling_joins = placement_.nulling_joins;
+  if (placement_.is_preserved()) {
+    translation_.known_conditions = list_difference_ptr(placement_.conditions, moved_conditions_);
   }
-  if (!IsA(from, FromExpr)) return true;
-  has_joins |= list_length(castNode(FromExpr, from)->fromlist) > 1;
-  foreach_ptr (Node, item, castNode(FromExpr, from)->fromlist) {
-    if (!translate_from(item)) return false;
+  foreach_ptr (TargetEntry, output, query_->targetList) {
+    output->expr = aggregate_in(output->expr) != nullptr
+                       ? merge_for(output->expr, moved_conditions_, &translation_)
+                       : as_expr(translation_.of_event(as_node(output->expr)));
+    if (output->expr == nullptr) return false;
   }
-  return translate_conditions(&castNode(FromExpr, from)->quals);
+  return true;
+}
+
+// The planner tells the keys of grouping sets apart by their expressions, and puts no NULL in the
+// place of a constant.
+bool Match::has_distinct_keys() const {
+  List* keys = NIL;
+  foreach_ptr (SortGroupClause, clause, query_->groupingSets == NIL ? NIL : query_->groupClause) {
+    Node* key = get_sortgroupclause_expr(clause, query_->targetList);
+    if (!contain_var_clause(key) || list_member(keys, key)) return false;
+    keys = lappend(keys, key);
+  }
+  return true;
 }
 
 void Match::make_route() {
@@ -163,43 +194,57 @@ void Match::make_route() {
   route.time = definition.time;
   route.columns = translation_.columns;
   foreach_int (index, route.columns) {
-    Node* value =
-        translation_.for_route(as_node(translation_.expression(index)), &translation_.values);
+    const char* extreme = index == kEarliestTimeColumn ? "min" : "max";
     route.outputs =
-        lappend(route.outputs,
-                index == kTimeColumn ? as_node(call_of_built_in("min", &route.time->xpr)) : value);
+        lappend(route.outputs, index < 0 ? &call_of_built_in(extreme, &route.time->xpr)->xpr
+                                         : definition.column(index).expression);
   }
+  route.outputs = copy_of(route.outputs);
   route.chains = translation_.chains;
   // The translation has taken the roll-up's own conditions for true, so the gaps must meet them.
-  route.conditions = conjuncts_of(definition.condition);
+  route.conditions = conjuncts_of(copy_of(definition.condition));
   route.may_skip_events = translation_.may_skip_events || has_joins || policies_ != NIL;
   values = list_copy(translation_.values);
 }
 
 void Match::note_conditions(const List* conditions) {
   foreach_ptr (Node, condition, list_difference(conditions, translation_.conditions)) {
-    const List* own = translation_.time == nullptr ? NIL : bounds_in(condition, translation_.time);
+    List* with_own = list_copy(values);
+    const List* own = route.time == nullptr
+                          ? NIL
+                          : bounds_in(translation_.for_route(condition, &with_own), route.time);
+    // A join's condition bounds the time only for a scan that runs for each row of the other table.
+    foreach_ptr (Node, value, list_difference(with_own, values)) {
+      if (IsA(value, Var)) own = NIL;
+    }
     has_other_conditions |= own == NIL;
-    foreach_ptr (Node, bound, own) bounds = lappend(bounds, translation_.for_route(bound, &values));
+    if (own != NIL) values = with_own;
+    bounds = list_concat(bounds, own);
   }
 }
 
-// The source's entry stays, unused, so the rights to it are checked and plans follow its changes.
-Query* Match::routed_level() const {
+bool Match::is_lateral() const { return contain_var_clause(as_node(translation_.values)); }
+
+const char* Match::text_of_routes(Node* expression) const {
+  expression = copy_of(expression);
+  ChangeVarNodes(expression, 1, table(), 0);
+  return translation_.text_of(expression);
+}
+
+Query* Match::routed_query() const {
   List* names = NIL;
   foreach_int (index, route.columns) {
-    const char* name = index == kTimeColumn ? get_attname(route.source, route.time->varattno, false)
-                       : is_parameter_column(index) ? "subquery"
-                                                    : rollup().shape.column(index).name;
+    const char* name = index >= 0 ? rollup().shape.column(index).name
+                       : index == kLatestTimeColumn
+                           ? "latest"
+                           : get_attname(route.source, route.time->varattno, false);
     names = lappend(names, makeString(pstrdup(name)));
   }
   RangeTblEntry* scan = scan_entry(route, translation_.values, names, rollup().name);
+  scan->lateral = is_lateral();
   scan->securityQuals = policies_;
-  entry_->securityQuals = NIL;
-  entry_->inh = false;
-  lfirst(list_nth_cell(level_->rtable, translation_.table - 1)) = scan;
-  level_->rtable = lappend(level_->rtable, entry_);
-  return level_;
+  lfirst(list_nth_cell(query_->rtable, table() - 1)) = scan;
+  return query_;
 }
 
 }  // namespace hll::pg

@@ -1,5 +1,6 @@
 #include "pg/routing/merges.h"
 #include "pg/batch/grouping/known_aggregates.h"
+#include "pg/rollup/query/outline.h"
 #include "pg/routing/equivalence.h"
 #include "pg/support/catalog.h"
 
@@ -8,6 +9,7 @@ extern "C" {
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "utils/fmgroids.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 }
 
@@ -16,28 +18,92 @@ namespace {
 
 class Merge {
  public:
-  explicit Merge(Translation* translation) : translation_(*translation) {}
+  Merge(List* conditions, Translation* translation)
+      : conditions_(conditions), translation_(*translation) {}
 
   Expr* of(const Aggref* call) {
-    const KnownAggregate* known = known_aggregate(call);
     ColumnRole role = ColumnRole::kCount;
-    const bool counts_sketch = known != nullptr && known->is_sketch() && is_distinct_count(call);
-    if (counts_sketch) role = ColumnRole::kSketch;
-    const bool can_merge = known != nullptr && (known->fits_rollup() || counts_sketch) &&
-                           call->aggdistinct == NIL && call->aggorder == NIL;
-    if (can_merge && known->fits_rollup() && known->method != Method::kCount) {
-      find_role_merged_by(known->merged_by, &role);
+    const bool can_merge = find_role_of(call, &role);
+    translation_.attempts_left = kMostShareAttempts;
+    if (can_merge) {
+      Aggref* filtered = copy_of(call);
+      List* filter = list_concat_copy(conditions_, conjuncts_of(call->aggfilter));
+      filtered->aggfilter = filter == NIL ? nullptr : make_ands_explicit(filter);
+      Expr* merged =
+          role == ColumnRole::kAverage ? of_average(filtered) : of_shares(filtered, role);
+      if (merged != nullptr) return merged;
     }
-    if (call->aggkind != AGGKIND_NORMAL || (!can_merge && call->aggdistinct == NIL)) return nullptr;
-    if (call->aggdistinct != NIL || role >= ColumnRole::kMin) {
-      // A measure is cheaper than a chain that is seldom constant, as for max(ts).
-      if (Expr* merged = can_merge ? of_shares(call, role) : nullptr) return merged;
-      return of_keys(call);
+    const bool ignores_duplicates =
+        call->aggdistinct != NIL || (can_merge && role >= ColumnRole::kMin);
+    return ignores_duplicates && call->aggkind == AGGKIND_NORMAL ? of_keys(call) : nullptr;
+  }
+
+  // Why of() has given null, and what would help.
+  const char* reason_for(const Aggref* call) {
+    const char* text = translation_.text_of(as_node(copy_of(call)));
+    ColumnRole role = ColumnRole::kCount;
+    if (call->aggfnoid == F_COUNT_ANY && call->aggdistinct != NIL) {
+      return reason_for_exact_count(call, text);
     }
-    return role == ColumnRole::kAverage ? of_average(call) : of_shares(call, role);
+    if (!find_role_of(call, &role)) {
+      return psprintf("the query has %s, which no roll-up can keep", text);
+    }
+    // The measures are there, but something in the filter is not.
+    Aggref* unfiltered = copy_of(call);
+    unfiltered->aggfilter = nullptr;
+    if (call->aggfilter != nullptr && of(unfiltered) != nullptr &&
+        translation_.of_event(as_node(call->aggfilter)) == nullptr) {
+      return translation_.reason;
+    }
+    Aggref* needed = copy_of(call);
+    needed->aggfilter = as_expr(
+        make_and_qual(as_node(call->aggfilter),
+                      conditions_ == NIL ? nullptr : as_node(make_ands_explicit(conditions_))));
+    if (is_distinct_count(call)) needed->aggfnoid = sketch_behind(call);
+    text = translation_.text_of(as_node(needed));
+    if (translation_.nulling_joins != nullptr &&
+        Merge(conditions_, &translation_).fits_inner_join(call)) {
+      return psprintf("%s would also count the rows that the outer join fills with NULLs", text);
+    }
+    return psprintf("it has no measure for the query; add %s", text);
   }
 
  private:
+  static bool find_role_of(const Aggref* call, ColumnRole* role) {
+    const KnownAggregate* known = known_aggregate(call);
+    if (known == nullptr || call->aggdistinct != NIL || call->aggorder != NIL) return false;
+    if (known->is_sketch() && is_distinct_count(call)) {
+      *role = ColumnRole::kSketch;
+      return true;
+    }
+    return known->fits_rollup() &&
+           (known->method == Method::kCount || find_role_merged_by(known->merged_by, role));
+  }
+
+  static Oid sketch_behind(const Aggref* count) {
+    return list_length(count->args) == 1 ? own_function("hll_agg", {ANYOID})
+                                         : own_function("hll_agg", {ANYOID, INT4OID});
+  }
+
+  bool fits_inner_join(const Aggref* call) {
+    translation_.nulling_joins = nullptr;
+    return of(call) != nullptr;
+  }
+
+  const char* reason_for_exact_count(const Aggref* call, const char* text) {
+    Aggref* estimate = copy_of(call);
+    estimate->aggfnoid = own_function("hll_count_distinct", {ANYOID});
+    estimate->aggdistinct = estimate->aggorder = NIL;
+    const char* setting = "hll.approximate_count_distinct";
+    const char* advice =
+        strcmp(GetConfigOption(setting, false, false), "on") == 0
+            ? psprintf("%s does not apply here, so write hll_count_distinct", setting)
+            : psprintf("turn %s on", setting);
+    if (of(estimate) != nullptr)
+      return psprintf("%s is exact, and it has a sketch; %s", text, advice);
+    return psprintf("%s; and %s", reason_for(estimate), advice);
+  }
+
   // For an aggregate that does not depend on how often a value comes.
   Expr* of_keys(const Aggref* call) {
     return translation_.attempt([&]() -> Expr* {
@@ -51,9 +117,7 @@ class Merge {
   }
 
   Expr* of_shares(const Aggref* call, ColumnRole role) {
-    // All NULLs make an empty sketch, and no rows none, which only a count does not show.
-    Expr* share =
-        translation_.share_of(call, role, role != ColumnRole::kSketch || is_distinct_count(call));
+    Expr* share = translation_.share_of(call, role, skips_null(call));
     if (share == nullptr) return nullptr;
     if (role == ColumnRole::kSketch) return of_sketches(call, share);
     if (role >= ColumnRole::kMin) {
@@ -62,11 +126,7 @@ class Merge {
       return &merged->xpr;
     }
     Expr* sum = cast_to(call->aggtype, &call_of_built_in("sum", share)->xpr);
-    if (role == ColumnRole::kSum) return sum;
-    CoalesceExpr* count = makeNode(CoalesceExpr);
-    count->coalescetype = INT8OID;
-    count->args = lappend(lappend(NIL, sum), bigint_constant(0));
-    return &count->xpr;
+    return role == ColumnRole::kSum ? sum : first_not_null({sum, bigint_constant(0)});
   }
 
   static Expr* of_sketches(const Aggref* call, Expr* share) {
@@ -79,7 +139,7 @@ class Merge {
 
   // PostgreSQL's own average is this division.
   Expr* of_average(const Aggref* call) {
-    if (call->aggtype != NUMERICOID || !can_repeat(call)) return nullptr;
+    if (call->aggtype != NUMERICOID) return nullptr;
     Aggref* sum = call_of_built_in("sum", value_in(call));
     Aggref* count = make_aggregate(F_COUNT_ANY, lappend(NIL, value_in(call)));
     sum->aggfilter = count->aggfilter = call->aggfilter;
@@ -92,23 +152,22 @@ class Merge {
     });
   }
 
+  List* conditions_;
   Translation& translation_;
 };
 
 }  // namespace
 
-Expr* merge_for(Expr* output, Translation* translation) {
+Expr* merge_for(Expr* output, List* conditions, Translation* translation) {
   const Aggref* call = aggregate_in(output);
   const bool is_cast = &call->xpr != output;
   translation->may_skip_events |=
-      call->aggfilter != nullptr || (call->args != NIL && IsA(value_in(call), CaseExpr));
+      call->aggfilter != nullptr ||
+      (call->args != NIL && may_skip_arguments(as_node(value_in(call))));
   translation->wanted_modifier = is_cast ? exprTypmod(as_node(output)) : -1;
-  Expr* merged = Merge(translation).of(call);
-  if (merged == nullptr) {
-    translation->reason =
-        psprintf("it has no measure for the query's %s%s", get_func_name(call->aggfnoid),
-                 call->aggdistinct != NIL ? "(DISTINCT)" : "");
-  }
+  Merge merge(conditions, translation);
+  Expr* merged = merge.of(call);
+  if (merged == nullptr) translation->reason = merge.reason_for(call);
   if (merged == nullptr || !is_cast) return merged;
   FuncExpr* cast = copy_of(castNode(FuncExpr, output));
   linitial(cast->args) = merged;

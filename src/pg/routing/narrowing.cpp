@@ -1,7 +1,7 @@
 #include "pg/routing/narrowing.h"
 #include "pg/batch/rows/inspection.h"
 #include "pg/routing/equivalence.h"
-#include "pg/routing/translation.h"
+#include "pg/routing/level.h"
 #include "pg/times/time_chain.h"
 
 extern "C" {
@@ -37,12 +37,12 @@ class Narrowing {
   void add(RestrictInfo* restriction, bool has_all_guards) {
     Node* condition = as_node(restriction->clause);
     if (restriction->pseudoconstant) return;
-    if (!can_leave_scan(condition)) {
+    if (!can_leave_scan(condition) || has_measure(condition)) {
       route_.may_skip_events = true;
       return;
     }
     Node* of_event = with_columns(condition, [&](int position) {
-      return list_nth_int(route_.columns, position) == kTimeColumn
+      return list_nth_int(route_.columns, position) == kEarliestTimeColumn
                  ? as_node(route_.time)
                  : static_cast<Node*>(list_nth(route_.outputs, position));
     });
@@ -59,6 +59,17 @@ class Narrowing {
   }
 
  private:
+  bool has_measure(Node* condition) const {
+    return has_node(condition, [&](Node* node) {
+      if (!IsA(node, Var) || static_cast<Index>(castNode(Var, node)->varno) != scan_->relid) {
+        return false;
+      }
+      const int position = castNode(Var, node)->varattno - 1;
+      return list_nth_int(route_.columns, position) >= 0 &&
+             contain_agg_clause(static_cast<Node*>(list_nth(route_.outputs, position)));
+    });
+  }
+
   // `column_at` gives what stands for one of the scan's columns, by its position from 0.
   template <typename ColumnAt>
   Node* with_columns(Node* condition, ColumnAt column_at) {

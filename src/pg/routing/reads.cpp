@@ -40,11 +40,7 @@ void group_by(Query* query, TargetEntry* output) {
 // would also multiply the selectivities of the two, and take thousands of rows for a few. It does
 // not look into COALESCE.
 Expr* hidden_from_planner(Expr* condition) {
-  CoalesceExpr* hidden = makeNode(CoalesceExpr);
-  hidden->coalescetype = BOOLOID;
-  hidden->args = lappend(lappend(NIL, condition), makeBoolConst(false, false));
-  hidden->location = -1;
-  return &hidden->xpr;
+  return first_not_null({condition, as_expr(makeBoolConst(false, false))});
 }
 
 // It is not rewritten, so it sees all rows. The reader's policies are applied to its result.
@@ -57,8 +53,8 @@ Query* query_of_events(const Route& route, const TimeSet& times) {
             : quote_identifier(get_attname(route.source, route.time->varattno, false));
     // A group without keys must not come from no events.
     query = analyze_select(psprintf(
-        "SELECT FROM %s%s WHERE %s HAVING count(*) > 0", route.has_children ? "" : "ONLY ",
-        sql_name(route.source),
+        "SELECT FROM %s%s %s WHERE %s HAVING count(*) > 0", route.has_children ? "" : "ONLY ",
+        sql_name(route.source), kGapsAlias,
         time == nullptr ? "true" : times.contains_sql(time, getBaseType(route.time->vartype))));
   });
   check_rights_as(query, owner_of(route.source));

@@ -10,7 +10,9 @@ extern "C" {
 
 namespace hll::pg {
 
-// The text of these statements. They must not be routed themselves.
+// The read of the gaps gives the source this name, by which it is not routed itself.
+inline constexpr char kGapsAlias[] = "hll_gaps";
+// The text of these statements.
 inline constexpr char kCoverageText[] =
     "<hll's read of a roll-up and of the events that it leaves out>";
 

@@ -5,12 +5,9 @@
 
 namespace hll::pg {
 
-// Besides the shape's columns, the scan can give the time of a group's earliest event, and the
-// value of each of the route's parameters.
-constexpr int kTimeColumn = -1;
-constexpr int column_of_parameter(int number) { return kTimeColumn - number; }
-constexpr int parameter_in(int column) { return kTimeColumn - column; }
-constexpr bool is_parameter_column(int column) { return column < kTimeColumn; }
+// Besides the shape's columns, the scan can give the times of a row's first and last events.
+constexpr int kEarliestTimeColumn = -1;
+constexpr int kLatestTimeColumn = -2;
 
 // A parameter with the type of that value. They are numbered from 1.
 Param* numbered_parameter(int number, Node* value);

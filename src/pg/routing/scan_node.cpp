@@ -1,11 +1,11 @@
 #include "pg/routing/scan_node.h"
-#include "pg/routing/coverage.h"
 #include "pg/routing/reads.h"
+#include "pg/routing/reuse.h"
 #include "pg/support/custom_scan.h"
+#include "pg/support/scratch.h"
+#include "pg/support/sorted_lists.h"
 
 extern "C" {
-#include "access/table.h"
-#include "access/tableam.h"
 #include "commands/explain.h"
 #if PG_VERSION_NUM >= 180000
 #include "commands/explain_format.h"
@@ -26,24 +26,20 @@ namespace {
 
 constexpr const char* kScanName = "HllRollupScan";
 
-// The stored or the pending table.
-struct PartReader {
-  Relation table;
-  TupleTableSlot* row;
-  size_t next;
-};
-
 struct ScanNode {
   CustomScanState state;
   Route route;
   Oid time_type;
   List* values;  // Their ExprStates.
-  MemoryContext context;
+  Reuse* reuse;
+  MemoryContext context;  // For one run.
+  PieceReader* reader;    // Null until a run needs it.
 
-  // From the first row on:
+  // From a run's first row on:
   Coverage* coverage;
-  List* constants;  // The values' results.
-  PartReader parts[2];
+  List* merged_rows;
+  List* pieces;
+  int next;  // Counts through those two.
   Tuplestorestate* gap_rows;
   TupleTableSlot* gap_row;
 
@@ -58,7 +54,7 @@ struct ScanNode {
   }
 
   void find_coverage() {
-    constants = NIL;
+    List* constants = NIL;
     foreach_ptr (ExprState, value, values) {
       const Oid type = exprType(as_node(value->expr));
       bool is_null = false;
@@ -72,17 +68,37 @@ struct ScanNode {
                                        is_null ? 0 : datumCopy(whole, get_typbyval(type), length),
                                        is_null, get_typbyval(type)));
     }
-    coverage = create<Coverage>(Coverage::of(route.bound_to(constants)));
+    const Route bound = route.bound_to(constants);
+    const TimeSpan range = range_within(bound.bounds);
+    coverage = create<Coverage>(Coverage::of(bound, range, reuse->timeline_for(bound, range)));
+  }
+
+  void find_rows() {
+    const Timeline& timeline = *coverage->timeline;
+    if (reader == nullptr) {
+      in_context(query()->es_query_cxt,
+                 [&] { reader = create<PieceReader>(route, *timeline.rollup); });
+    }
+    List* clusters = coverage->clusters;
+    if (MergedRows* merged =
+            reuse->merged_rows(route, state.ss.ss_ScanTupleSlot->tts_tupleDescriptor)) {
+      clusters = NIL;
+      merged_rows = merged->rows_for(*coverage, *reader, &clusters);
+    }
+    foreach_int (number, clusters) {
+      const Cluster& cluster = timeline.cluster(number);
+      for (int i = cluster.first_piece; i < cluster.end_piece; ++i) {
+        pieces = lappend(pieces, const_cast<Piece*>(&timeline.piece(i)));
+      }
+    }
+    sort_by_id<Piece>(pieces, [](const Piece& piece) {
+      return std::pair{piece.is_pending, ItemPointerGetBlockNumber(&piece.place)};
+    });
   }
 
   void start() {
     find_coverage();
-    for (int i = 0; coverage->rollup != nullptr && i < 2; ++i) {
-      const Description& description = coverage->rollup->description;
-      parts[i].table =
-          table_open(i == 0 ? description.stored : description.pending, AccessShareLock);
-      parts[i].row = table_slot_create(parts[i].table, nullptr);
-    }
+    if (coverage->clusters != NIL) find_rows();
     if (coverage->gap_plan == nullptr) return;
     gap_rows = tuplestore_begin_heap(false, false, work_mem);
     gap_row = MakeSingleTupleTableSlot(state.ss.ss_ScanTupleSlot->tts_tupleDescriptor,
@@ -93,44 +109,28 @@ struct ScanNode {
   }
 
   void stop() {
-    for (PartReader& part : parts) {
-      if (part.table != nullptr) {
-        ExecDropSingleTupleTableSlot(part.row);
-        table_close(part.table, NoLock);
-      }
-      part = {};
-    }
     if (gap_rows != nullptr) {
       ExecDropSingleTupleTableSlot(gap_row);
       tuplestore_end(gap_rows);
     }
     gap_rows = nullptr;
     coverage = nullptr;
+    merged_rows = pieces = NIL;
     MemoryContextReset(context);
   }
 
-  NullableDatum column_in(TupleTableSlot* row, int column) const {
-    if (is_parameter_column(column)) {
-      const Const* constant = list_nth_node(Const, constants, parameter_in(column) - 1);
-      return {constant->constvalue, constant->constisnull};
+  bool read_rollup(TupleTableSlot* result) {
+    const int merged = list_length(merged_rows);
+    if (next == merged + list_length(pieces)) return false;
+    if (next < merged) {
+      const auto& row = *static_cast<MergedRow*>(list_nth(merged_rows, next));
+      std::copy_n(row.values, list_length(route.columns), result->tts_values);
+      std::copy_n(row.nulls, list_length(route.columns), result->tts_isnull);
+    } else {
+      reader->read(*static_cast<Piece*>(list_nth(pieces, next - merged)), result->tts_values,
+                   result->tts_isnull);
     }
-    const int index = column == kTimeColumn ? coverage->rollup->shape.width() + kEarliest : column;
-    NullableDatum value{};
-    value.value = slot_getattr(row, index + 1, &value.isnull);
-    return column == kTimeColumn ? value_of(DatumGetInt64(value.value), time_type) : value;
-  }
-
-  bool read_part(PartReader* part, const Places& places, TupleTableSlot* result) const {
-    if (part->next == places.size()) return false;
-    ItemPointerData place = places[part->next++];
-    if (!table_tuple_fetch_row_version(part->table, &place, SnapshotAny, part->row)) {
-      elog(ERROR, "could not fetch a row of \"%s\"", RelationGetRelationName(part->table));
-    }
-    for (int i = 0; i < list_length(route.columns); ++i) {
-      const NullableDatum value = column_in(part->row, list_nth_int(route.columns, i));
-      result->tts_values[i] = value.value;
-      result->tts_isnull[i] = value.isnull;
-    }
+    ++next;
     return true;
   }
 
@@ -147,9 +147,7 @@ struct ScanNode {
   TupleTableSlot* next_row() {
     if (unlikely(coverage == nullptr)) in_query([&] { start(); });
     TupleTableSlot* result = ExecClearTuple(state.ss.ss_ScanTupleSlot);
-    const bool has_row = read_part(&parts[0], coverage->stored, result) ||
-                         read_part(&parts[1], coverage->pending, result) || read_gap(result);
-    return has_row ? ExecStoreVirtualTuple(result) : result;
+    return read_rollup(result) || read_gap(result) ? ExecStoreVirtualTuple(result) : result;
   }
 };
 
@@ -163,7 +161,7 @@ const char* text_of_gap(TimeSpan gap, Oid type) {
 // EXPLAIN alone must not run a subquery, and may have no values for the parameters.
 bool can_evaluate_values(const ScanNode& node) {
   const auto is_unavailable = [&](Node* part) {
-    return IsA(part, SubPlan) ||
+    return IsA(part, Var) ||
            (IsA(part, Param) && (castNode(Param, part)->paramkind != PARAM_EXTERN ||
                                  node.query()->es_param_list_info == nullptr));
   };
@@ -191,8 +189,7 @@ void explain_scan(CustomScanState* state, List* /*ancestors*/, ExplainState* out
     node.in_query([&] { node.find_coverage(); });
   }
   if (shows_coverage && node.coverage != nullptr) {
-    ExplainPropertyUInteger("Rows From Roll-up", nullptr,
-                            node.coverage->stored.size() + node.coverage->pending.size(), out);
+    ExplainPropertyInteger("Rows From Roll-up", nullptr, node.coverage->rows, out);
     List* ranges = NIL;
     for (const TimeSpan gap : node.coverage->gaps) {
       ranges = lappend(ranges, pstrdup(text_of_gap(gap, node.time_type)));
@@ -218,6 +215,7 @@ constexpr CustomExecMethods kScanExecMethods = [] {
     node.route = Route::unpacked(plan->custom_private);
     node.time_type = node.route.time == nullptr ? DATEOID : getBaseType(node.route.time->vartype);
     node.values = ExecInitExprList(plan->custom_exprs, &state->ss.ps);
+    node.reuse = create<Reuse>();
     node.context = HLL_NEW_CONTEXT("hll roll-up scan");
   };
   methods.ExecCustomScan = [](CustomScanState* state) {
@@ -228,10 +226,14 @@ constexpr CustomExecMethods kScanExecMethods = [] {
   methods.ReScanCustomScan = [](CustomScanState* state) {
     ScanNode& node = ScanNode::of(state);
     if (state->ss.ps.chgParam != nullptr) node.stop();
-    for (PartReader& part : node.parts) part.next = 0;
+    node.next = 0;
     if (node.gap_rows != nullptr) tuplestore_rescan(node.gap_rows);
   };
-  methods.EndCustomScan = [](CustomScanState* state) { ScanNode::of(state).stop(); };
+  methods.EndCustomScan = [](CustomScanState* state) {
+    ScanNode& node = ScanNode::of(state);
+    node.stop();
+    if (node.reader != nullptr) node.reader->close();
+  };
   methods.ExplainCustomScan = explain_scan;
   return methods;
 }();

@@ -1,5 +1,6 @@
 #include "pg/routing/scan_paths.h"
 #include "pg/routing/estimate.h"
+#include "pg/routing/level.h"
 #include "pg/routing/narrowing.h"
 #include "pg/routing/reads.h"
 #include "pg/routing/scan_node.h"
@@ -34,20 +35,40 @@ class PathMaker {
   void add_paths() const {
     root_->glob->relationOids = lappend_oid(root_->glob->relationOids, route_.description);
     relation_->pathlist = NIL;
-    const bool suffices = add_path_for(nullptr);
+    const bool suffices = add_path_for(joined_to(nullptr));
     relation_->rows = relation_->tuples = static_cast<Path*>(linitial(relation_->pathlist))->rows;
     for (int i = 1; !suffices && i < root_->simple_rel_array_size; ++i) {
       RelOptInfo* other = root_->simple_rel_array[i];
       if (other == nullptr || other == relation_ || other->reloptkind != RELOPT_BASEREL ||
+          bms_is_member(i, relation_->lateral_relids) ||
           !have_relevant_joinclause(root_, relation_, other)) {
         continue;
       }
-      ParamPathInfo* join = get_baserel_parampathinfo(root_, relation_, other->relids);
+      ParamPathInfo* join = joined_to(other->relids);
       if (join->ppi_clauses != NIL) add_path_for(join);
     }
   }
 
  private:
+  // Null for a scan that runs once.
+  ParamPathInfo* joined_to(const Bitmapset* tables) const {
+    return get_baserel_parampathinfo(root_, relation_,
+                                     bms_union(relation_->lateral_relids, tables));
+  }
+
+  // Whether it runs many times, with the same conditions on keys each time.
+  bool scans_windows(const Route& route, const List* values) const {
+    const Bitmapset* outer_parameters = outer_parameters_of(root_);
+    const auto has_varying_value = [&](List* expressions) {
+      return has_node(as_node(expressions), [&](Node* node) {
+        return IsA(node, Param) &&
+               varies(static_cast<Node*>(list_nth(values, castNode(Param, node)->paramid - 1)),
+                      outer_parameters);
+      });
+    };
+    return has_varying_value(route.bounds) && !has_varying_value(route.group_conditions);
+  }
+
   // The plain plan may look up a few events for each row of another table. A scan that lacks that
   // join's condition would read far more of them as soon as a change put its periods in doubt.
   // Returns what it would cost then, or 0 if the plain plan costs as much.
@@ -63,7 +84,8 @@ class PathMaker {
     const auto [route, values] =
         NarrowedRoute::of(route_, values_, relation_, join == nullptr ? NIL : join->ppi_clauses);
     const Route known = route.bound_to(known_values(values, root_->glob->boundParams));
-    const RouteEstimate estimate = RouteEstimate::of(rollup_, known);
+    RouteEstimate estimate = RouteEstimate::of(rollup_, known);
+    if (scans_windows(route, values)) estimate = estimate.of_one_window(rollup_, known);
     const Cost risk = cost_of_missing_join(known);
 
     Path* path = function_scan_path(relation_, kRollupScanMethods, route.packed(), values);
@@ -98,7 +120,7 @@ RangeTblEntry* scan_entry(const Route& route, List* values, List* column_names, 
   function->funccolcount = list_length(column_names);
   function->funccolnames = column_names;
   for (int i = 0; i < function->funccolcount; ++i) {
-    Node* value = list_nth_int(route.columns, i) == kTimeColumn
+    Node* value = list_nth_int(route.columns, i) < 0
                       ? as_node(route.time)
                       : static_cast<Node*>(list_nth(route.outputs, i));
     function->funccoltypes = lappend_oid(function->funccoltypes, exprType(value));

@@ -1,7 +1,10 @@
 #include <utility>
 
+#include "pg/batch/rows/inspection.h"
 #include "pg/rollup/query/outline.h"
+#include "pg/routing/derived_shares.h"
 #include "pg/routing/equivalence.h"
+#include "pg/routing/spelling.h"
 #include "pg/routing/translation.h"
 #include "pg/support/catalog.h"
 #include "pg/times/time_chain.h"
@@ -10,6 +13,7 @@ extern "C" {
 #include "nodes/makefuncs.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
 }
 
 namespace hll::pg {
@@ -22,44 +26,39 @@ struct Requests {
   int values;
 };
 
-template <typename T>
-T* moved_to(T* tree, int table) {
-  T* copy = copy_of(tree);
-  ChangeVarNodes(as_node(copy), 1, table, 0);
-  return copy;
+// As the planner would leave it in the query. A user's function stays as it is: it must not run as
+// the reader, nor be hidden by inlining.
+Expr* as_in_query(Expr* expression, int table, bool is_condition = false) {
+  Node* copy = copy_of(as_node(expression));
+  ChangeVarNodes(copy, 1, table, 0);
+  if (copy == nullptr || IsA(copy, Var) || calls_users_code(copy)) return as_expr(copy);
+  Expr* folded = as_expr(eval_const_expressions(nullptr, copy));
+  return as_expr(respelled(as_node(is_condition ? canonicalize_qual(folded, false) : folded)));
 }
 
-// A route's values are all evaluated first, so none may be a subquery that the query could skip.
-bool has_skippable_subquery(Node* expression) {
-  bool found = false;
-  walk(expression, [&](Node* node) {
-    if (IsA(node, SubLink)) return false;
-    found = found || (may_skip_arguments(node) && checkExprHasSubLink(node));
-    return !found;
-  });
-  return found;
+// A count of values is a count of the rows in which they are not NULL.
+List* filter_of(const Aggref* call, ColumnRole role) {
+  List* parts = conjuncts_of(call->aggfilter);
+  if (role != ColumnRole::kCount || call->args == NIL) return parts;
+  return lappend(parts, is_not_null(without_widening(value_in(call))));
 }
 
 }  // namespace
 
-bool may_skip_arguments(const Node* node) {
-  return IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || IsA(node, RowCompareExpr) ||
-         IsA(node, SubLink) || is_orclause(node) || is_andclause(node);
-}
-
-Translation::Translation(const Rollup& rollup, int table)
+Translation::Translation(const Rollup& rollup, const Level& level, int table,
+                         const Bitmapset* outer_tables)
     : Rewriter(table),
       rollup(rollup),
-      time(moved_to(rollup.definition->time, table)),
-      conditions(conjuncts_of(moved_to(rollup.definition->condition, table))) {
+      time(castNode(Var, as_in_query(as_expr(rollup.definition->time), table))),
+      conditions(conjuncts_of(as_in_query(rollup.definition->condition, table, true))),
+      level_(level),
+      outer_tables_(outer_tables) {
   foreach_ptr (QueryColumn, each, rollup.definition->columns)
-    expressions_ = lappend(expressions_, moved_to(each->expression, table));
+    expressions_ = lappend(expressions_, as_in_query(each->expression, table));
 }
 
 Expr* Translation::expression(int index) const {
-  if (index == kTimeColumn) return &time->xpr;
-  return static_cast<Expr*>(is_parameter_column(index) ? list_nth(values, parameter_in(index) - 1)
-                                                       : list_nth(expressions_, index));
+  return index < 0 ? &time->xpr : static_cast<Expr*>(list_nth(expressions_, index));
 }
 
 Expr* Translation::column(int index) {
@@ -67,72 +66,159 @@ Expr* Translation::column(int index) {
   int position = 1;
   while (list_nth_int(columns, position - 1) != index) ++position;
   Node* value = as_node(expression(index));
-  return &makeVar(table, position, exprType(value), exprTypmod(value), exprCollation(value), 0)
-              ->xpr;
+  Var* var = makeVar(table, position, exprType(value), exprTypmod(value), exprCollation(value), 0);
+#if PG_VERSION_NUM >= 160000
+  var->varnullingrels = bms_copy(nulling_joins);
+#endif
+  return &var->xpr;
+}
+
+const char* Translation::text_of(Node* expression) const {
+  List* unknown = NIL;
+  Node* own = rewrite(expression, [&](Node* node) -> Node* {
+    const bool has_no_name = IsA(node, SubPlan) || IsA(node, PlaceHolderVar);
+    return has_no_name ? as_node(numbered_parameter(1, node)) : nullptr;
+  });
+  return deparse_expression(for_route(own, &unknown),
+                            deparse_context_for(get_rel_name(rollup.source), rollup.source), false,
+                            false);
+}
+
+bool Translation::is_own_column(const Node* node) const {
+  return IsA(node, Var) && static_cast<int>(reinterpret_cast<const Var*>(node)->varno) == table;
+}
+
+bool Translation::has_own_column(Node* expression) const {
+  return has_node(expression, [&](Node* node) { return is_own_column(node); });
+}
+
+// For a condition, not being true is enough.
+bool Translation::is_null_without_event(Node* expression) const {
+  return has_own_column(expression) && !contain_nonstrict_functions(expression);
+}
+
+bool Translation::is_always_there(Node* value) const {
+  return is_own_column(value) && is_never_null(rollup.source, rollup.definition->has_children,
+                                               castNode(Var, value)->varattno);
 }
 
 Node* Translation::for_route(Node* expression, List** route_values) const {
-  Node* lifted = rewrite(expression, [=](Node* node) {
-    return IsA(node, Param) || IsA(node, SubLink) ? as_node(parameter_for(node, route_values))
-                                                  : nullptr;
+  Node* lifted = rewrite(expression, [&](Node* node) {
+    const bool is_value = IsA(node, Param) || (IsA(node, Var) && !is_own_column(node));
+    return is_value ? as_node(parameter_for(node, route_values)) : nullptr;
   });
   ChangeVarNodes(lifted, table, 1, 0);
   return lifted;
+}
+
+// Null if the key can stand for its expression.
+const char* Translation::why_unusable(int key) const {
+  const ShapeColumn& column = rollup.shape.column(key);
+  Node* value = as_node(expression(key));
+  if (may_differ_for_reader(value)) {
+    return "calls a function of yours, or has a cast or a zone that follows a setting";
+  }
+  if (!are_equal_values_identical(column.type, column.type_modifier, column.collation)) {
+    return "has a type whose equal values can differ";
+  }
+  if (nulling_joins != nullptr && !is_null_without_event(value)) {
+    return "has a value for a row that the outer join fills with NULLs";
+  }
+  return nullptr;
 }
 
 // Returns its index, or -1. The time key is not taken as it is, since the rules of its zone may
 // have changed.
 int Translation::find_key(Node* node) const {
   for (int i = 0; i < rollup.shape.width(); ++i) {
-    const ShapeColumn& key = rollup.shape.column(i);
-    if (key.role == ColumnRole::kKey && is_key(node, expression(i), key) &&
-        !may_differ_for_reader(as_node(expression(i)))) {
+    if (rollup.shape.column(i).role == ColumnRole::kKey && equal(node, expression(i)) &&
+        why_unusable(i) == nullptr) {
       return i;
     }
   }
   return -1;
 }
 
+// The scan evaluates its values before its first row.
+bool Translation::can_give_to_scan(Node* value) const {
+  if (IsA(value, Var)) return bms_is_member(castNode(Var, value)->varno, outer_tables_);
+  const Param* parameter = castNode(Param, value);
+  return parameter->paramkind == PARAM_EXTERN ||
+         bms_is_member(parameter->paramid, level_.outer_parameters) ||
+         bms_is_member(parameter->paramid, level_.unguarded_subqueries);
+}
+
+// The chain has the query's own Vars and parameters.
 Node* Translation::usable_chain_for(Node* node, bool must_be_safe) const {
-  Node* chain = time == nullptr || depth_ > 0 ? nullptr : chain_for(node, time);
-  if (chain == nullptr || (must_be_safe && !has_safe_arguments(chain))) return nullptr;
-  return has_skippable_subquery(chain) ? nullptr : chain;
+  const bool is_call = IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, RelabelType);
+  if (time == nullptr || !(is_call || IsA(node, NullTest) || IsA(node, Var)) ||
+      !list_member(vars_in(node), time) || has_node(node, [](Node* part) {
+        return IsA(part, SubPlan) || IsA(part, PlaceHolderVar) || IsA(part, CaseTestExpr);
+      })) {
+    return nullptr;
+  }
+  List* given = NIL;
+  Node* chain = chain_for(for_route(node, &given), rollup.definition->time);
+  if (chain == nullptr) return nullptr;
+  foreach_ptr (Node, value, given) {
+    if (!can_give_to_scan(value)) return nullptr;
+    // The query evaluates the chain for a row of another table only if that row meets an event.
+    must_be_safe |= IsA(value, Var);
+  }
+  if (must_be_safe && !has_safe_arguments(chain)) return nullptr;
+  chain = copy_of(chain);
+  ChangeVarNodes(chain, 1, table, 0);
+  return static_cast<Node*>(linitial(with_values(lappend(NIL, chain), given)));
 }
 
 Node* Translation::column_for(Node* node) {
-  if (scope_ == Scope::kAll && depth_ == 0 && list_member(conditions, node)) {
-    return makeBoolConst(true, false);
-  }
-  if (scope_ == Scope::kColumns && !IsA(node, Var)) return nullptr;
-  if (const int key = find_key(node); key >= 0) {
-    Var* found = castNode(Var, column(key));
-    found->varlevelsup = depth_;
-    return as_node(found);
+  if (nulling_joins == nullptr && list_member(conditions, node)) return makeBoolConst(true, false);
+  if (const int key = find_key(node); key >= 0) return as_node(column(key));
+  // Such a column is NULL only where an outer join has found no event.
+  if (IsA(node, NullTest) && is_always_there(as_node(castNode(NullTest, node)->arg)) &&
+      !castNode(NullTest, node)->argisrow) {
+    NullTest* test = copy_of(castNode(NullTest, node));
+    if (nulling_joins == nullptr) return makeBoolConst(test->nulltesttype == IS_NOT_NULL, false);
+    test->arg = column(rollup.shape.events_index());
+    return as_node(test);
   }
   Node* chain = usable_chain_for(node, may_be_skipped);
   if (chain == nullptr) return nullptr;
   chains = list_append_unique(chains, for_route(chain, &values));
-  // Where a chain is constant, a row's earliest time stands for all of them. A subquery could give
-  // another result if it ran twice, so the scan passes on the one that it has judged the rows by.
-  return rewrite(node, [&](Node* part) -> Node* {
-    if (equal(part, time)) return as_node(column(kTimeColumn));
-    if (!IsA(part, SubLink)) return nullptr;
-    return as_node(column(column_of_parameter(parameter_for(part, &values)->paramid)));
+  // Where a chain is constant, a row's earliest time stands for all of them.
+  return rewrite(node, [&](Node* part) {
+    return equal(part, time) ? as_node(column(kEarliestTimeColumn)) : nullptr;
   });
 }
 
 void Translation::miss(const Var* var) {
   give_up();
-  reason = var->varattno == 0
-               ? "the query needs whole rows"
-               : psprintf("the query needs %s, which is no usable key",
-                          quote_identifier(get_attname(rollup.source, var->varattno, false)));
+  if (var->varattno == 0) {
+    reason = "the query needs whole rows; name the columns instead";
+    return;
+  }
+  const char* name = quote_identifier(get_attname(rollup.source, var->varattno, false));
+  reason =
+      psprintf("the query needs %s; add it, or what the query computes from it, as a key", name);
+  for (int i = 0; i < rollup.shape.width(); ++i) {
+    const ShapeColumn& key = rollup.shape.column(i);
+    if (key.role != ColumnRole::kKey || !list_member(vars_in(as_node(expression(i))), var))
+      continue;
+    if (const char* fault = why_unusable(i)) {
+      reason = psprintf("the query needs %s, and its key %s %s", name, quote_identifier(key.name),
+                        fault);
+    }
+  }
 }
 
 Node* Translation::with_rewritten_parts(Node* node) {
-  if (IsA(node, Aggref) && static_cast<int>(castNode(Aggref, node)->agglevelsup) == depth_) {
+  // Its value is computed below some outer join, where the events may have other NULLs than here.
+  if (IsA(node, PlaceHolderVar) && nulling_joins != nullptr && has_own_column(node)) {
     give_up();
-    reason = "the query has an aggregate inside a subquery";
+    reason =
+        "a subquery inside an outer join computes a value that is not NULL for a row of NULLs; "
+        "compute it outside the join";
+    return node;
   }
   may_skip_events |= may_skip_arguments(node);
   const bool was_skippable =
@@ -142,38 +228,59 @@ Node* Translation::with_rewritten_parts(Node* node) {
   return node;
 }
 
-Node* Translation::of_event(Node* expression, Scope scope) {
-  scope_ = scope;
-  Node* result = rewritten(expression);
-  scope_ = Scope::kAll;
-  return result;
+// Whether the wanted filter is the measure's own, and `rest`.
+bool Translation::has_filter_of(const List* own, const List* wanted, List** rest) const {
+  foreach_ptr (Node, condition, own) {
+    if (!implies(list_concat_copy(wanted, known_conditions), condition)) return false;
+  }
+  const List* met = nulling_joins == nullptr ? list_concat_copy(own, conditions) : own;
+  foreach_ptr (Node, condition, wanted) {
+    if (!implies(met, condition)) *rest = lappend(*rest, condition);
+  }
+  // The rest is also evaluated for a group in which no event passes the measure's own filter.
+  return own == NIL || !may_fail(as_node(*rest));
 }
 
-Expr* Translation::measure_for(const Aggref* call, ColumnRole /*role*/, int index, List** rest) {
+Expr* Translation::measure_for(const Aggref* call, ColumnRole role, int index, List** rest) {
   const ShapeColumn& kept = rollup.shape.column(index);
-  if (kept.is_key() || kept.role == ColumnRole::kAverage) return nullptr;
+  if (kept.role == ColumnRole::kTimeKey && equal(value_in(call), time) &&
+      (role == ColumnRole::kMin || role == ColumnRole::kMax)) {
+    *rest = conjuncts_of(call->aggfilter);
+    return column(role == ColumnRole::kMin ? kEarliestTimeColumn : kLatestTimeColumn);
+  }
+  const bool is_events = kept.role == ColumnRole::kEvents;
+  if (role != (is_events ? ColumnRole::kCount : kept.role)) return nullptr;
   Expr* output = expression(index);
   const Aggref* measure = aggregate_in(output);
-  if ((&measure->xpr != output && kept.type_modifier != wanted_modifier) ||
-      !are_same_aggregate(call, measure)) {
+  if (&measure->xpr != output && kept.type_modifier != wanted_modifier) return nullptr;
+  List* own = filter_of(measure, role);
+  List* wanted = filter_of(call, role);
+  if (role != ColumnRole::kCount) {
+    if (!are_same_aggregate(call, measure)) return nullptr;
+    if (skips_null(call)) wanted = list_delete(wanted, is_not_null(value_in(call)));
+  } else if (is_events && call->args != NIL) {
+    // Rewriter knows when a value may be tested for NULL.
     return nullptr;
   }
-  const List* own = conjuncts_of(measure->aggfilter);
-  const List* wanted = conjuncts_of(call->aggfilter);
-  *rest = list_difference(wanted, own);
-  // The rest is also evaluated for a group in which no event passes the measure's own filter.
-  if (list_difference(own, wanted) != NIL || (own != NIL && may_fail(as_node(*rest)))) {
-    return nullptr;
-  }
-  return column(index);
+  if (!has_filter_of(own, wanted, rest)) return nullptr;
+
+  Expr* share = column(index);
+  if (role != ColumnRole::kSketch) share = cast_to(call->aggtype, share);
+  if (nulling_joins == nullptr) return share;
+  // A row of NULLs has no share, which is right if the measure would pass over it.
+  if (is_events) return first_not_null({share, bigint_constant(1)});
+  bool is_passed_over = skips_null(call) && is_null_without_event(as_node(value_in(measure)));
+  foreach_ptr (Node, condition, own) is_passed_over |= is_null_without_event(condition);
+  return is_passed_over ? share : nullptr;
+}
+
+Expr* Translation::derived_share(const Aggref* call, ColumnRole role) {
+  return attempts_left-- > 0 ? derive_share(call, role, this) : nullptr;
 }
 
 bool Translation::has_no_nulls(Expr* value) const {
-  if (!IsA(value, Var) || static_cast<int>(castNode(Var, value)->varno) != table) {
-    return Rewriter::has_no_nulls(value);
-  }
-  return is_never_null(rollup.source, rollup.definition->has_children,
-                       castNode(Var, value)->varattno);
+  return Rewriter::has_no_nulls(value) ||
+         (nulling_joins == nullptr && is_always_there(as_node(value)));
 }
 
 const void* Translation::mark() const {

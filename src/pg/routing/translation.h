@@ -3,39 +3,33 @@
 
 #include "pg/rollup/catalog/rollup.h"
 #include "pg/rollup/query/rewriter.h"
+#include "pg/routing/level.h"
 #include "pg/routing/route.h"
 
 namespace hll::pg {
 
-// Whether the node may leave some of its arguments unevaluated, as CASE does.
-bool may_skip_arguments(const Node* node);
+constexpr int kMostShareAttempts = 100;
 
 class Translation final : public Rewriter {
  public:
-  // What may be replaced as a whole.
-  enum class Scope : uint8_t {
-    kAll,
-    // Not the roll-up's own condition. As a key of grouping sets, it is not always true.
-    kKeys,
-    // Only plain columns, which is all that a subquery above the aggregation can see of its keys.
-    kColumns,
-  };
-
-  // `table` is the source's position in the range table. The scan takes that position.
-  Translation(const Rollup& rollup, int table);
+  // `table` is the source's position in the range table. The scan takes that position. It may run
+  // once for each row of the `outer_tables`, so that their columns can bound the time.
+  Translation(const Rollup& rollup, const Level& level, int table, const Bitmapset* outer_tables);
 
   // Null if it needs more of an event than the row has. `reason` then says what.
-  Node* of_event(Node* expression, Scope scope = Scope::kAll);
+  Node* of_event(Node* expression) { return rewritten(expression); }
 
   // Whether its translation could raise an error for some row.
   bool may_fail(Node* expression) const override;
 
-  // The scan's column for one of the shape's, for kTimeColumn, or for a parameter.
+  // The scan's column for one of the shape's, or for one of a row's times.
   Expr* column(int index);
   // What a column stands for, with the query's Vars.
   Expr* expression(int index) const;
+  // The query's expression or aggregate as SQL, for a message.
+  const char* text_of(Node* expression) const;
 
-  // A copy with varno 1, in which parameters and subqueries are the route's parameters.
+  // A copy with varno 1, in which parameters and other tables' columns are the route's parameters.
   Node* for_route(Node* expression, List** route_values) const;
 
   const Rollup& rollup;
@@ -49,9 +43,15 @@ class Translation final : public Rewriter {
   bool may_skip_events = false;
 
   const char* reason = nullptr;
-  bool may_be_skipped = false;  // The query may skip the expression at hand.
+
+  // Of the expression at hand:
+  bool may_be_skipped = false;  // The query may not get to it.
+  // The outer joins below it that can put a row of NULLs in the place of the events.
+  const Bitmapset* nulling_joins = nullptr;
+  List* known_conditions = NIL;  // Each event that reaches it meets these.
   // Only a measure with this type modifier, or with none, serves for the aggregate at hand.
   int32 wanted_modifier = -1;
+  int attempts_left = 0;  // To derive its shares. Each CASE in it can double their number.
 
  private:
   Node* column_for(Node* node) override;
@@ -59,15 +59,24 @@ class Translation final : public Rewriter {
   void miss(const Var* var) override;
   int width() const override { return rollup.shape.width(); }
   Expr* measure_for(const Aggref* call, ColumnRole role, int index, List** rest) override;
+  Expr* derived_share(const Aggref* call, ColumnRole role) override;
   bool has_no_nulls(Expr* value) const override;
   const void* mark() const override;
   void forget_since(const void* mark) override;
 
+  bool is_own_column(const Node* node) const;
+  bool has_own_column(Node* expression) const;
+  bool is_null_without_event(Node* expression) const;
+  bool is_always_there(Node* value) const;
+  const char* why_unusable(int key) const;
   int find_key(Node* node) const;
+  bool can_give_to_scan(Node* value) const;
   Node* usable_chain_for(Node* node, bool must_be_safe) const;
+  bool has_filter_of(const List* own, const List* wanted, List** rest) const;
 
+  const Level& level_;
+  const Bitmapset* outer_tables_;
   List* expressions_ = NIL;
-  Scope scope_ = Scope::kAll;
 };
 
 }  // namespace hll::pg

@@ -84,8 +84,11 @@ bool is_own_call(const Node* node, const char* name) {
 }
 
 bool are_equal_values_identical(Oid type, int32 type_modifier, Oid collation) {
+  const Oid base = getBaseTypeAndTypmod(type, &type_modifier);
   // Equality ignores its trailing spaces, whatever its operator class says.
-  if (getBaseTypeAndTypmod(type, &type_modifier) == BPCHAROID && type_modifier < 0) return false;
+  if (base == BPCHAROID && type_modifier < 0) return false;
+  // Equal numbers differ only in their scale.
+  if (base == NUMERICOID) return type_modifier >= 0;
   const TypeCacheEntry* entry = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY);
   const Oid test = get_opfamily_proc(entry->btree_opf, entry->btree_opintype, entry->btree_opintype,
                                      BTEQUALIMAGE_PROC);

@@ -1,6 +1,7 @@
 #include "pg/support/nodes.h"
 
 extern "C" {
+#include "catalog/namespace.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
@@ -30,6 +31,28 @@ Expr* call_of(Oid function, List* arguments) {
   return &makeFuncExpr(function, get_func_rettype(function), arguments, InvalidOid, InvalidOid,
                        COERCE_EXPLICIT_CALL)
               ->xpr;
+}
+
+Expr* operation_of(const char* name, Expr* left, Expr* right) {
+  List* qualified =
+      lappend(lappend(NIL, makeString(pstrdup("pg_catalog"))), makeString(pstrdup(name)));
+  const Oid id = OpernameGetOprid(qualified, getBaseType(exprType(as_node(left))),
+                                  getBaseType(exprType(as_node(right))));
+  if (!OidIsValid(id)) elog(ERROR, "could not find operator %s", name);
+  const Oid type = get_op_rettype(id);
+  const Oid collation = exprCollation(as_node(right));
+  Expr* operation = make_opclause(id, type, false, left, right,
+                                  type_is_collatable(type) ? collation : InvalidOid, collation);
+  set_opfuncid(castNode(OpExpr, operation));
+  return operation;
+}
+
+Expr* first_not_null(std::initializer_list<Expr*> values) {
+  CoalesceExpr* first = makeNode(CoalesceExpr);
+  first->coalescetype = exprType(as_node(*values.begin()));
+  first->location = -1;
+  for (Expr* value : values) first->args = lappend(first->args, value);
+  return &first->xpr;
 }
 
 Expr* cast_to(Oid type, Expr* value) {

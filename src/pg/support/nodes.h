@@ -1,6 +1,8 @@
 // Making, walking and rewriting expression trees.
 #pragma once
 
+#include <initializer_list>
+
 #include "pg/support/pg.h"
 
 extern "C" {
@@ -24,10 +26,17 @@ inline Expr* as_expr(void* node) { return static_cast<Expr*>(node); }
 
 Aggref* make_aggregate(Oid function, List* arguments);
 Expr* call_of(Oid function, List* arguments);
+// PostgreSQL's operator with that name, for exactly these types.
+Expr* operation_of(const char* name, Expr* left, Expr* right);
+// COALESCE
+Expr* first_not_null(std::initializer_list<Expr*> values);
 // Null if there is no such cast.
 Expr* cast_to(Oid type, Expr* value);
 Expr* bigint_constant(int64 value);
 
+inline bool is_null_constant(Expr* value) {
+  return IsA(value, Const) && castNode(Const, value)->constisnull;
+}
 // A NULL of the value's type and collation.
 Expr* null_like(Expr* value);
 // CASE WHEN condition THEN value END

@@ -29,20 +29,25 @@ Node* without_relabeling(Node* node) {
   return node;
 }
 
-Link link_of(Node* node) {
-  Link link;
+Link call_in(Node* node) {
   if (IsA(node, FuncExpr)) {
     const FuncExpr* call = castNode(FuncExpr, node);
-    link = Link{call->funcid, call->inputcollid, call->args};
-    if (is_time_bucket(link.function)) {
-      HeapTuple entry = SearchSysCache1(PROCOID, ObjectIdGetDatum(link.function));
-      link.arguments = expand_function_arguments(call->args, false, call->funcresulttype, entry);
-      ReleaseSysCache(entry);
-    }
-  } else if (IsA(node, OpExpr)) {
-    const OpExpr* call = castNode(OpExpr, node);
-    link = {get_opcode(call->opno), call->inputcollid, call->args};
-    link.is_comparison = has_name(get_opname(call->opno), {"<", "<=", ">", ">="});
+    return {call->funcid, call->inputcollid, call->args};
+  }
+  if (!IsA(node, OpExpr)) return {};
+  const OpExpr* call = castNode(OpExpr, node);
+  return {OidIsValid(call->opfuncid) ? call->opfuncid : get_opcode(call->opno), call->inputcollid,
+          call->args};
+}
+
+Link link_of(Node* node) {
+  Link link = call_in(node);
+  if (IsA(node, OpExpr)) {
+    link.is_comparison = has_name(get_opname(castNode(OpExpr, node)->opno), {"<", "<=", ">", ">="});
+  } else if (IsA(node, FuncExpr) && is_time_bucket(link.function)) {
+    HeapTuple entry = SearchSysCache1(PROCOID, ObjectIdGetDatum(link.function));
+    link.arguments = expand_function_arguments(link.arguments, false, exprType(node), entry);
+    ReleaseSysCache(entry);
   }
   for (int i = 0; i < list_length(link.arguments); ++i) {
     if (IsA(link.argument(i), NamedArgExpr) || expression_returns_set(link.argument(i))) return {};
@@ -109,8 +114,8 @@ Order order_of_numbers(const Link& link) {
       has_name(name, {"numeric_mul", "numeric_add", "numeric_sub", "float8mul", "float8pl",
                       "float8mi", "int8mul", "int84mul", "int8pl", "int84pl", "int8mi", "int84mi",
                       "int4mul", "int4pl", "int4mi"}) ||
-      (link.varying == 0 &&
-       has_name(name, {"numeric_div", "float8div", "int8div", "int84div", "int4div"}));
+      (link.varying == 0 && has_name(name, {"round", "trunc", "numeric_div", "float8div", "int8div",
+                                            "int84div", "int4div"}));
   return is_kept ? Order::kKept : Order::kInDoubt;
 }
 

@@ -32,6 +32,8 @@ struct Link {
   Oid type_of(int index) const { return getBaseType(exprType(argument(index))); }
 };
 
+// The function and arguments of any call or operator. Its `varying` is -1.
+Link call_in(Node* node);
 // Its `varying` is -1 for any other node.
 Link link_of(Node* node);
 Order order_of(const Link& link);

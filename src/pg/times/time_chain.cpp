@@ -7,9 +7,11 @@
 extern "C" {
 #include "access/transam.h"
 #include "catalog/namespace.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
+#include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/datetime.h"
 #include "utils/datum.h"
@@ -42,22 +44,32 @@ bool is_time_chain(Node* node, const Var* time, Overflow overflow) {
          is_time_chain(link.argument(link.varying), time, overflow);
 }
 
+// Only arithmetic counts, whose errors try_arithmetic() can catch.
 bool has_safe_arguments(Node* chain) {
-  bool is_safe = true;
-  walk(chain, [&](Node* node) {
-    const bool is_given = IsA(node, Const) || IsA(node, RelabelType) || IsA(node, NamedArgExpr) ||
-                          (IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXTERN);
-    if (IsA(node, List) || is_given || contain_vars_of_level(node, 0)) return true;
-    const auto is_users = [](Oid function, void* /*unused*/) {
-      return function >= FirstGenbkiObjectId;
-    };
-    const bool is_plain =
-        IsA(node, Param) || IsA(node, SQLValueFunction) || IsA(node, FuncExpr) || IsA(node, OpExpr);
-    is_safe &= is_plain && (is_time_type(exprType(node)) || exprType(node) == INTERVALOID) &&
-               !check_functions_in_node(node, is_users, nullptr);
-    return is_safe;
-  });
-  return is_safe;
+  const auto is_of_times = [](Node* node) {
+    return is_time_type(exprType(node)) || exprType(node) == INTERVALOID;
+  };
+  const auto is_of_numbers = [](Node* node) {
+    const Oid type = exprType(node);
+    return type == INT4OID || type == INT8OID || type == FLOAT8OID || type == NUMERICOID ||
+           type == TEXTOID;
+  };
+  const auto is_safe = [&](Node* node) {
+    if (IsA(node, List) || IsA(node, Const) || IsA(node, RelabelType) || IsA(node, NamedArgExpr) ||
+        IsA(node, Param) || contain_vars_of_level(node, 0)) {
+      return true;
+    }
+    if (IsA(node, SQLValueFunction)) return is_of_times(node);
+    if (IsA(node, CoerceViaIO)) {
+      return is_of_numbers(as_node(castNode(CoerceViaIO, node)->arg)) &&
+             (is_of_times(node) || is_of_numbers(node));
+    }
+    const Oid function = call_in(node).function;
+    return OidIsValid(function) && function < FirstGenbkiObjectId &&
+           (is_of_times(node) ||
+            (is_of_numbers(node) && func_volatile(function) == PROVOLATILE_IMMUTABLE));
+  };
+  return !has_node(chain, [&](Node* node) { return !is_safe(node); });
 }
 
 Node* chain_for(Node* node, const Var* time, Overflow overflow) {
@@ -152,6 +164,9 @@ struct TimeChain::Step {
   const pg_tz* zone;
   Oid result_type;
   bool has_null_argument;
+  // January 30 at noon and January 31 at dawn are a month before February 28 in the other order. So
+  // a shift by months keeps the order only within a day.
+  bool shifts_by_months = false;
 
   NullableDatum of(Datum value) const {
     if (has_null_argument) return {0, true};
@@ -168,6 +183,11 @@ struct TimeChain::Step {
     return rule_at(zone, first - kBeyondAnyOffset).until <= last + kBeyondAnyOffset;
   }
 
+  Datum local_day_of(Time time) const {
+    return DirectFunctionCall1(result_type == TIMESTAMPTZOID ? timestamptz_date : timestamp_date,
+                               TimestampGetDatum(time));
+  }
+
   // False if the results between the ends are unknown.
   bool apply(Ends* ends) const {
     const Ends given = *ends;
@@ -180,6 +200,7 @@ struct TimeChain::Step {
     const Time from = DatumGetTimestamp(given.first);
     const Time to = DatumGetTimestamp(given.last);
     if (order == Order::kKeptAwayFrom && is_near_change(from, to)) return false;
+    if (shifts_by_months && local_day_of(from) != local_day_of(to)) return false;
     if (!is_time_type(result_type)) return true;
 
     const auto include = [&](Datum result) {
@@ -253,13 +274,18 @@ void TimeChain::add_steps(Node* chain) {
     if (step->zone == nullptr) step->order = Order::kInDoubt;
   }
   if (step->order == Order::kDependsOnShift) {
-    // January 30 at noon and January 31 at dawn are a month before February 28 in the other order.
     const ::Interval* shift = DatumGetIntervalP(step->call->args[1].value);
-    step->order = shift->day != 0 && step->result_type == TIMESTAMPTZOID ? Order::kKeptAwayFrom
-                                                                         : Order::kKept;
-    if (shift->month != 0) step->order = Order::kInDoubt;
+    step->shifts_by_months = shift->month != 0;
+    const bool is_local = shift->day != 0 || step->shifts_by_months;
+    step->order =
+        is_local && step->result_type == TIMESTAMPTZOID ? Order::kKeptAwayFrom : Order::kKept;
+    // The days are added to the result of the months, which may lie near a change too.
+    if (step->shifts_by_months && step->result_type == TIMESTAMPTZOID &&
+        (shift->day != 0 || shift->time != 0)) {
+      step->order = Order::kInDoubt;
+    }
   }
-  keeps_order_ &= step->order == Order::kKept;
+  keeps_order_ &= step->order == Order::kKept && !step->shifts_by_months;
 }
 
 NullableDatum TimeChain::at(Time time) const {

@@ -1,5 +1,6 @@
 #include <initializer_list>
 
+#include "pg/batch/grouping/aggregate_catalog.h"
 #include "pg/batch/grouping/grouping_plan.h"
 #include "pg/batch/grouping/sketch_recipe.h"
 #include "pg/batch/rows/inspection.h"
@@ -22,6 +23,15 @@ bool reads_only_columns(Node* expression) {
 }
 
 }  // namespace
+
+void GroupingPlan::add_aggregate(Aggref* unplanned) {
+  Aggref* call = castNode(Aggref, expression_planner(&unplanned->xpr));
+  call->aggtransno = list_length(aggregates);
+  // That of min and max is polymorphic for arrays and enums.
+  const Oid state = AggregateEntry::of(call->aggfnoid).state_type;
+  call->aggtranstype = IsPolymorphicType(state) ? call->aggtype : state;
+  aggregates = lappend(aggregates, call);
+}
 
 bool GroupingPlan::bind_to_columns(const List* columns, GroupingPlan* bound) const {
   // The input computes a volatile key once. An aggregate or another key with the same text must

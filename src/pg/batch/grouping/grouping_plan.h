@@ -1,7 +1,7 @@
 // What is to be grouped and computed, as expression trees.
 #pragma once
 
-#include "pg/support/pg.h"
+#include "pg/support/nodes.h"
 
 namespace hll::pg {
 
@@ -19,6 +19,9 @@ struct GroupingPlan {
   List* groupings;    // For each GROUPING() call, the positions of its keys.
   bool has_group_by;  // If so, no rows give no group, even if the planner has dropped every key.
   bool is_order_sensitive;
+
+  // For an aggregate that the planner has not seen.
+  void add_aggregate(Aggref* unplanned);
 
   // The same plan for batches whose columns are these expressions: its Vars then number those
   // columns. False if they lack something, or batches cannot compute the rest from them.

@@ -1,5 +1,4 @@
 #include "pg/rollup/capture/capture.h"
-#include "pg/batch/grouping/aggregate_catalog.h"
 #include "pg/batch/rows/inspection.h"
 
 extern "C" {
@@ -14,15 +13,6 @@ namespace {
 // The tag and the hash are extra input columns; varno 2 keeps them apart from the source's Vars.
 Var* tag_column() { return makeVar(2, 1, INT4OID, -1, InvalidOid, 0); }
 Var* hash_column() { return makeVar(2, 2, INT4OID, -1, InvalidOid, 0); }
-
-void add_aggregate(GroupingPlan* plan, Aggref* unplanned) {
-  Aggref* call = castNode(Aggref, expression_planner(&unplanned->xpr));
-  call->aggtransno = list_length(plan->aggregates);
-  // That of min and max is polymorphic for arrays and enums.
-  const Oid state = AggregateEntry::of(call->aggfnoid).state_type;
-  call->aggtranstype = IsPolymorphicType(state) ? call->aggtype : state;
-  plan->aggregates = lappend(plan->aggregates, call);
-}
 
 NullableDatum with_type_modifier(const QueryColumn& column, NullableDatum sketch) {
   if (!column.is_cast() || sketch.isnull) return sketch;
@@ -63,7 +53,7 @@ GroupingPlan* Capture::plan() const {
       wanted.keys = lappend(wanted.keys, expression_planner(column.expression));
       wanted.equalities = lappend_oid(wanted.equalities, column.equality);
     } else if (definition_.shape.column(i).role != ColumnRole::kAverage) {
-      add_aggregate(&wanted, column.aggregate);
+      wanted.add_aggregate(column.aggregate);
     }
   }
   if (separates_tags()) {
@@ -72,10 +62,10 @@ GroupingPlan* Capture::plan() const {
   }
   for (const char* extreme : {"min", "max"}) {
     if (definition_.time != nullptr) {
-      add_aggregate(&wanted, call_of_built_in(extreme, &definition_.time->xpr));
+      wanted.add_aggregate(call_of_built_in(extreme, &definition_.time->xpr));
     }
   }
-  if (has_checksums_) add_aggregate(&wanted, call_of_built_in("sum", &hash_column()->xpr));
+  if (has_checksums_) wanted.add_aggregate(call_of_built_in("sum", &hash_column()->xpr));
   wanted.conditions = make_ands_implicit(
       definition_.condition == nullptr ? nullptr : expression_planner(definition_.condition));
 

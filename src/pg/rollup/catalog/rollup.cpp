@@ -108,13 +108,21 @@ void check_part(Rollup* rollup, Oid table, Test fits) {
   rollup->guards.add_those_of(table);
 }
 
+// The description's roles tell which helper columns the roll-up was made with.
+Definition* definition_in(Oid view, const Description& description) {
+  Definition* definition = Definition::of_view(view, description.id, true);
+  const bool has_other_columns =
+      definition != nullptr && strcmp(definition->shape.roles_text(), description.roles) != 0;
+  return has_other_columns ? Definition::of_view(view, description.id, false) : definition;
+}
+
 void find_dependents(Rollup* rollup) {
   const Oid id = rollup->description.id;
   const Dependents dependents = Dependents::of(id);
   foreach_oid (view, dependents.views) {
     if (description_of_view(view) == id) {
       if (!OidIsValid(rollup->view)) rollup->view = view;
-    } else if (Definition* definition = Definition::of_view(view, id)) {
+    } else if (Definition* definition = definition_in(view, rollup->description)) {
       if (rollup->definition != nullptr) {
         rollup->fault = psprintf("The view %s is a copy of its query.", sql_name(view));
       }

@@ -60,8 +60,8 @@ class DefinitionBuilder {
     add(column, role, name);
   }
 
-  // The count of events, and the helpers of sums and averages.
-  void finish() {
+  // The count of events, and the helpers of sums, averages and sketches.
+  void finish(bool counts_sketched_values) {
     const int users_columns = list_length(shape_);
     Aggref* events = make_aggregate(F_COUNT_, NIL);
     add({&events->xpr, events, InvalidOid}, ColumnRole::kEvents, "hll_events");
@@ -74,6 +74,7 @@ class DefinitionBuilder {
       if (column->role == ColumnRole::kSum) continue;
       column->sum_column = add_helper(call_of_built_in("sum", value), call, i);
     }
+    for (int i = 0; counts_sketched_values && i < users_columns; ++i) add_count_of_sketched(i);
     foreach_ptr (ShapeColumn, column, shape_) definition_.shape.add(*column);
   }
 
@@ -84,6 +85,14 @@ class DefinitionBuilder {
     shape_ =
         lappend(shape_, create<ShapeColumn>(ShapeColumn{role, 0, 0, name, exprType(value),
                                                         exprTypmod(value), exprCollation(value)}));
+  }
+
+  // A sketch does not show whether some events had NULL, which queries may ask.
+  void add_count_of_sketched(int index) {
+    const Aggref* call = definition_.column(index).aggregate;
+    if (call == nullptr || !is_named(call->aggfnoid, {"hll_agg"})) return;
+    Expr* value = linitial_node(TargetEntry, call->args)->expr;
+    add_helper(make_aggregate(F_COUNT_ANY, lappend(NIL, value)), call, index);
   }
 
   // Returns its position.
@@ -99,7 +108,7 @@ class DefinitionBuilder {
 };
 
 // Takes the query over, up to that many of its columns.
-Definition* of_query(Query* query, int columns) {
+Definition* of_query(Query* query, int columns, bool counts_sketched_values) {
   const int source = check_clauses(query);
   expand_grouped_outputs(query);
   ChangeVarNodes(as_node(query->targetList), source, 1, 0);
@@ -113,7 +122,7 @@ Definition* of_query(Query* query, int columns) {
     const TargetEntry* output = list_nth_node(TargetEntry, query->targetList, i);
     builder.add_users_column(column_of(output, query), output->resname);
   }
-  builder.finish();
+  builder.finish(counts_sketched_values);
   check_expressions(definition->expressions());
   return definition;
 }
@@ -188,7 +197,7 @@ Aggref* call_of_built_in(const char* name, Expr* argument) {
 List* columns_read_by(const Definition& definition) { return vars_in(definition.expressions()); }
 
 Definition* Definition::of_users_query(Query* query) {
-  Definition* definition = of_query(query, list_length(query->targetList));
+  Definition* definition = of_query(query, list_length(query->targetList), true);
   check_source(definition->source, definition->expressions());
   check_names(definition->shape);
   check_immutable(definition->expressions());
@@ -201,11 +210,12 @@ Definition* Definition::of_users_query(Query* query) {
 }
 
 // Its owner can replace the view, so it is checked as if it were new.
-Definition* Definition::of_view(Oid view, Oid link) {
+Definition* Definition::of_view(Oid view, Oid link, bool counts_sketched_values) {
   Query* query = grouping_query_of(view);
   if (query == nullptr || link_in(query) != link) return nullptr;
   const bool has_limit = std::exchange(query->limitCount, nullptr) != nullptr;
-  Definition* definition = of_query(query, list_length(query->targetList) - 2);
+  Definition* definition =
+      of_query(query, list_length(query->targetList) - 2, counts_sketched_values);
   definition->is_view_empty = has_limit;
   return definition;
 }

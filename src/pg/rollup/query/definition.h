@@ -38,8 +38,8 @@ struct Definition {
   // From a user's query, which it takes over. Refuses what cannot be kept current.
   static Definition* of_users_query(Query* query);
   // From a view that has the user's columns, a count of events, and `link` as a constant. Null for
-  // any other relation.
-  static Definition* of_view(Oid view, Oid link);
+  // any other relation. A roll-up that an earlier release made keeps no count beside its sketches.
+  static Definition* of_view(Oid view, Oid link, bool counts_sketched_values);
   // The relation that such a view names, or InvalidOid.
   static Oid link_of(Oid view);
   // The query of such a view. It gives no rows, since it would read the source with the owner's

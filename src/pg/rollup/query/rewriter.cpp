@@ -10,13 +10,6 @@ extern "C" {
 }
 
 namespace hll::pg {
-namespace {
-
-bool is_null_constant(Expr* value) {
-  return IsA(value, Const) && castNode(Const, value)->constisnull;
-}
-
-}  // namespace
 
 Expr* value_in(const Aggref* call) {
   return call->args == NIL ? nullptr : linitial_node(TargetEntry, call->args)->expr;
@@ -26,10 +19,6 @@ Aggref* with_value(const Aggref* call, Expr* value) {
   Aggref* copy = copy_of(call);
   linitial_node(TargetEntry, copy->args)->expr = value;
   return copy;
-}
-
-bool can_repeat(const Aggref* call) {
-  return !checkExprHasSubLink(as_node(const_cast<Aggref*>(call)));
 }
 
 Node* Rewriter::rewritten(Node* expression) {
@@ -83,10 +72,14 @@ Expr* Rewriter::share_of(const Aggref* call, ColumnRole role, bool skips_nulls) 
   for (int i = 0; i < width(); ++i) {
     if (Expr* share = attempt([&] { return share_in_measure(call, role, i); })) return share;
   }
-  if (call->args == NIL) return nullptr;
-  if (Expr* share = attempt([&] { return share_of_one_value(call, role); })) return share;
-  if (!skips_nulls || !IsA(value_in(call), CaseExpr)) return nullptr;
-  return attempt([&] { return share_of_cases(call, role); });
+  if (call->args != NIL) {
+    if (Expr* share = attempt([&] { return share_of_one_value(call, role); })) return share;
+  }
+  if (!skips_nulls) return nullptr;
+  if (call->args != NIL && IsA(value_in(call), CaseExpr)) {
+    if (Expr* share = attempt([&] { return share_of_cases(call, role); })) return share;
+  }
+  return attempt([&] { return derived_share(call, role); });
 }
 
 // Null unless the conditions are on keys.
@@ -99,8 +92,7 @@ Expr* Rewriter::filtered(Expr* share, ColumnRole role, List* conditions) {
   return choice;
 }
 
-// The call's filter, and then a condition that the query evaluates only behind it. AND would go on
-// to the condition where the filter is NULL.
+// AND would go on to the condition where the filter is NULL.
 Expr* Rewriter::filter_and_then(const Aggref* call, Expr* condition) const {
   if (call->aggfilter != nullptr && may_fail(as_node(condition))) {
     return only_where(call->aggfilter, condition);
@@ -145,7 +137,6 @@ Expr* Rewriter::share_of_cases(const Aggref* call, ColumnRole role) {
     as_filter->aggfilter = filter_and_then(call, only->expr);
     return share_of(as_filter, role, true);
   }
-  if (call->aggfilter != nullptr && !can_repeat(call)) return nullptr;
   // A distinct count's shares are sketches, so the type comes from a branch.
   Expr* typical = nullptr;
   bool can_fail = may_fail(as_node(choice->arg));

@@ -29,6 +29,9 @@ class Rewriter {
     return result;
   }
 
+  // The call's filter, and then a condition that the query evaluates only behind it.
+  Expr* filter_and_then(const Aggref* call, Expr* condition) const;
+
   int table;
 
  protected:
@@ -50,6 +53,8 @@ class Rewriter {
                             List** /*rest*/) {
     return nullptr;
   }
+  // The last resort for a share of an aggregate that skips NULL.
+  virtual Expr* derived_share(const Aggref* /*call*/, ColumnRole /*role*/) { return nullptr; }
   virtual Expr* no_events(Expr* share, ColumnRole /*role*/) const { return null_like(share); }
   // Whether evaluating it for a row that the query would have skipped must be avoided.
   virtual bool may_fail(Node* /*expression*/) const { return false; }
@@ -69,7 +74,6 @@ class Rewriter {
  private:
   static Node* visit(Node* node, void* rewriter);
   Expr* filtered(Expr* share, ColumnRole role, List* conditions);
-  Expr* filter_and_then(const Aggref* call, Expr* condition) const;
   Expr* share_in_measure(const Aggref* call, ColumnRole role, int index);
   Expr* share_of_one_value(const Aggref* call, ColumnRole role);
   Expr* share_of_cases(const Aggref* call, ColumnRole role);
@@ -80,8 +84,5 @@ class Rewriter {
 // Null for count(*).
 Expr* value_in(const Aggref* call);
 Aggref* with_value(const Aggref* call, Expr* value);
-// A rewrite that has a part of the aggregate twice would run a subquery in it twice, and the two
-// runs could differ.
-bool can_repeat(const Aggref* call);
 
 }  // namespace hll::pg

@@ -194,7 +194,7 @@ void convert(const OldParts& parts) {
   Oid query = InvalidOid;
   foreach_oid (view, Dependents::of(parts.pending).views) {
     if (definition != nullptr) break;
-    definition = Definition::of_view(view, parts.pending);
+    definition = Definition::of_view(view, parts.pending, false);
     query = view;
   }
   const Oid source = definition == nullptr ? InvalidOid : definition->source;

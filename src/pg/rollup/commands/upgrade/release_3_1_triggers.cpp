@@ -45,7 +45,7 @@ class OldWriter {
     const Oid query =
         last_regclass_in(static_cast<Node*>(stringToNode(trigger.tg_trigger->tgqual)));
     pending_ = Definition::link_of(query);
-    definition_ = OidIsValid(pending_) ? Definition::of_view(query, pending_) : nullptr;
+    definition_ = OidIsValid(pending_) ? Definition::of_view(query, pending_, false) : nullptr;
     const Oid table = RelationGetRelid(trigger.tg_relation);
     if (definition_ == nullptr || owner_of(pending_) != owner_of(query) ||
         (table != definition_->source && !is_below(table, definition_->source))) {

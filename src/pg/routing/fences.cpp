@@ -1,0 +1,146 @@
+#include "pg/routing/fences.h"
+#include "pg/batch/grouping/known_aggregates.h"
+#include "pg/rollup/catalog/triggers.h"
+#include "pg/routing/estimate.h"
+
+extern "C" {
+#include "catalog/pg_class.h"
+#include "optimizer/optimizer.h"
+}
+
+namespace hll::pg {
+namespace {
+
+bool has_grouping(const Query* level) {
+  return level->hasAggs || level->groupClause != NIL || level->groupingSets != NIL ||
+         level->havingQual != nullptr;
+}
+
+// Whether its result is the same for any order of its input.
+bool ignores_order(const Query* level) {
+  const auto depends_on_order = [](Node* node) {
+    if (!IsA(node, Aggref)) return false;
+    const KnownAggregate* known = known_aggregate(castNode(Aggref, node));
+    return known == nullptr || known->is_order_sensitive;
+  };
+  return has_grouping(level) && !level->hasSubLinks &&
+         !has_node(as_node(level->targetList), depends_on_order) &&
+         !has_node(level->havingQual, depends_on_order);
+}
+
+class Opener {
+ public:
+  // Without `opens`, it only finds out whether there is a fence.
+  Opener(ParamListInfo parameters, bool opens) : parameters_(parameters), opens_(opens) {}
+
+  bool has_fence = false;
+  bool has_conditions = false;
+
+  void visit(Query* statement) {
+    for_each_level(statement, [&](Query* level) {
+      with_queries_ = list_concat(with_queries_, level->cteList);
+    });
+    for_each_level(statement, [&](Query* level) {
+      foreach_ptr (CommonTableExpr, with, level->cteList) visit_with(with);
+      foreach_ptr (RangeTblEntry, entry, level->rtable) {
+        if (entry->rtekind == RTE_SUBQUERY) visit_subquery(entry->subquery, level);
+      }
+    });
+  }
+
+ private:
+  // A name may stand for several WITH queries of a statement. Each counts.
+  template <typename Visitor>
+  void for_each_input(const Query* query, Visitor visit) const {
+    foreach_ptr (RangeTblEntry, entry, query->rtable) {
+      if (entry->rtekind == RTE_SUBQUERY) visit(entry->subquery);
+      foreach_ptr (CommonTableExpr, with, entry->rtekind == RTE_CTE ? with_queries_ : NIL) {
+        if (strcmp(with->ctename, entry->ctename) == 0) visit(castNode(Query, with->ctequery));
+      }
+    }
+  }
+
+  // The query, and all that it reads from.
+  List* with_inputs(Query* query) const {
+    List* queries = lappend(NIL, query);
+    for (int i = 0; i < list_length(queries); ++i) {
+      for_each_input(list_nth_node(Query, queries, i),
+                     [&](Query* input) { queries = list_append_unique_ptr(queries, input); });
+    }
+    return queries;
+  }
+
+  bool limits_nothing(const Query* query) const {
+    const auto is_absent = [&](Node* count, bool may_be_zero) {
+      if (count == nullptr) return true;
+      Node* known = eval_const_expressions(planner_with(parameters_), count);
+      return IsA(known, Const) &&
+             (castNode(Const, known)->constisnull ||
+              (may_be_zero && DatumGetInt64(castNode(Const, known)->constvalue) == 0));
+    };
+    return is_absent(query->limitCount, false) && is_absent(query->limitOffset, true);
+  }
+
+  // Whether it only filters, joins and computes the rows of a source. It then gives the same rows
+  // each time it runs.
+  bool note_if_wrapper(Query* query) {
+    bool reads_source = false;
+    bool filters = false;
+    foreach_ptr (Query, part, with_inputs(query)) {
+      if (part->commandType != CMD_SELECT || has_grouping(part) || part->hasWindowFuncs ||
+          part->hasTargetSRFs || part->distinctClause != NIL || part->setOperations != nullptr ||
+          part->rowMarks != NIL || !limits_nothing(part)) {
+        return false;
+      }
+      foreach_ptr (RangeTblEntry, entry, part->rtable) {
+        if (entry->tablesample != nullptr) return false;
+        reads_source |= rollups_on(entry) != NIL;
+        filters |= entry->rtekind == RTE_JOIN;
+      }
+      filters |= part->jointree->quals != nullptr;
+    }
+    if (!reads_source || contain_volatile_functions(as_node(query))) return false;
+    has_conditions |= filters;
+    return has_fence = true;
+  }
+
+  void visit_with(CommonTableExpr* with) {
+    if (with->cterefcount > 1 && with->ctematerialized == CTEMaterializeDefault &&
+        !with->cterecursive && note_if_wrapper(castNode(Query, with->ctequery)) && opens_) {
+      with->ctematerialized = CTEMaterializeNever;
+    }
+  }
+
+  void visit_subquery(Query* query, const Query* outer) {
+    const bool is_fence = query->sortClause != NIL
+                              ? ignores_order(outer)
+                              : query->limitOffset != nullptr || query->limitCount != nullptr;
+    if (!is_fence || !note_if_wrapper(query) || !opens_) return;
+    query->sortClause = NIL;
+    query->limitOffset = query->limitCount = nullptr;
+  }
+
+  ParamListInfo parameters_;
+  bool opens_;
+  List* with_queries_ = NIL;
+};
+
+}  // namespace
+
+OpenedStatement OpenedStatement::of(Query* statement, ParamListInfo parameters) {
+  Opener finder(parameters, false);
+  finder.visit(statement);
+  if (!finder.has_fence) return {};
+  Query* copy = copy_of(statement);
+  Opener(parameters, true).visit(copy);
+  return {copy, finder.has_conditions};
+}
+
+List* rollups_on(const RangeTblEntry* entry) {
+  const bool is_table =
+      entry->rtekind == RTE_RELATION &&
+      (entry->relkind == RELKIND_RELATION || entry->relkind == RELKIND_PARTITIONED_TABLE);
+  return is_table ? descriptions_on(entry->relid) : NIL;
+}
+
+}  // namespace hll::pg
