@@ -1,6 +1,7 @@
 #include "pg/planner/batch_eligibility.h"
 #include "pg/batch/grouping/known_aggregates.h"
 #include "pg/batch/rows/inspection.h"
+#include "pg/routing/scan_paths.h"
 
 extern "C" {
 #include "rewrite/rewriteManip.h"
@@ -11,14 +12,18 @@ namespace {
 
 // Also notes whether the order of the rows matters.
 bool takes_aggregates(GroupingPlan* plan) {
-  bool has_sketch = false;
   foreach_ptr (Aggref, call, plan->aggregates) {
     const KnownAggregate* known = known_aggregate(call);
     if (known == nullptr || call->aggdistinct != NIL || call->aggorder != NIL) return false;
-    has_sketch = has_sketch || known->is_sketch();
     plan->is_order_sensitive = plan->is_order_sensitive || known->is_order_sensitive;
   }
-  return has_sketch;
+  return true;
+}
+
+bool has_sketch(const GroupingPlan& plan) {
+  bool found = false;
+  foreach_ptr (Aggref, call, plan.aggregates) found |= known_aggregate(call)->is_sketch();
+  return found;
 }
 
 List* group_clauses(PlannerInfo* root) {
@@ -102,7 +107,8 @@ bool find_batchable_grouping(PlannerInfo* root, List* outputs, List* having,
     if (found != nullptr) *found = list_append_unique(*found, node);
     return found == nullptr;
   });
-  if (root->hasNonSerialAggs || !takes_aggregates(&plan) || depends_on_timing(root->parse, plan)) {
+  if (root->hasNonSerialAggs || !takes_aggregates(&plan) ||
+      !(has_sketch(plan) || reads_rollup(root)) || depends_on_timing(root->parse, plan)) {
     return false;
   }
 

@@ -6,6 +6,7 @@
 #include "pg/planner/batch_eligibility.h"
 #include "pg/planner/batch_inputs.h"
 #include "pg/planner/batch_paths.h"
+#include "pg/routing/scan_paths.h"
 #include "pg/support/custom_scan.h"
 #include "pg/support/nodes.h"
 #include "pg/support/settings.h"
@@ -201,7 +202,8 @@ bool are_stock_groupings(const List* paths) {
 void add_batch_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
                      RelOptInfo* grouped, void* extra) {
   if (next_upper_paths_hook != nullptr) next_upper_paths_hook(root, stage, input, grouped, extra);
-  if (stage != UPPERREL_GROUP_AGG || !enable_batching || !calls_extension_aggregate(root) ||
+  if (stage != UPPERREL_GROUP_AGG || !enable_batching ||
+      !(calls_extension_aggregate(root) || reads_rollup(root)) ||
       grouped->reloptkind != RELOPT_UPPER_REL || grouped->pathlist == NIL || IS_DUMMY_REL(input) ||
       reads_foreign_table(root) || !are_stock_groupings(grouped->pathlist)) {
     return;
@@ -218,7 +220,10 @@ void add_batch_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
   foreach_ptr (Path, path, input->pathlist) {
     if (path->param_info == nullptr) builder.add_serial(path);
   }
-  if (!grouped->consider_parallel || grouping.plan.is_order_sensitive) return;
+  if (!grouped->consider_parallel || grouping.plan.is_order_sensitive ||
+      grouping.plan.aggregates == NIL) {
+    return;
+  }
   foreach_ptr (Path, path, input->partial_pathlist) {
     builder.add_parallel(path);
     if (Path* unshared = with_private_hash_tables(path)) builder.add_parallel(unshared);

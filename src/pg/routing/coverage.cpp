@@ -71,7 +71,7 @@ bool cover(const Route& route, TimeSpan range, Coverage* coverage) {
     const Cluster& cluster = timeline.cluster(i);
     if (gaps->overlaps(cluster.span)) continue;
     coverage->clusters = lappend_int(coverage->clusters, i);
-    coverage->rows += cluster.end_piece - cluster.first_piece;
+    coverage->rows += cluster.rows;
   }
   if (gaps->is_empty()) return true;
   coverage->gap_plan = plan_of_gaps(route, *gaps);

@@ -77,7 +77,7 @@ void MergedRows::forget_blocks() {
   runs_with_room_ = 0;
 }
 
-List* MergedRows::rows_for(const Coverage& coverage, const PieceReader& reader, List** unmerged) {
+List* MergedRows::rows_for(const Coverage& coverage, PieceReader& reader, List** unmerged) {
   // The windows have moved on. If a single one fills the memory, starting again would not help.
   if (is_full(blocks_context_) && runs_with_room_ > 1) forget_blocks();
   runs_with_room_ += int{!is_full(blocks_context_)};
@@ -113,8 +113,7 @@ int MergedRows::largest_level_at(const Coverage& coverage, int position) const {
 }
 
 // Null if it is not there, and there is no room to make it.
-const MergedRows::Block* MergedRows::block(int level, int first_cluster,
-                                           const PieceReader& reader) {
+const MergedRows::Block* MergedRows::block(int level, int first_cluster, PieceReader& reader) {
   CHECK_FOR_INTERRUPTS();
   const int64 id = int64{level} << 32 | first_cluster;
   if (void* known = hash_search(blocks_, &id, HASH_FIND, nullptr))
@@ -129,13 +128,10 @@ const MergedRows::Block* MergedRows::block(int level, int first_cluster,
   List* rows = NIL;
   in_context(scratch_, [&] {
     foreach_ptr (MergedRow, row, halves) add(row->values, row->nulls);
-    const Cluster& cluster = timeline_.cluster(first_cluster);
-    auto* values = allocate_zeroed<Datum>(shape_->natts);
-    auto* nulls = allocate_zeroed<bool>(shape_->natts);
-    for (int i = cluster.first_piece; level == 0 && i < cluster.end_piece; ++i) {
-      CHECK_FOR_INTERRUPTS();
-      reader.read(timeline_.piece(i), values, nulls);
-      add(values, nulls);
+    if (level == 0) {
+      reader.start(timeline_, timeline_.pieces_of(lappend_int(NIL, first_cluster)));
+      for (Batch batch{}; reader.next(&batch);) aggregation_->add(batch);
+      reader.stop();
     }
     rows = take_groups();
   });

@@ -23,7 +23,7 @@ class MergedRows {
 
   // Returns MergedRows for the coverage's clusters, which last until the next call. `unmerged` gets
   // the numbers of any clusters for which work_mem had no room.
-  List* rows_for(const Coverage& coverage, const PieceReader& reader, List** unmerged);
+  List* rows_for(const Coverage& coverage, PieceReader& reader, List** unmerged);
 
  private:
   struct Block {
@@ -33,7 +33,7 @@ class MergedRows {
 
   void forget_blocks();
   int largest_level_at(const Coverage& coverage, int position) const;
-  const Block* block(int level, int first_cluster, const PieceReader& reader);
+  const Block* block(int level, int first_cluster, PieceReader& reader);
   void add(const Datum* values, const bool* nulls);
   List* take_groups();
 

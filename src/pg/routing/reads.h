@@ -16,7 +16,7 @@ inline constexpr char kGapsAlias[] = "hll_gaps";
 inline constexpr char kCoverageText[] =
     "<hll's read of a roll-up and of the events that it leaves out>";
 
-// Gives the span, the place and the column `shown` of each live row that the route may need.
+// Gives the span and the place of each live row that the route may need.
 PlannedStmt* plan_of_stored_rows(const Rollup& rollup, const Route& route, TimeSpan range);
 
 // Gives the scan's columns for the events at these times. The route must have no parameters.

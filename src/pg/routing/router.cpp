@@ -9,8 +9,8 @@
 #include "pg/routing/reads.h"
 #include "pg/routing/routed_node.h"
 #include "pg/routing/router.h"
+#include "pg/routing/scan_paths.h"
 #include "pg/routing/timeline.h"
-#include "pg/support/function_scans.h"
 #include "pg/support/neighbours.h"
 
 extern "C" {
@@ -34,13 +34,12 @@ List* sources_in(const PlannerInfo* root) {
   List* sources = NIL;
   foreach_ptr (Placement, table, placements_in(root->parse->jointree)) {
     const RangeTblEntry* entry = rt_fetch(table->position, root->parse->rtable);
-    if (own_call_in(entry, "hll_rollup_scan") != nullptr) return NIL;
     if (rollups_on(entry) != NIL && root->simple_rel_array[table->position] != nullptr &&
         strcmp(entry->eref->aliasname, kGapsAlias) != 0) {
       sources = lappend_int(sources, table->position);
     }
   }
-  return sources;
+  return sources == NIL || reads_rollup(root) ? NIL : sources;
 }
 
 bool has_failing_condition(const PlannerInfo* root) {

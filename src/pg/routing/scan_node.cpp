@@ -1,9 +1,9 @@
 #include "pg/routing/scan_node.h"
+#include "pg/batch/scan/batching_scan.h"
 #include "pg/routing/reads.h"
 #include "pg/routing/reuse.h"
 #include "pg/support/custom_scan.h"
 #include "pg/support/scratch.h"
-#include "pg/support/sorted_lists.h"
 
 extern "C" {
 #include "commands/explain.h"
@@ -27,24 +27,26 @@ namespace {
 constexpr const char* kScanName = "HllRollupScan";
 
 struct ScanNode {
-  CustomScanState state;
+  BatchingScan scan;
   Route route;
   Oid time_type;
   List* values;  // Their ExprStates.
   Reuse* reuse;
-  MemoryContext context;  // For one run.
-  PieceReader* reader;    // Null until a run needs it.
+  MemoryContext context;   // For one run.
+  PieceReader* reader;     // Null until a run needs it.
+  RowBuffer* single_rows;  // For the merged rows, and those of the gaps.
 
   // From a run's first row on:
   Coverage* coverage;
   List* merged_rows;
+  int next_merged_row;
   List* pieces;
-  int next;  // Counts through those two.
   Tuplestorestate* gap_rows;
   TupleTableSlot* gap_row;
 
   static ScanNode& of(void* state) { return *static_cast<ScanNode*>(state); }
-  EState* query() const { return state.ss.ps.state; }
+  EState* query() const { return scan.state.ss.ps.state; }
+  TupleDesc shape() const { return scan.state.ss.ss_ScanTupleSlot->tts_tupleDescriptor; }
 
   template <typename Step>
   void in_query(Step step) {
@@ -58,7 +60,7 @@ struct ScanNode {
     foreach_ptr (ExprState, value, values) {
       const Oid type = exprType(as_node(value->expr));
       bool is_null = false;
-      const Datum result = ExecEvalExpr(value, state.ss.ps.ps_ExprContext, &is_null);
+      const Datum result = ExecEvalExpr(value, scan.state.ss.ps.ps_ExprContext, &is_null);
       const int16 length = get_typlen(type);
       const Datum whole =
           is_null || length != -1 ? result : PointerGetDatum(PG_DETOAST_DATUM(result));
@@ -80,20 +82,12 @@ struct ScanNode {
                  [&] { reader = create<PieceReader>(route, *timeline.rollup); });
     }
     List* clusters = coverage->clusters;
-    if (MergedRows* merged =
-            reuse->merged_rows(route, state.ss.ss_ScanTupleSlot->tts_tupleDescriptor)) {
+    if (MergedRows* merged = reuse->merged_rows(route, shape())) {
       clusters = NIL;
       merged_rows = merged->rows_for(*coverage, *reader, &clusters);
     }
-    foreach_int (number, clusters) {
-      const Cluster& cluster = timeline.cluster(number);
-      for (int i = cluster.first_piece; i < cluster.end_piece; ++i) {
-        pieces = lappend(pieces, const_cast<Piece*>(&timeline.piece(i)));
-      }
-    }
-    sort_by_id<Piece>(pieces, [](const Piece& piece) {
-      return std::pair{piece.is_pending, ItemPointerGetBlockNumber(&piece.place)};
-    });
+    pieces = timeline.pieces_of(clusters);
+    reader->start(timeline, pieces);
   }
 
   void start() {
@@ -101,8 +95,7 @@ struct ScanNode {
     if (coverage->clusters != NIL) find_rows();
     if (coverage->gap_plan == nullptr) return;
     gap_rows = tuplestore_begin_heap(false, false, work_mem);
-    gap_row = MakeSingleTupleTableSlot(state.ss.ss_ScanTupleSlot->tts_tupleDescriptor,
-                                       &TTSOpsMinimalTuple);
+    gap_row = MakeSingleTupleTableSlot(shape(), &TTSOpsMinimalTuple);
     DestReceiver* receiver = CreateDestReceiver(DestTuplestore);
     SetTuplestoreDestReceiverParams(receiver, gap_rows, context, false, nullptr, nullptr);
     run_plan(coverage->gap_plan, kCoverageText, receiver);
@@ -113,41 +106,38 @@ struct ScanNode {
       ExecDropSingleTupleTableSlot(gap_row);
       tuplestore_end(gap_rows);
     }
+    if (reader != nullptr) reader->stop();
     gap_rows = nullptr;
     coverage = nullptr;
     merged_rows = pieces = NIL;
     MemoryContextReset(context);
   }
 
-  bool read_rollup(TupleTableSlot* result) {
-    const int merged = list_length(merged_rows);
-    if (next == merged + list_length(pieces)) return false;
-    if (next < merged) {
-      const auto& row = *static_cast<MergedRow*>(list_nth(merged_rows, next));
-      std::copy_n(row.values, list_length(route.columns), result->tts_values);
-      std::copy_n(row.nulls, list_length(route.columns), result->tts_isnull);
-    } else {
-      reader->read(*static_cast<Piece*>(list_nth(pieces, next - merged)), result->tts_values,
-                   result->tts_isnull);
-    }
-    ++next;
-    return true;
+  void rescan() {
+    if (scan.state.ss.ps.chgParam != nullptr) stop();
+    scan.batch = {};
+    scan.next_row = next_merged_row = 0;
+    if (pieces != NIL) reader->start(*coverage->timeline, pieces);
+    if (gap_rows != nullptr) tuplestore_rescan(gap_rows);
   }
 
-  bool read_gap(TupleTableSlot* result) const {
-    if (gap_rows == nullptr || !tuplestore_gettupleslot(gap_rows, true, false, gap_row)) {
-      return false;
-    }
-    slot_getallattrs(gap_row);
-    std::copy_n(gap_row->tts_values, gap_row->tts_nvalid, result->tts_values);
-    std::copy_n(gap_row->tts_isnull, gap_row->tts_nvalid, result->tts_isnull);
-    return true;
-  }
-
-  TupleTableSlot* next_row() {
+  bool next_batch(Batch* batch) {
     if (unlikely(coverage == nullptr)) in_query([&] { start(); });
-    TupleTableSlot* result = ExecClearTuple(state.ss.ss_ScanTupleSlot);
-    return read_rollup(result) || read_gap(result) ? ExecStoreVirtualTuple(result) : result;
+    if (pieces != NIL && reader->next(batch)) return true;
+    single_rows->clear();
+    bool has_room = true;
+    while (has_room && next_merged_row < list_length(merged_rows)) {
+      const auto& row = *static_cast<MergedRow*>(list_nth(merged_rows, next_merged_row++));
+      has_room = single_rows->add(row.values, row.nulls);
+    }
+    while (has_room && gap_rows != nullptr &&
+           tuplestore_gettupleslot(gap_rows, true, false, gap_row)) {
+      slot_getallattrs(gap_row);
+      has_room = single_rows->add(gap_row->tts_values, gap_row->tts_isnull);
+    }
+    if (single_rows->batch().count == 0) return false;
+    *batch = single_rows->batch();
+    return true;
   }
 };
 
@@ -165,7 +155,7 @@ bool can_evaluate_values(const ScanNode& node) {
            (IsA(part, Param) && (castNode(Param, part)->paramkind != PARAM_EXTERN ||
                                  node.query()->es_param_list_info == nullptr));
   };
-  return !has_node(as_node(castNode(CustomScan, node.state.ss.ps.plan)->custom_exprs),
+  return !has_node(as_node(castNode(CustomScan, node.scan.state.ss.ps.plan)->custom_exprs),
                    is_unavailable);
 }
 
@@ -217,18 +207,16 @@ constexpr CustomExecMethods kScanExecMethods = [] {
     node.values = ExecInitExprList(plan->custom_exprs, &state->ss.ps);
     node.reuse = create<Reuse>();
     node.context = HLL_NEW_CONTEXT("hll roll-up scan");
+    node.single_rows = create<RowBuffer>(node.shape());
+    node.scan.next_batch = [](BatchingScan* scan, Batch* batch) {
+      bool found = false;
+      in_context(scan->state.ss.ps.state->es_query_cxt,
+                 [&] { found = ScanNode::of(scan).next_batch(batch); });
+      return found;
+    };
   };
-  methods.ExecCustomScan = [](CustomScanState* state) {
-    return ExecScan(
-        &state->ss, [](ScanState* scan) { return ScanNode::of(scan).next_row(); },
-        [](ScanState* /*scan*/, TupleTableSlot* /*row*/) { return true; });
-  };
-  methods.ReScanCustomScan = [](CustomScanState* state) {
-    ScanNode& node = ScanNode::of(state);
-    if (state->ss.ps.chgParam != nullptr) node.stop();
-    node.next = 0;
-    if (node.gap_rows != nullptr) tuplestore_rescan(node.gap_rows);
-  };
+  methods.ExecCustomScan = next_row_of_batching_scan;
+  methods.ReScanCustomScan = [](CustomScanState* state) { ScanNode::of(state).rescan(); };
   methods.EndCustomScan = [](CustomScanState* state) {
     ScanNode& node = ScanNode::of(state);
     node.stop();

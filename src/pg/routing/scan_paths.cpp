@@ -135,6 +135,14 @@ RangeTblEntry* scan_entry(const Route& route, List* values, List* column_names, 
   return entry;
 }
 
+bool reads_rollup(const PlannerInfo* root) {
+  bool found = false;
+  foreach_ptr (RangeTblEntry, entry, root->parse->rtable) {
+    found |= own_call_in(entry, "hll_rollup_scan") != nullptr;
+  }
+  return found;
+}
+
 // No SQL can call the function, since it takes the type internal. So no route can be forged.
 void set_scan_paths(PlannerInfo* root, RelOptInfo* relation, const RangeTblEntry* entry) {
   const FuncExpr* call = own_call_in(entry, "hll_rollup_scan");

@@ -15,4 +15,7 @@ RangeTblEntry* scan_entry(const Route& route, List* values, List* column_names, 
 // Replaces the paths of a relation that has such an entry, and leaves any other alone.
 void set_scan_paths(PlannerInfo* root, RelOptInfo* relation, const RangeTblEntry* entry);
 
+// Whether the level has such an entry.
+bool reads_rollup(const PlannerInfo* root);
+
 }  // namespace hll::pg

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "pg/batch/scan/plan_source.h"
 #include "pg/rollup/capture/open_captures.h"
 #include "pg/rollup/catalog/rewritten_groups.h"
 #include "pg/rollup/catalog/table_rows.h"
@@ -92,13 +93,28 @@ bool Timeline::add_stored_pieces(const Route& route, TimeSpan range, Cost most_c
   PlannedStmt* plan = plan_of_stored_rows(*rollup, route, range);
   if (plan->planTree->total_cost > most_cost) return false;
   plan->jitFlags = 0;
-  auto take = [&](const TupleTableSlot& row) {
-    pieces_ =
-        lappend(pieces_, create<Piece>(Piece{span_in(row, 0), place_in(row.tts_values[2]), false}));
-  };
-  RowReceiver receiver(&take);
-  run_plan(plan, kCoverageText, &receiver.methods);
+  for_each_batch(plan, kCoverageText, [&](const Batch& batch) {
+    for (int row = 0; row < batch.count; ++row) {
+      const auto field = [&](int column) { return batch.columns[column].values[row]; };
+      add_row({DatumGetInt64(field(0)), DatumGetInt64(field(1))}, place_in(field(2)), false);
+    }
+  });
   return true;
+}
+
+void Timeline::add_row(TimeSpan span, const ItemPointerData& place, bool is_pending) {
+  constexpr int kPlaceBytes = sizeof place;
+  if (places_->len + kPlaceBytes >= places_->maxlen) enlargeStringInfo(places_, kPlaceBytes);
+  const int row = places_->len / kPlaceBytes;
+  memcpy(places_->data + places_->len, &place, kPlaceBytes);
+  places_->len += kPlaceBytes;
+  Piece* last = pieces_ == NIL ? nullptr : static_cast<Piece*>(llast(pieces_));
+  if (last != nullptr && last->is_pending == is_pending && last->span.overlaps(span)) {
+    last->span.extend(span);
+    ++last->rows;
+  } else {
+    pieces_ = lappend(pieces_, create<Piece>(Piece{span, row, 1, is_pending}));
+  }
 }
 
 void Timeline::add_pending_pieces(TimeSpan range) {
@@ -107,9 +123,7 @@ void Timeline::add_pending_pieces(TimeSpan range) {
     const RowKind kind = row_kind_of(row.tts_values[width + kKind]);
     const TimeSpan span = span_in(row, width + kEarliest);
     // The times of all other changes are in doubt.
-    if (adds_to_table(kind) && span.overlaps(range)) {
-      pieces_ = lappend(pieces_, create<Piece>(Piece{span, row.tts_tid, true}));
-    }
+    if (adds_to_table(kind) && span.overlaps(range)) add_row(span, row.tts_tid, true);
   });
 }
 
@@ -117,12 +131,25 @@ void Timeline::find_clusters() {
   sort_by_id<Piece>(pieces_, [](const Piece& each) { return each.span.earliest; });
   for (int first = 0, end = 0; first < list_length(pieces_); first = end) {
     CHECK_FOR_INTERRUPTS();
-    TimeSpan span = piece(first).span;
-    for (; end < list_length(pieces_) && piece(end).span.earliest <= span.latest; ++end) {
-      span.extend(piece(end).span);
+    TimeSpan span = piece(first)->span;
+    int rows = 0;
+    for (; end < list_length(pieces_) && piece(end)->span.earliest <= span.latest; ++end) {
+      span.extend(piece(end)->span);
+      rows += piece(end)->rows;
     }
-    clusters_ = lappend(clusters_, create<Cluster>(Cluster{span, first, end}));
+    clusters_ = lappend(clusters_, create<Cluster>(Cluster{span, first, end, rows}));
   }
+}
+
+List* Timeline::pieces_of(const List* clusters) const {
+  List* pieces = NIL;
+  foreach_int (number, clusters) {
+    for (int i = cluster(number).first_piece; i < cluster(number).end_piece; ++i) {
+      pieces = lappend(pieces, piece(i));
+    }
+  }
+  sort_by_id<Piece>(pieces, [](const Piece& each) { return each.first_row; });
+  return pieces;
 }
 
 std::pair<int, int> Timeline::clusters_within(TimeSpan range) const {

@@ -8,10 +8,12 @@
 
 namespace hll::pg {
 
-// One row of the stored or the pending table.
+// Rows that follow each other in the stored or the pending table, and whose spans overlap. A period
+// is mostly stored at once, so there are far fewer pieces than rows.
 struct Piece {
   TimeSpan span;
-  ItemPointerData place;
+  int first_row;
+  int rows;
   bool is_pending;
 };
 
@@ -21,6 +23,7 @@ struct Cluster {
   TimeSpan span;
   int first_piece;
   int end_piece;
+  int rows;
 };
 
 class Timeline {
@@ -32,21 +35,28 @@ class Timeline {
   const Rollup* rollup;
   TimeSet doubt;  // The table must be read at these times.
 
-  // Both are in the order of time.
-  const Piece& piece(int index) const { return *static_cast<Piece*>(list_nth(pieces_, index)); }
+  const ItemPointerData& place(int row) const {
+    return reinterpret_cast<const ItemPointerData*>(places_->data)[row];
+  }
+  // They are in the order of time.
   const Cluster& cluster(int index) const {
     return *static_cast<Cluster*>(list_nth(clusters_, index));
   }
   int cluster_count() const { return list_length(clusters_); }
+  // The pieces of the clusters with these numbers, in the order in which they were found.
+  List* pieces_of(const List* clusters) const;
   // The first cluster that overlaps the range, and the one after the last.
   std::pair<int, int> clusters_within(TimeSpan range) const;
 
  private:
+  Piece* piece(int index) const { return static_cast<Piece*>(list_nth(pieces_, index)); }
   bool add_doubt(TimeSpan range);
   bool add_stored_pieces(const Route& route, TimeSpan range, Cost most_cost);
   void add_pending_pieces(TimeSpan range);
+  void add_row(TimeSpan span, const ItemPointerData& place, bool is_pending);
   void find_clusters();
 
+  StringInfo places_ = makeStringInfo();
   List* pieces_ = NIL;
   List* clusters_ = NIL;
 };

@@ -139,13 +139,14 @@ int Translation::find_key(Node* node) const {
   return -1;
 }
 
-// The scan evaluates its values before its first row.
-bool Translation::can_give_to_scan(Node* value) const {
+// The scan evaluates its values before its first row. A subquery in an output would not run if no
+// event got there, so it may be a value only where nothing else serves: as a bound.
+bool Translation::can_give_to_scan(Node* value, bool may_run_subquery) const {
   if (IsA(value, Var)) return bms_is_member(castNode(Var, value)->varno, outer_tables_);
   const Param* parameter = castNode(Param, value);
   return parameter->paramkind == PARAM_EXTERN ||
          bms_is_member(parameter->paramid, level_.outer_parameters) ||
-         bms_is_member(parameter->paramid, level_.unguarded_subqueries);
+         (may_run_subquery && bms_is_member(parameter->paramid, level_.unguarded_subqueries));
 }
 
 // The chain has the query's own Vars and parameters.
@@ -161,7 +162,7 @@ Node* Translation::usable_chain_for(Node* node, bool must_be_safe) const {
   Node* chain = chain_for(for_route(node, &given), rollup.definition->time);
   if (chain == nullptr) return nullptr;
   foreach_ptr (Node, value, given) {
-    if (!can_give_to_scan(value)) return nullptr;
+    if (!can_give_to_scan(value, !must_be_safe || exprType(node) == BOOLOID)) return nullptr;
     // The query evaluates the chain for a row of another table only if that row meets an event.
     must_be_safe |= IsA(value, Var);
   }

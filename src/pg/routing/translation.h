@@ -70,7 +70,7 @@ class Translation final : public Rewriter {
   bool is_always_there(Node* value) const;
   const char* why_unusable(int key) const;
   int find_key(Node* node) const;
-  bool can_give_to_scan(Node* value) const;
+  bool can_give_to_scan(Node* value, bool may_run_subquery) const;
   Node* usable_chain_for(Node* node, bool must_be_safe) const;
   bool has_filter_of(const List* own, const List* wanted, List** rest) const;
 

@@ -85,8 +85,8 @@ bool is_own_call(const Node* node, const char* name) {
 
 bool are_equal_values_identical(Oid type, int32 type_modifier, Oid collation) {
   const Oid base = getBaseTypeAndTypmod(type, &type_modifier);
-  // Equality ignores its trailing spaces, whatever its operator class says.
-  if (base == BPCHAROID && type_modifier < 0) return false;
+  // Equality ignores its trailing spaces, so only a length makes them the same.
+  if (base == BPCHAROID) return type_modifier >= 0 && get_collation_isdeterministic(collation);
   // Equal numbers differ only in their scale.
   if (base == NUMERICOID) return type_modifier >= 0;
   const TypeCacheEntry* entry = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY);

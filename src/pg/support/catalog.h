@@ -36,8 +36,8 @@ bool is_named(Oid function, std::initializer_list<const char*> names);
 bool is_own_call(const Node* node, const char* name);
 bool is_own_function(Oid function, const char* name);
 
-// Not so for citext, numeric or bpchar without a length, where a group shows only one of its
-// values.
+// Not so for citext, numeric without a scale or bpchar without a length, where a group shows only
+// one of its values.
 bool are_equal_values_identical(Oid type, int32 type_modifier, Oid collation);
 
 // Without its schema or quotes.

@@ -43,7 +43,8 @@ class Selection {
     input_ = input;
     next_row_ = 0;
   }
-  bool has_more() const { return next_row_ < input_.count; }
+  int rows_left() const { return input_.count - next_row_; }
+  bool has_more() const { return rows_left() > 0; }
   // It may be empty. `narrow` sees the part's rows first, as a condition would.
   template <typename Narrow>
   Batch next(int most, Narrow narrow) {

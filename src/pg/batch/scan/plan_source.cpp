@@ -3,6 +3,7 @@
 // it, it returns its own slot once, as a signal, and its source is then read to the end. So
 // PostgreSQL still decides which partitions are read, and by which worker.
 #include "pg/batch/scan/plan_source.h"
+#include "pg/batch/scan/batching_scan.h"
 #include "pg/batch/scan/hash_join.h"
 #include "pg/batch/scan/page_scan.h"
 #include "pg/batch/scan/row_buffer.h"
@@ -29,7 +30,7 @@ struct TakenNode {
   List* appends;  // The Append nodes above it.
   // A scan through an index signals with its first tuple, which leaves setting it up to PostgreSQL.
   ExecProcNodeMtd signal;
-  BatchSource* join;  // Null for a scan.
+  BatchSource* source;  // Null for a scan of a heap.
 
   // What EXPLAIN ANALYZE would have measured, had the rows gone through these nodes.
   template <typename Visitor>
@@ -59,7 +60,7 @@ class PlanSource final : public BatchSource {
   void restart() override {
     foreach_ptr (TakenNode, taken, taken_) {
       ExecSetExecProcNode(taken->node, taken->signal);
-      if (taken->join != nullptr) taken->join->restart();
+      if (taken->source != nullptr) taken->source->restart();
     }
     if (scan_ != nullptr) {
       ReScanExprContext(expressions_);
@@ -71,7 +72,7 @@ class PlanSource final : public BatchSource {
 
   bool reads_pages() const override {
     foreach_ptr (TakenNode, taken, taken_) {
-      if (taken->join == nullptr || taken->join->reads_pages()) return true;
+      if (taken->source == nullptr || taken->source->reads_pages()) return true;
     }
     return false;
   }
@@ -97,7 +98,9 @@ class PlanSource final : public BatchSource {
     if (node->state->es_epq_active != nullptr) return;
     TakenNode taken{node, appends, give_signal, nullptr};
     if (takes_joins_ && can_join_in_batches(node)) {
-      taken.join = join_in_batches(node, wanted_outputs(node), source_of_plan);
+      taken.source = join_in_batches(node, wanted_outputs(node), source_of_plan);
+    } else if (can_take_batches_of(node)) {
+      taken.source = take_batches_of(node, wanted_outputs(node));
     } else if (!can_scan_by_pages(node)) {
       return;
     } else if (!IsA(node, SeqScanState)) {
@@ -126,7 +129,7 @@ class PlanSource final : public BatchSource {
     ExecSetExecProcNode(taken->node, give_no_more);
     // The signal has been counted as a row.
     taken->for_each_instrument([](Instrumentation* measured) { measured->tuplecount -= 1; });
-    if (taken->join != nullptr || taken == node_of_scan_) return;
+    if (taken->source != nullptr || taken == node_of_scan_) return;
     if (scan_memory_ == nullptr) {
       scan_memory_ = HLL_NEW_CONTEXT("hll scan");
       expressions_ = CreateExprContext(plan_->state);
@@ -142,7 +145,8 @@ class PlanSource final : public BatchSource {
 
   bool read_open_node(Batch* batch, int most) {
     open_node_->for_each_instrument(InstrStartNode);
-    const bool found = (open_node_->join != nullptr ? open_node_->join : scan_)->next(batch, most);
+    BatchSource* source = open_node_->source != nullptr ? open_node_->source : scan_;
+    const bool found = source->next(batch, most);
     open_node_->for_each_instrument(
         [&](Instrumentation* measured) { InstrStopNode(measured, found ? batch->count : 0); });
     if (!found) open_node_ = nullptr;
