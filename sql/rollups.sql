@@ -230,7 +230,7 @@ DROP TABLE whole_stored;
 :whole;
 SELECT error_of('INSERT INTO whole_pending SELECT false, users, hll_events FROM visitors_stored');
 INSERT INTO whole_pending
-SELECT false, users, hll_events, hll_earliest, hll_latest, hll_origin, hll_stamp, hll_moment, hll_leaf, hll_protected, hll_shown, hll_kind
+SELECT false, users, hll_events, hll_events, hll_earliest, hll_latest, hll_origin, hll_stamp, hll_moment, hll_leaf, hll_protected, hll_shown, hll_kind
   FROM visitors_stored;
 SELECT hll_refresh_rollup('whole');
 SELECT users::bytea = ids(1, 60001)::hll(12, compact)::bytea AS same FROM whole;

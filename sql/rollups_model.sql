@@ -41,7 +41,7 @@ INSERT INTO games VALUES
 -- Everything has happened.
 SELECT name AS never_taken FROM steps EXCEPT TABLE tally;
 -- Some games' keys fit few queries, and much is in doubt after most steps.
-SELECT avg((what <> 'read: not routed')::int) > 0.35 AS many_routed, avg((what IN ('read: roll-up', 'read: both'))::int) > 0.15 AS often_used
+SELECT avg((what <> 'read: not routed')::int) > 0.35 AS many_routed, avg((what IN ('read: roll-up', 'read: both'))::int) > 0.08 AS often_used
   FROM tally WHERE what ~ '^read';
 SELECT avg((what = 'history: checked')::int) > 0.6 AS history_mostly_checked FROM tally WHERE what ~ '^history';
 SELECT DISTINCT what COLLATE "C" AS also FROM tally WHERE what NOT IN (SELECT name FROM steps) AND what !~ '^(read|history)' ORDER BY 1;

@@ -57,7 +57,9 @@ SELECT routed(query) FROM unnest(ARRAY[
   $$WITH totals AS (SELECT os, count(*) AS n FROM events GROUP BY 1) SELECT os, n, (SELECT sum(price) FROM events) FROM totals$$,
   $$SELECT DISTINCT os, ts::date FROM events$$,
   $$SELECT count(*) FILTER (WHERE ts > current_date - interval '7 days') FROM events WHERE CASE WHEN now() IS NULL THEN os = (SELECT os FROM systems) ELSE os > '' END$$,
-  $$SELECT os, count(*) FROM events WHERE EXISTS (SELECT FROM systems s WHERE s.os = events.os) GROUP BY 1$$]) query;
+  $$SELECT os, count(*) FROM events WHERE EXISTS (SELECT FROM systems s WHERE s.os = events.os) GROUP BY 1$$,
+  $$SELECT family, count(*) FROM systems LEFT JOIN events USING (os) GROUP BY 1$$,
+  $$SELECT (SELECT count(*) FROM events e WHERE e.os = s.os) FROM systems s$$]) query;
 -- The cheapest that fits is taken. Ragged ends and split hours come from the table.
 SELECT routed(query) FROM unnest(ARRAY[
   $$SELECT count(*) FROM events WHERE ts BETWEEN '2020-01-10 10:30' AND '2020-02-20 11:15'$$,
@@ -78,9 +80,8 @@ SELECT DISTINCT routed(query) FROM unnest(ARRAY[
   $$SELECT hll_agg(id) FROM events$$, $$SELECT max(price) FROM events WHERE status >= 2$$, $$SELECT sum(doubled) FROM plays$$,
   $$SELECT date_trunc('minute', ts), count(*) FROM events GROUP BY 1$$, $$SELECT count(*) FROM events WHERE ts >= '2020-02-29 23:10'$$,
   $$SELECT count(*) FROM events WHERE random() < 2$$, $$SELECT count(*) FROM events TABLESAMPLE system (50) REPEATABLE (1)$$,
-  $$SELECT family, count(*) FROM systems LEFT JOIN events USING (os) GROUP BY 1$$, $$SELECT count(*) FROM guarded$$,
-  $$SELECT count(*) FROM (SELECT * FROM events LIMIT 5) e$$, $$SELECT count(e) FROM events e$$, $$SELECT max(ts) FROM events$$,
-  $$SELECT (SELECT count(*) FROM events e WHERE e.os = s.os) FROM systems s$$, $$SELECT string_agg(os, '' ORDER BY os) FROM events$$]) query;
+  $$SELECT count(*) FROM guarded$$, $$SELECT count(*) FROM (SELECT * FROM events LIMIT 5) e$$, $$SELECT count(e) FROM events e$$,
+  $$SELECT max(ts) FROM events$$, $$SELECT string_agg(os, '' ORDER BY os) FROM events$$]) query;
 EXPLAIN (COSTS off, VERBOSE) SELECT count(DISTINCT who) FROM events \g /dev/null
 SET hll.approximate_count_distinct = on;
 EXPLAIN (COSTS off) SELECT count(DISTINCT who) FROM events;
@@ -160,12 +161,11 @@ SELECT sum(n) AS all_but_two FROM stray_days;
 SELECT FROM hll_refresh_rollup('stray_days');
 SELECT sum(n) AS all_but_two FROM stray_days;
 
--- A connection's first statement loads the library, and is planned without it. No plan of it is kept.
+-- A connection's first statement loads the library, and is routed too.
 \connect -
-SET search_path = routed;
-PREPARE mobile AS SELECT count(*) FROM events WHERE os = 'ios';
-EXECUTE mobile;
-EXPLAIN (COSTS off) EXECUTE mobile;
+EXPLAIN (COSTS off) SELECT count(*) FROM routed.events WHERE os = 'ios';
+\connect -
+SELECT count(*) FROM routed.events WHERE os = 'ios';
 SET client_min_messages = warning;
 DROP SCHEMA routed CASCADE;
 DROP ROLE regress_owner, regress_reader;

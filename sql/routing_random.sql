@@ -17,7 +17,7 @@ SELECT setval('draws', :seed * 10000000::bigint) AS first \gset
 -- Clocks changed in Lord Howe on October 3, 2010, in Sao Paulo at midnight on the 17th, and in New
 -- York on November 7. St John's then went from the 7th back to the 6th.
 CREATE TABLE arrivals AS
-SELECT timestamptz '2010-10-01' + i * interval '6 minutes 30 seconds' AS at, nullif(i % 4, 3) AS kind, i % 997 AS who, nullif(i % 89, 0) - 20 AS amount
+SELECT timestamptz '2010-10-01' + i * interval '6 minutes 30 seconds' AS at, nullif(i % 4, 3) AS kind, nullif(i % 997, 3) AS who, nullif(i % 89, 0) - 20 AS amount
   FROM generate_series(0, 8999) i
 UNION ALL SELECT timestamptz '2010-11-07 02:00' + i * interval '30 seconds', i % 3, i, i FROM generate_series(0, 200) i
 UNION ALL SELECT unnest('{NULL, NULL, 2999-01-01, 0999-01-01}'::timestamptz[]), 1, 1, 1;
@@ -27,12 +27,12 @@ CREATE PROCEDURE try(type text, key text, queries int, filter text DEFAULT NULL,
   LANGUAGE plpgsql AS $$
 BEGIN
   EXECUTE format('CREATE TABLE events (at %s, kind int, who int, amount int)', type);
-  INSERT INTO events SELECT * FROM arrivals WHERE who % 50 <> 0;
+  INSERT INTO events SELECT * FROM arrivals WHERE coalesce(who, 1) % 50 <> 0;
   CREATE INDEX ON events (at);
   COMMIT;
   PERFORM hll_create_rollup('r', format(
     'SELECT %s AS period, kind, kind + 1 AS next, sum(amount) AS total, min(amount), max(amount), hll_agg(who),
-            count(*) FILTER (WHERE amount > 1000) AS large FROM events WHERE %s GROUP BY 1, 2, 3', key, coalesce(filter, 'true')));
+            count(*), count(*) FILTER (WHERE amount > 1000) AS large FROM events WHERE %s GROUP BY 1, 2, 3', key, coalesce(filter, 'true')));
   DELETE FROM events WHERE at BETWEEN '2010-01-01' AND '2010-10-01 15:10';
   PERFORM hll_refresh_rollup('r');
   INSERT INTO events SELECT * FROM arrivals WHERE who % 50 = 0 AND at > '2010-10-02';

@@ -13,7 +13,9 @@ CREATE FUNCTION any_rounding() RETURNS text LANGUAGE sql AS $$
     'floor(extract(epoch FROM at) / 86400) * 86400', 'to_timestamp(floor(date_part(''epoch'', at) / 21600) * 21600)',
     'date_bin(''2 days'', at::timestamptz, ''2000-01-01'')', 'to_char(at, ''YYYY-MM'')', 'to_char(at, ''DD HH24'')',
     'extract(dow FROM at)', 'extract(month FROM at)', 'to_char(at, ''IYYY Q'')',
-    'extract(hour FROM at::timestamptz AT TIME ZONE %2$L)', 'at IS NULL'),
+    'extract(hour FROM at::timestamptz AT TIME ZONE %2$L)', 'at IS NULL', 'date_trunc(%1$L, at + interval ''1 month'')',
+    'date_trunc(''day'', at::timestamptz AT TIME ZONE %2$L - interval ''1 day'' * ((7 + extract(dow FROM at::timestamptz AT TIME ZONE %2$L)::int) %% 7))',
+    'floor(extract(epoch FROM at::timestamp - ''2000-01-03''::timestamp) / 1209600)'),
     pick('hour', 'day', 'day', 'week', 'month', 'month', 'year'), any_zone()) $$;
 
 -- Each has a part that would raise an error for some of the rows that do not reach it.
@@ -39,17 +41,38 @@ CREATE FUNCTION any_condition(start timestamptz, days int) RETURNS text LANGUAGE
     'at::timestamptz AT TIME ZONE %3$L >= %1$L::timestamp', 'extract(epoch FROM at) * -1 < -extract(epoch FROM %1$L::timestamptz)',
     'kind = 1', 'kind IS DISTINCT FROM 2', 'kind IN (SELECT 0 UNION ALL SELECT 2)', '(kind = 0 OR at > %1$L)', 'at IS NOT NULL',
     'EXISTS (SELECT FROM generate_series(0, 1) g WHERE g = kind)', 'kind = (SELECT 1)', 'at::date = (SELECT %1$L::date)',
+    'who IS NOT NULL', 'amount IS NOT NULL', '(''any'' = ''any'' OR who = 1)', 'amount >= 1001', '1000::bigint < amount',
     'kind NOT IN (SELECT 0) AND 10 / kind + 0 > 1', '(extract(epoch FROM at) * 4e9) > 0'), first, first + draw(days) * interval '1 day', any_zone())
     FROM (SELECT start + draw(days) * interval '1 day' + draw(2) * draw(1440) * interval '1 minute') v(first) $$;
 
 CREATE FUNCTION any_measure(sketches boolean) RETURNS text LANGUAGE sql AS $$
   SELECT format(CASE WHEN sketches AND one_in(2)
     THEN pick('hll_agg(who)%s', 'hll_agg(who, 14)%s', 'hll_count_distinct(who)%s', 'hll_count_distinct(CASE WHEN kind = 1 THEN who END)%s',
-              'min(amount)%s', 'max(amount)%s', 'max(CASE kind WHEN 0 THEN amount WHEN 1 THEN 7 END)%s', 'hll_agg(kind)%s')
+              'min(amount)%s', 'max(amount)%s', 'max(CASE kind WHEN 0 THEN amount WHEN 1 THEN 7 END)%s', 'hll_agg(kind)%s',
+              'max(CASE WHEN who IS NULL THEN 1 ELSE 0 END)%s', 'count(who)%s', 'min(coalesce(amount, 5))%s',
+              'hll_count_distinct(CASE WHEN at >= (SELECT ''2010-10-20''::timestamptz) THEN who END)%s')
     ELSE pick('count(*)%s', 'count(1)%s', 'count(amount)%s', 'count(kind)%s', 'sum(amount)%s', 'avg(amount)%s', 'avg(kind)%s', 'sum(kind * 1.5)%s',
               'sum(CASE WHEN kind = 1 THEN amount ELSE 0 END)%s', 'count(CASE WHEN kind > 0 THEN amount END)%s', 'count(DISTINCT kind)%s',
-              'count(DISTINCT at::date)%s', 'min(kind)%s') END,
+              'count(DISTINCT at::date)%s', 'min(kind)%s', 'min(at)%s', 'max(at)%s', 'sum(amount::numeric)%s', 'sum(amount::bigint)%s',
+              'sum(coalesce(amount, 0))%s', 'sum(coalesce(amount, kind, 2))%s', 'sum(CASE WHEN kind = 1 THEN amount ELSE 0.0 END)%s',
+              'sum(CASE WHEN amount IS NULL THEN 1 ELSE 0 END)%s', 'count(coalesce(kind, 1))%s') END,
     CASE WHEN one_in(4) THEN ' FILTER (WHERE kind <> 1)' END) $$;
+
+-- In a query that seems to cost this much, no gap is too costly for a scan to use its roll-up.
+CREATE FUNCTION seems_costly() RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1e6 AS 'BEGIN RETURN true; END';
+
+-- A measure of the events within some days of each day of a calendar. Some days come twice.
+CREATE FUNCTION any_rolling_query(start timestamptz, days int, sketches boolean, filter text) RETURNS text LANGUAGE sql AS $$
+  SELECT format(pick(
+    'SELECT day, %3$s FROM %1$s JOIN events ON %2$s GROUP BY 1', 'SELECT day, kind, %3$s FROM %1$s, events WHERE %2$s GROUP BY 1, 2',
+    'SELECT day, %3$s FROM %1$s LEFT JOIN events ON %2$s GROUP BY 1', 'SELECT day, kind, %3$s FROM events RIGHT JOIN %1$s ON %2$s GROUP BY ROLLUP (1, 2)',
+    'SELECT day, (SELECT %3$s FROM events WHERE %2$s) FROM %1$s',
+    'SELECT * FROM %1$s, LATERAL (SELECT kind, %3$s AS measure FROM events WHERE %2$s GROUP BY 1) rolled'),
+    format('(SELECT %L::date + i / %s * %s AS day FROM generate_series(0, %s) i) calendar', start::date + draw(days / 2), pick('1', '1', '2'), pick('1', '1', '3', '-1'), 4 + draw(12)),
+    concat_ws(' AND ', format(pick('at >= day - %s AND at < day + 1', 'at::date BETWEEN day - %s AND day', 'at::date = day',
+                                   'at > day - interval ''%s days 5 hours'' AND at <= day', 'at < day + 1'), 1 + draw(9)),
+              filter, 'seems_costly()', CASE WHEN one_in(3) THEN any_condition(start, days) END),
+    any_measure(sketches)) $$;
 
 -- `filter` is the roll-up's WHERE, or NULL.
 CREATE FUNCTION any_query(start timestamptz, days int, sketches boolean, filter text) RETURNS text LANGUAGE plpgsql AS $$
@@ -57,7 +80,12 @@ DECLARE
   source text := pick('events', 'events', 'events', '(SELECT * FROM events) e', '(SELECT at, kind + 0 AS kind, who, amount FROM events WHERE kind < 2) e',
                       '(SELECT *, kind + 1 AS label FROM events) e',
                       'events JOIN (VALUES (0, 5), (0, 6), (1, 7)) d(k, label) ON k = kind',
-                      'events LEFT JOIN (VALUES (0, 5), (0, 6), (1, 7)) d(k, label) ON k = kind AND label > 5');
+                      'events LEFT JOIN (VALUES (0, 5), (0, 6), (1, 7)) d(k, label) ON k = kind AND label > 5',
+                      '(VALUES (0, 5), (0, 6), (7, 7)) d(k, label) LEFT JOIN events ON k = kind',
+                      '(VALUES (0, 5), (7, 7)) d(k, label) LEFT JOIN (SELECT * FROM events WHERE ' || coalesce(filter, 'true') || ') e ON k = kind',
+                      '(VALUES (0, 5), (7, 7)) d(k, label) FULL JOIN events ON k = kind',
+                      '(SELECT * FROM events WHERE kind < 2 OFFSET 0) e', '(SELECT * FROM events ORDER BY at) e', 'shared',
+                      '(WITH a AS (TABLE events), b AS (SELECT * FROM a WHERE kind > 0) TABLE b) e');
   time_key text := CASE WHEN one_in(8) THEN any_guarded_key() WHEN NOT one_in(4) THEN any_rounding() END;
   key text := CASE WHEN one_in(2) THEN pick('kind', 'kind', 'kind % 2', 'kind + 1', filter) END;
   label text := CASE WHEN source ~ 'label' AND one_in(2) THEN 'label' END;
@@ -69,11 +97,16 @@ DECLARE
   grouped text := format('SELECT %s AS measure FROM %s WHERE %s %s %s',
     concat_ws(', ', keys[1] || ' AS first', keys[2], keys[3], derived, CASE WHEN one_in(2) THEN any_measure(sketches) END,
               CASE WHEN one_in(8) THEN any_guarded_measure() ELSE any_measure(sketches) END), source,
-    concat_ws(' AND ', coalesce(filter, 'true'), CASE WHEN one_in(2) THEN any_condition(start, days) END,
+    concat_ws(' AND ', coalesce(filter, 'true'), CASE WHEN NOT one_in(3) THEN 'seems_costly()' END, CASE WHEN one_in(2) THEN any_condition(start, days) END,
               CASE WHEN one_in(4) THEN any_condition(start, days) END),
     'GROUP BY ' || pick(key_list, key_list, key_list, 'CUBE (' || key_list || ')', 'ROLLUP (' || key_list || ')', 'GROUPING SETS (' || key_list || ')'),
     CASE WHEN one_in(6) THEN 'HAVING count(*) > 2' END);
 BEGIN
+  IF one_in(6) THEN RETURN any_rolling_query(start, days, sketches, filter); END IF;
+  IF source = 'shared' THEN
+    RETURN format('WITH shared AS (SELECT * FROM events WHERE %s) SELECT *, %s FROM (%s) q', coalesce(filter, 'true'),
+                  pick('1', '(SELECT count(*) FROM shared)'), grouped);
+  END IF;
   -- The planner moves a condition from outside into the query.
   IF keys[1] IN ('kind', 'kind % 2', 'kind + 1') AND one_in(2) THEN
     RETURN format('SELECT first, measure FROM (%s) q WHERE %s', grouped, pick('first = 1', 'first = (SELECT 1)', 'first IS NULL', 'first % 2 = 0'));
@@ -108,9 +141,6 @@ BEGIN
   RETURN concat('EXECUTE compared', '(' || nullif(array_to_string(literals, ', '), '') || ')');
 END $$;
 
--- In a statement that seems to cost this much, no gap is too costly for a scan to use its roll-up.
-CREATE FUNCTION seems_costly() RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1e6 AS 'BEGIN RETURN true; END';
-
 CREATE FUNCTION events_read() RETURNS bigint LANGUAGE sql
   AS $$ SELECT sum(pg_stat_get_xact_tuples_returned(to_regclass(name)))::bigint FROM unnest('{events, events_at_idx}'::text[]) name $$;
 
@@ -120,8 +150,7 @@ CREATE FUNCTION events_read() RETURNS bigint LANGUAGE sql
 CREATE FUNCTION compare_routed(query text, zone text) RETURNS text LANGUAGE plpgsql
   SET cpu_operator_cost = 20 SET TimeZone = 'UTC' SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-  statement text := format('SELECT array_agg(q::text ORDER BY q::text COLLATE "C") FROM (%s) q HAVING %s', query,
-                           pick('true', 'seems_costly()', 'seems_costly()'));
+  statement text := format('SELECT array_agg(q::text ORDER BY q::text COLLATE "C") FROM (%s) q', query);
   plan jsonb;
   routed text[];
   plain text[];

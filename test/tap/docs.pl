@@ -34,8 +34,6 @@ for my $page ('README.md', @pages)
 			$sql =~ s/\A(.*;\n)?(?=.*\S)/@{[ $1 \/\/ '' ]}CREATE TABLE $kept AS /s;
 			$sql .= "TABLE $kept;";
 		}
-		# A reader's one connection has loaded the library by then, and can route its next statement.
-		$sql = "LOAD 'hll';\n$sql" if $sql =~ /^EXPLAIN/m;
 		my ($status, $output, $error) =
 		  $node->psql($database, $sql, extra_params => [ '--pset=format=aligned', '--pset=tuples_only=off', '--pset=footer=off' ]);
 		is($status, 0, "$page: $title") or diag $error;

@@ -24,6 +24,7 @@ import rollup_loads
 import routing_jobs
 import shard_jobs
 import shared_server_jobs
+import tool_queries
 from jobs import Job, Query
 from matplotlib.figure import Figure
 from rollup_loads import Connection, value
@@ -285,6 +286,11 @@ def main(directory: str, chart: str, only: str = "") -> None:
             if section in (jobs.BUILDS, jobs.UNIONS):
                 charted.append(result)
     print_dashboards(servers, directory, only)
+    if only in "Tools' spellings, answered from roll-ups":
+        print_header("Tools' spellings, answered from roll-ups", "Query", "ms", "Faster", "Target")
+        with servers.connect("small") as routed, servers.connect("small") as plain:
+            for row in tool_queries.compare(routed, plain, ROUNDS):
+                print_row(*row)
     if only in "Roll-ups under large loads":
         print_header("Roll-ups under large loads", "Job", "With", "Without", "Ratio", "Target")
         for row in rollup_loads.measure(directory):

@@ -6,7 +6,8 @@ SELECT now() + interval '3 hours' - (30000000 - i) * interval '1.0368 seconds' A
        (ARRAY['north', 'south', 'east', 'west'])[1 + user_id % 4] AS region, user_id, (i % 300)::int AS seconds
   FROM (SELECT i, (i / 40 + 1000000 * random() ^ 2)::bigint AS user_id FROM (SELECT generate_series(0, 29999999) AS i) numbers) drawn;
 CREATE INDEX ON plays (ts);
-VACUUM ANALYZE plays;
+CREATE TABLE last_days AS SELECT current_date - i AS day FROM generate_series(90, 1, -1) i;
+VACUUM ANALYZE plays, last_days;
 \o /dev/null
 SELECT hll_create_rollup('plays_daily', $$
   SELECT (ts AT TIME ZONE 'UTC')::date AS day, region, count(*) AS plays, hll_agg(user_id) AS users FROM plays GROUP BY 1, 2 $$);

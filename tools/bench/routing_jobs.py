@@ -65,6 +65,38 @@ BY_HAND = grouped(
     "hll_count(hll_union_agg(users))", "plays_daily", "date_trunc('month', day), region"
 )
 
+WINDOW = """
+    SELECT sum(n) FROM (
+      SELECT day, hll_count(hll_union_agg(users) OVER (ORDER BY day RANGE '27 days' PRECEDING)) AS n
+        FROM (SELECT day, hll_union_agg(users) AS users FROM plays_daily
+               WHERE day BETWEEN current_date - 117 AND current_date - 1 GROUP BY 1) by_day) rolled
+     WHERE day >= current_date - 90"""
+
+
+def rolling() -> list[Job]:
+    """Each gives the very number that the cookbook's window does."""
+    within = "ts >= day - 27 AND ts < day + 1"
+    spellings = {
+        "a join": grouped(USERS, f"last_days JOIN plays ON {within}", "day"),
+        "an outer join": grouped(USERS, f"last_days LEFT JOIN plays ON {within}", "day"),
+        "a subquery": f"SELECT sum((SELECT {USERS} FROM plays WHERE {within})) FROM last_days",
+        "LATERAL": f"""SELECT sum(n) FROM last_days, LATERAL (SELECT {USERS} AS n FROM plays
+                        WHERE ts::date BETWEEN day - 27 AND day) rolled""",
+    }
+    window = Query(WINDOW, repeats=10)
+    return [
+        Job(
+            f"Rolling 28-day users for 90 days by {name}, against the cookbook's window",
+            Query(sql, repeats=10),
+            rival=window,
+            floor=window,
+            most_over_floor=3,
+            tolerance=0,
+        )
+        for name, sql in spellings.items()
+    ]
+
+
 JOBS = [
     Job(
         "Months by region, against the same written on the roll-up",
@@ -79,6 +111,13 @@ JOBS = [
         grouped(USERS, since("30 days"), "(ts AT TIME ZONE 'America/New_York')::date"),
     ),
     gains("Exact counts by week", grouped("count(*)", since("90 days"), "date_trunc('week', ts)")),
+    *rolling(),
+    does_not_lose(
+        "A WITH that is used twice, where no measure fits",
+        f"WITH e AS (SELECT * FROM {since('3 hours')}) "
+        "SELECT (SELECT sum(seconds) FROM e) + (SELECT max(seconds) FROM e)",
+        50,
+    ),
     does_not_lose("No measure fits", grouped("sum(seconds)", since("1 day"), "os"), 5),
     does_not_lose("By minute", grouped(USERS, since("1 day"), "date_trunc('minute', ts)"), 10),
     does_not_lose("The last 3 hours", grouped(USERS, since("3 hours"), "os"), 50),

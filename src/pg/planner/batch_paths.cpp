@@ -1,5 +1,6 @@
 // The batch node's paths: serial, and a partial node in each worker under a final one.
 #include <algorithm>
+#include <utility>
 
 #include "pg/batch/node/node_plan.h"
 #include "pg/planner/batch_costs.h"
@@ -217,9 +218,13 @@ void add_batch_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
 
   // A path that costs more in the planner's eyes can be cheaper in ours, so each gets its turn.
   const PathBuilder builder(root, grouped, having, grouping, input->cheapest_total_path->rows);
+  // Beside the cost of a roll-up's scan, all ways of grouping seem alike. The planner would then
+  // prefer a sort for its order, which moves every sketch.
+  List* stock_paths = reads_rollup(root) ? std::exchange(grouped->pathlist, NIL) : NIL;
   foreach_ptr (Path, path, input->pathlist) {
     if (path->param_info == nullptr) builder.add_serial(path);
   }
+  if (grouped->pathlist == NIL) grouped->pathlist = stock_paths;
   if (!grouped->consider_parallel || grouping.plan.is_order_sensitive ||
       grouping.plan.aggregates == NIL) {
     return;

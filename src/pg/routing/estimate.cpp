@@ -1,42 +1,22 @@
 #include "pg/routing/estimate.h"
 #include "pg/routing/reads.h"
-#include "pg/support/catalog_scan.h"
 #include "pg/times/link.h"
 #include "pg/times/time_chain.h"
 
 extern "C" {
 #include "access/xact.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/plancat.h"
-#include "utils/lsyscache.h"
-#include "utils/syscache.h"
+#include "utils/timestamp.h"
 }
 
 namespace hll::pg {
 namespace {
 
-// A roll-up's row is found, fetched and merged.
-constexpr double kWorkOfGroup = 8;
 // The query on the gaps is parsed, planned and started for each execution.
 constexpr Cost kLeastGapCost = 300;
-
-struct TableSize {
-  BlockNumber pages;
-  double rows;
-
-  static TableSize of(Oid id) {
-    Relation table = table_open(id, AccessShareLock);
-    TableSize size{};
-    double all_visible = 0;
-    estimate_rel_size(table, nullptr, &size.pages, &size.rows, &all_visible);
-    table_close(table, NoLock);
-    return size;
-  }
-};
 
 // Those without parameters.
 List* known_among(const List* chains) {
@@ -63,8 +43,7 @@ Cost cost_of_gaps(const Route& route) {
 }
 
 RouteEstimate with_groups(const Route& route, double rows, Cost cost_of_finding) {
-  return {rows, kLeastRouteCost + cost_of_finding + rows * kWorkOfGroup * cpu_tuple_cost +
-                    cost_of_gaps(route)};
+  return {rows, kLeastRouteCost + cost_of_finding + cost_of_merging(rows) + cost_of_gaps(route)};
 }
 
 class Periodicity {
@@ -129,26 +108,6 @@ class Periodicity {
 };
 
 }  // namespace
-
-// The partitions are not locked, so their sizes are those of the last VACUUM or ANALYZE.
-Cost cost_of_source(Oid source) {
-  double pages = 0;
-  double rows = 0;
-  if (get_rel_relkind(source) == RELKIND_RELATION) {
-    const TableSize size = TableSize::of(source);
-    pages = size.pages;
-    rows = size.rows;
-  }
-  foreach_oid (partition, list_delete_first(find_all_inheritors(source, NoLock, nullptr))) {
-    HeapTuple entry = SearchSysCache1(RELOID, ObjectIdGetDatum(partition));
-    if (entry == nullptr) continue;
-    const auto& form = form_of<FormData_pg_class>(entry);
-    pages += std::max(form.relpages, 0);
-    rows += form.relpages > 0 ? form.reltuples : 0;
-    ReleaseSysCache(entry);
-  }
-  return pages * seq_page_cost + rows * (cpu_tuple_cost + cpu_operator_cost);
-}
 
 PlannerInfo* planner_with(ParamListInfo parameters) {
   PlannerInfo* root = makeNode(PlannerInfo);
@@ -227,7 +186,7 @@ RouteEstimate RouteEstimate::of_one_window(const Rollup& rollup, const Route& ro
     gives_keys |= index >= 0 && rollup.shape.column(index).is_key();
   const double merged = gives_keys ? rows / kWindows : std::min(rows, kBlocks);
   const Cost of_gaps = cost_of_gaps(route);
-  return {merged, (cost - of_gaps) / kRuns + merged * kWorkOfGroup * cpu_tuple_cost +
+  return {merged, (cost - of_gaps) / kRuns + cost_of_merging(merged) +
                       (of_gaps > 0 ? kLeastGapCost + of_gaps / kWindows : 0)};
 }
 

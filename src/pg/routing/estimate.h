@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pg/rollup/catalog/rollup.h"
+#include "pg/routing/costs.h"
 #include "pg/routing/route.h"
 
 extern "C" {
@@ -9,18 +10,6 @@ extern "C" {
 }
 
 namespace hll::pg {
-
-// Matching, surveying the roll-up and planning its read take about half a millisecond.
-constexpr Cost kLeastRouteCost = 300;
-
-// Grouping an event usually costs up to as much again as reading it.
-constexpr double kWorkOfEvent = 2;
-
-// A route that reads more of its events than this from the table gains less than the estimates err.
-constexpr double kMostRawShare = 0.7;
-
-// Of reading and counting all rows of a source.
-Cost cost_of_source(Oid source);
 
 // Just enough for folding constants, and the parameters that have a value for this plan.
 PlannerInfo* planner_with(ParamListInfo parameters);

@@ -6,6 +6,7 @@
 extern "C" {
 #include "catalog/pg_class.h"
 #include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
 }
 
 namespace hll::pg {
@@ -28,6 +29,47 @@ bool ignores_order(const Query* level) {
          !has_node(level->havingQual, depends_on_order);
 }
 
+// Puts a copy of the WITH query in each place that reads it, as the planner does.
+struct Inlining {
+  const CommonTableExpr* with;
+  int depth = -1;  // Below the query that has the WITH.
+
+  static bool step(Node* node, void* context) {
+    auto& inlining = *static_cast<Inlining*>(context);
+    const auto self = as_callback<Walker>(step);
+    if (node == nullptr) return false;
+    if (IsA(node, RangeTblEntry)) {
+      inlining.replace(castNode(RangeTblEntry, node));
+    } else if (IsA(node, Query)) {
+      ++inlining.depth;
+      query_tree_walker(castNode(Query, node), self, context, QTW_EXAMINE_RTES_AFTER);
+      --inlining.depth;
+    } else {
+      expression_tree_walker(node, self, context);
+    }
+    return false;
+  }
+
+  void replace(RangeTblEntry* entry) const {
+    if (entry->rtekind != RTE_CTE || static_cast<int>(entry->ctelevelsup) != depth ||
+        strcmp(entry->ctename, with->ctename) != 0) {
+      return;
+    }
+    entry->rtekind = RTE_SUBQUERY;
+    entry->subquery = castNode(Query, copy_of(with->ctequery));
+    IncrementVarSublevelsUp(as_node(entry->subquery), depth, 1);
+    entry->ctename = nullptr;
+    entry->ctelevelsup = 0;
+    entry->coltypes = entry->coltypmods = entry->colcollations = NIL;
+  }
+};
+
+bool would_be_inlined(const CommonTableExpr* with) {
+  return !with->cterecursive &&
+         (with->ctematerialized == CTEMaterializeNever ||
+          (with->ctematerialized == CTEMaterializeDefault && with->cterefcount <= 1));
+}
+
 class Opener {
  public:
   // Without `opens`, it only finds out whether there is a fence.
@@ -45,6 +87,9 @@ class Opener {
       foreach_ptr (RangeTblEntry, entry, level->rtable) {
         if (entry->rtekind == RTE_SUBQUERY) visit_subquery(entry->subquery, level);
       }
+    });
+    for_each_level(statement, [&](Query* level) {
+      if (level != statement && level->cteList != NIL) visit_own_with(level);
     });
   }
 
@@ -83,7 +128,7 @@ class Opener {
 
   // Whether it only filters, joins and computes the rows of a source. It then gives the same rows
   // each time it runs.
-  bool note_if_wrapper(Query* query) {
+  bool note_if_wrapper(Query* query, bool may_guard = true) {
     bool reads_source = false;
     bool filters = false;
     foreach_ptr (Query, part, with_inputs(query)) {
@@ -100,7 +145,7 @@ class Opener {
       filters |= part->jointree->quals != nullptr;
     }
     if (!reads_source || contain_volatile_functions(as_node(query))) return false;
-    has_conditions |= filters;
+    has_conditions |= filters && may_guard;
     return has_fence = true;
   }
 
@@ -118,6 +163,19 @@ class Opener {
     if (!is_fence || !note_if_wrapper(query) || !opens_) return;
     query->sortClause = NIL;
     query->limitOffset = query->limitCount = nullptr;
+  }
+
+  // The planner would push outer conditions down into such a query, so it guards nothing.
+  void visit_own_with(Query* query) {
+    foreach_ptr (CommonTableExpr, with, query->cteList) {
+      if (!would_be_inlined(with)) return;
+    }
+    if (!note_if_wrapper(query, false) || !opens_) return;
+    foreach_ptr (CommonTableExpr, with, query->cteList) {
+      Inlining inlining{with};
+      Inlining::step(as_node(query), &inlining);
+    }
+    query->cteList = NIL;
   }
 
   ParamListInfo parameters_;

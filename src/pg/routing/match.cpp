@@ -132,7 +132,9 @@ bool Match::translate_conditions(Node** conditions, const Bitmapset* nulling_joi
   foreach_ptr (Node, condition, conjuncts_of(as_expr(*conditions))) {
     if (nulling_joins == nullptr && implies(translation_.conditions, condition)) continue;
     has_failing_condition |= translation_.may_fail(condition);
-    if (Node* of_row = translation_.of_event(condition)) {
+    Node* of_row = translation_.of_event(condition);
+    if (of_row == nullptr) of_row = translation_.of_event(respelled_condition(condition));
+    if (of_row != nullptr) {
       translated = lappend(translated, of_row);
       continue;
     }

@@ -2,6 +2,7 @@
 // who may not see those rows.
 #include "pg/routing/reads.h"
 #include "pg/batch/rows/inspection.h"
+#include "pg/routing/costs.h"
 #include "pg/support/catalog.h"
 #include "pg/times/time_chain.h"
 
@@ -110,12 +111,30 @@ PlannedStmt* plan_of_groups(const Route& route, const TimeSet& gaps, const List*
 }  // namespace
 
 PlannedStmt* plan_of_stored_rows(const Rollup& rollup, const Route& route, TimeSpan range) {
-  Query* query = rollup.owners_query(psprintf(
-      "SELECT earliest, latest, ctid FROM %s WHERE origin = " INT64_FORMAT
-      " AND kind = %s AND latest >= " INT64_FORMAT " AND earliest <= " INT64_FORMAT,
-      rollup.stored_sql(), rollup.origin, kind_sql(RowKind::kLive), range.earliest, range.latest));
-  add_conditions(query, route.group_conditions);
-  return planner(query, kCoverageText, 0, nullptr);
+  const auto plan_up_to = [&](const char* column, const List* conditions) {
+    Query* query = rollup.owners_query(
+        psprintf("SELECT earliest, latest, ctid FROM %s WHERE origin = " INT64_FORMAT
+                 " AND kind = %s AND latest >= " INT64_FORMAT " AND %s <= " INT64_FORMAT,
+                 rollup.stored_sql(), rollup.origin, kind_sql(RowKind::kLive), range.earliest,
+                 column, range.latest));
+    add_conditions(query, conditions);
+    return planner(query, kCoverageText, 0, nullptr);
+  };
+  PlannedStmt* plan = plan_up_to("earliest", route.group_conditions);
+  const bool has_bound = range.earliest > kInfinitePast || range.latest < kInfiniteFuture;
+  if (!has_bound || plan->planTree->total_cost < kLeastRouteCost) return plan;
+
+  // The planner overprices a range of times. It takes the two ends of a row's span for independent,
+  // and does not know that the rows are stored in the order of time.
+  const double rows = plan_up_to("latest", NIL)->planTree->plan_rows;
+  const Cost cost = cost_of_neighbouring_rows(rollup.description.stored, rows);
+  if (cost >= plan->planTree->total_cost) return plan;
+  if (IsA(plan->planTree, SeqScan)) {
+    with_index_scans([&] { plan = plan_up_to("earliest", route.group_conditions); });
+  }
+  plan->planTree->total_cost = cost;
+  plan->planTree->plan_rows = std::min(plan->planTree->plan_rows, rows);
+  return plan;
 }
 
 PlannedStmt* plan_of_gaps(const Route& route, const TimeSet& gaps) {

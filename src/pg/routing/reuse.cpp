@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "pg/routing/estimate.h"
+#include "pg/routing/costs.h"
 #include "pg/routing/reuse.h"
 #include "pg/support/scratch.h"
 
@@ -22,17 +22,18 @@ const Timeline* Reuse::timeline_for(const Route& route, TimeSpan range) {
       return shared_;
     }
   }
-  spent_ += kLeastRouteCost;
-  return Timeline::of(route, range, route.cost_without);
+  const Timeline* own = Timeline::of(route, range, route.cost_without);
+  spent_ += kLeastRouteCost + (own == nullptr ? 0 : cost_of_merging(own->row_count()));
+  return own;
 }
 
 // Nothing tells how many runs will come. So the rows of all their times are found once that costs
-// no more than the runs so far have. An attempt costs something too, so they get rarer.
+// little more than the runs so far have. An attempt costs something too, so they get rarer.
 void Reuse::share_if_it_pays(const Route& route) {
   if (spent_ < next_offer_) return;
   next_offer_ = 2 * spent_;
   shared_range_ = range_within(list_intersection(route.bounds, first_bounds_));
-  in_context(context_, [&] { shared_ = Timeline::of(route, shared_range_, spent_); });
+  in_context(context_, [&] { shared_ = Timeline::of(route, shared_range_, next_offer_); });
 }
 
 MergedRows* Reuse::merged_rows(const Route& route, TupleDesc shape) {

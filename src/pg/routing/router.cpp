@@ -210,8 +210,12 @@ class Router {
       if (other->total_cost < path->total_cost) path = other;
     }
     if (path->total_cost >= plain_cost_) return false;
-    if (plain_cost_ > plain_.total_cost) summary_->pathlist = NIL;
-    add_path(summary_, path);
+    // A plain path stays if a LIMIT could make it the cheapest, unless it only looks cheap.
+    List* paths = lappend(NIL, path);
+    foreach_ptr (Path, plain, plain_cost_ > plain_.total_cost ? NIL : summary_->pathlist) {
+      if (plain->startup_cost < path->total_cost) paths = lappend(paths, plain);
+    }
+    summary_->pathlist = paths;
     // The routes have gone by the role's rights to functions.
     root_->glob->dependsOnRole = true;
     statement_.needs_guards |= best_->has_failing_condition;
@@ -263,10 +267,11 @@ bool has_only_distinct(const PlannerInfo* root) {
 void route_level(PlannerInfo* root, RelOptInfo* summary, const List* keys,
                  StatementRouting* statement) {
   if (summary->pathlist == NIL) return;
-  // A narrow query is seldom worth the matching.
+  // A narrow query is seldom worth the matching, unless it runs for each row of an outer one.
   const bool is_cheap =
       static_cast<Path*>(linitial(summary->pathlist))->total_cost < kLeastRouteCost &&
-      !statement->may_get_wide_range && !statement->wants_reasons;
+      outer_parameters_of(root) == nullptr && !statement->may_get_wide_range &&
+      !statement->wants_reasons;
   const List* sources = is_cheap && !statement->has_lost_guards ? NIL : sources_in(root);
   if (sources == NIL) return;
   if (is_cheap || !Router(root, summary, keys, statement).run(sources)) {

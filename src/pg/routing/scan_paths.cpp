@@ -71,12 +71,13 @@ class PathMaker {
 
   // The plain plan may look up a few events for each row of another table. A scan that lacks that
   // join's condition would read far more of them as soon as a change put its periods in doubt.
-  // Returns what it would cost then, or 0 if the plain plan costs as much.
+  // Returns what it would cost then, or 0 if the plain plan costs about as much.
   Cost cost_of_missing_join(const Route& route) const {
     const bool is_joined = relation_->joininfo != NIL || relation_->has_eclass_joins;
     if (!is_joined || route.cost_without >= route.source_cost) return 0;
     const Cost worst = cost_of_only_gaps(route);
-    return worst > route.cost_without ? worst : 0;
+    constexpr double kMargin = 1.25;
+    return worst > kMargin * route.cost_without ? worst : 0;
   }
 
   // `join` is null for a scan that runs once. Returns false if the path lacks a join's condition.

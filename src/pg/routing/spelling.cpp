@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "pg/batch/rows/inspection.h"
 #include "pg/routing/spelling.h"
@@ -11,6 +13,7 @@ extern "C" {
 #include "nodes/makefuncs.h"
 #include "utils/array.h"
 #include "utils/fmgroids.h"
+#include "utils/jsonb.h"
 #include "utils/timestamp.h"
 }
 
@@ -22,6 +25,27 @@ const Const* known_constant(void* node) {
   return is_known ? castNode(Const, node) : nullptr;
 }
 
+Expr* text_constant(const char* text) {
+  return &makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(text), false, false)
+              ->xpr;
+}
+
+// Of an array of text or jsonb.
+struct Elements {
+  const Datum* values;
+  const bool* nulls;
+  int count;
+
+  static Elements of(const Const* constant) {
+    ArrayType* array = DatumGetArrayTypeP(constant->constvalue);
+    Datum* values = nullptr;
+    bool* nulls = nullptr;
+    int count = 0;
+    deconstruct_array(array, ARR_ELEMTYPE(array), -1, false, TYPALIGN_INT, &values, &nulls, &count);
+    return {values, nulls, count};
+  }
+};
+
 bool is_call_of(const Link& call, std::initializer_list<Oid> functions) {
   return std::find(functions.begin(), functions.end(), call.function) != functions.end();
 }
@@ -32,18 +56,12 @@ Node* as_fields(const Link& call) {
   if (!gives_text && !is_call_of(call, {F_JSONB_EXTRACT_PATH, F_JSON_EXTRACT_PATH})) return nullptr;
   const Const* path = known_constant(call.argument(1));
   if (path == nullptr) return nullptr;
-  Datum* names = nullptr;
-  bool* nulls = nullptr;
-  int count = 0;
-  deconstruct_array(DatumGetArrayTypeP(path->constvalue), TEXTOID, -1, false, TYPALIGN_INT, &names,
-                    &nulls, &count);
+  const auto [names, nulls, count] = Elements::of(path);
   Expr* value = as_expr(respelled(call.argument(0)));
   for (int i = 0; i < count; ++i) {
     const char* name = nulls[i] ? "" : TextDatumGetCString(names[i]);
     if (isalpha(static_cast<unsigned char>(name[0])) == 0 && name[0] != '_') return nullptr;
-    Const* field =
-        makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(name), false, false);
-    value = operation_of(gives_text && i == count - 1 ? "->>" : "->", value, &field->xpr);
+    value = operation_of(gives_text && i == count - 1 ? "->>" : "->", value, text_constant(name));
   }
   return count > 0 && call.collation == DEFAULT_COLLATION_OID ? as_node(value) : nullptr;
 }
@@ -128,19 +146,53 @@ Node* as_comparison_with_bigint(Node* node) {
   return as_node(operation_of(name, value, bigint_constant(number)));
 }
 
-// Only whether it is true stays the same.
-Node* as_provable(Node* condition) {
+// The constant's text, if it is a JSON string that no other kind of JSON value has as its text.
+Expr* as_unmistakable_text(Datum json) {
+  JsonbValue value{};
+  if (!JsonbExtractScalar(&DatumGetJsonbP(json)->root, &value) || value.type != jbvString) {
+    return nullptr;
+  }
+  const char* text = pnstrdup(value.val.string.val, value.val.string.len);
+  const bool is_word = isalpha(static_cast<unsigned char>(text[0])) != 0;
+  return is_word && !has_name(text, {"true", "false"}) ? text_constant(text) : nullptr;
+}
+
+// jsonb -> 'a' = '"b"' becomes jsonb ->> 'a' = 'b', and an IN list an OR of those.
+Node* as_comparison_with_text(Node* node) {
+  const bool is_list = IsA(node, ScalarArrayOpExpr) && castNode(ScalarArrayOpExpr, node)->useOr;
+  const Link test = is_list ? Link{get_opcode(castNode(ScalarArrayOpExpr, node)->opno), InvalidOid,
+                                   castNode(ScalarArrayOpExpr, node)->args}
+                            : call_in(node);
+  if (test.function != F_JSONB_EQ) return nullptr;
+  const Link field = call_in(test.argument(0));
+  const Const* wanted = known_constant(test.argument(1));
+  if (field.function != F_JSONB_OBJECT_FIELD || wanted == nullptr) return nullptr;
+  const Elements values =
+      is_list ? Elements::of(wanted) : Elements{&wanted->constvalue, nullptr, 1};
+  List* tests = NIL;
+  for (int i = 0; i < values.count; ++i) {
+    Expr* text = is_list && values.nulls[i] ? nullptr : as_unmistakable_text(values.values[i]);
+    if (text == nullptr) return nullptr;
+    Expr* own = operation_of("->>", as_expr(field.argument(0)), as_expr(field.argument(1)));
+    tests = lappend(tests, operation_of("=", own, text));
+  }
+  if (tests == NIL) return nullptr;
+  return as_node(list_length(tests) == 1 ? linitial(tests) : make_orclause(tests));
+}
+
+}  // namespace
+
+Node* respelled_condition(Node* condition) {
   return rewrite(condition, [](Node* node) -> Node* {
     if (IsA(node, List) || is_andclause(node) || is_orclause(node)) return nullptr;
     if (IsA(node, BooleanTest) && castNode(BooleanTest, node)->booltesttype == IS_TRUE) {
-      return as_provable(as_node(castNode(BooleanTest, node)->arg));
+      return respelled_condition(as_node(castNode(BooleanTest, node)->arg));
     }
+    if (Node* of_text = as_comparison_with_text(node)) return of_text;
     Node* comparison = as_comparison_with_bigint(node);
     return comparison != nullptr ? comparison : node;
   });
 }
-
-}  // namespace
 
 Node* respelled(Node* expressions) {
   return rewrite(expressions, [](Node* node) -> Node* {
@@ -154,8 +206,8 @@ bool implies(const List* conditions, Node* other) {
   if (conditions == NIL || list_member(conditions, other)) return conditions != NIL;
   List* given = const_cast<List*>(conditions);
   return predicate_implied_by(lappend(NIL, other), given, false) ||
-         predicate_implied_by(lappend(NIL, as_provable(other)),
-                              castNode(List, as_provable(as_node(given))), false);
+         predicate_implied_by(lappend(NIL, respelled_condition(other)),
+                              castNode(List, respelled_condition(as_node(given))), false);
 }
 
 Expr* without_widening(Expr* value) {

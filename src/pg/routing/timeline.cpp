@@ -5,7 +5,7 @@
 #include "pg/rollup/catalog/rewritten_groups.h"
 #include "pg/rollup/catalog/table_rows.h"
 #include "pg/rollup/refresh/schedule.h"
-#include "pg/routing/estimate.h"
+#include "pg/routing/costs.h"
 #include "pg/routing/reads.h"
 #include "pg/routing/timeline.h"
 #include "pg/support/places.h"
@@ -105,7 +105,7 @@ bool Timeline::add_stored_pieces(const Route& route, TimeSpan range, Cost most_c
 void Timeline::add_row(TimeSpan span, const ItemPointerData& place, bool is_pending) {
   constexpr int kPlaceBytes = sizeof place;
   if (places_->len + kPlaceBytes >= places_->maxlen) enlargeStringInfo(places_, kPlaceBytes);
-  const int row = places_->len / kPlaceBytes;
+  const int row = row_count();
   memcpy(places_->data + places_->len, &place, kPlaceBytes);
   places_->len += kPlaceBytes;
   Piece* last = pieces_ == NIL ? nullptr : static_cast<Piece*>(llast(pieces_));

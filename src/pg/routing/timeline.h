@@ -35,6 +35,7 @@ class Timeline {
   const Rollup* rollup;
   TimeSet doubt;  // The table must be read at these times.
 
+  int row_count() const { return places_->len / static_cast<int>(sizeof(ItemPointerData)); }
   const ItemPointerData& place(int row) const {
     return reinterpret_cast<const ItemPointerData*>(places_->data)[row];
   }

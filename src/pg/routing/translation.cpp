@@ -259,7 +259,7 @@ Expr* Translation::measure_for(const Aggref* call, ColumnRole role, int index, L
   if (role != ColumnRole::kCount) {
     if (!are_same_aggregate(call, measure)) return nullptr;
     if (skips_null(call)) wanted = list_delete(wanted, is_not_null(value_in(call)));
-  } else if (is_events && call->args != NIL) {
+  } else if (own == NIL && call->args != NIL) {
     // Rewriter knows when a value may be tested for NULL.
     return nullptr;
   }

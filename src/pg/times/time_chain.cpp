@@ -29,6 +29,27 @@ Node* call_on(Oid function, List* arguments) {
                               InvalidOid, COERCE_EXPLICIT_CALL));
 }
 
+// The seconds between two times, as the difference of their epochs. No chain has an interval.
+Node* without_differences(Node* expression) {
+  return rewrite(expression, [](Node* node) -> Node* {
+    const Link seconds = call_in(node);
+    if (seconds.function != F_EXTRACT_TEXT_INTERVAL ||
+        !has_name(word_in(seconds.argument(0)), {"epoch"})) {
+      return nullptr;
+    }
+    const Link difference = call_in(seconds.argument(1));
+    const bool has_zone = difference.function == F_TIMESTAMPTZ_MI;
+    if (!has_zone && difference.function != F_TIMESTAMP_MI) return nullptr;
+    List* epochs = NIL;
+    foreach_ptr (Node, time, difference.arguments) {
+      epochs =
+          lappend(epochs, call_on(has_zone ? F_EXTRACT_TEXT_TIMESTAMPTZ : F_EXTRACT_TEXT_TIMESTAMP,
+                                  lappend(lappend(NIL, seconds.argument(0)), time)));
+    }
+    return call_on(F_NUMERIC_SUB, epochs);
+  });
+}
+
 }  // namespace
 
 bool is_time_chain(Node* node, const Var* time, Overflow overflow) {
@@ -66,7 +87,7 @@ bool has_safe_arguments(Node* chain) {
     }
     const Oid function = call_in(node).function;
     return OidIsValid(function) && function < FirstGenbkiObjectId &&
-           (is_of_times(node) ||
+           (is_of_times(node) || function == F_EXTRACT_TEXT_TIMESTAMPTZ ||
             (is_of_numbers(node) && func_volatile(function) == PROVOLATILE_IMMUTABLE));
   };
   return !has_node(chain, [&](Node* node) { return !is_safe(node); });
@@ -74,6 +95,7 @@ bool has_safe_arguments(Node* chain) {
 
 Node* chain_for(Node* node, const Var* time, Overflow overflow) {
   if (is_time_chain(node, time, overflow)) return node;
+  if (Node* same = without_differences(node); is_time_chain(same, time, overflow)) return same;
   const Link link = link_of(node);
   if (link.varying < 0 || !is_time_chain(link.argument(link.varying), time, overflow)) {
     return nullptr;

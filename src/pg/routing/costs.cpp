@@ -1,0 +1,59 @@
+#include <algorithm>
+
+#include "pg/routing/costs.h"
+#include "pg/support/catalog_scan.h"
+
+extern "C" {
+#include "access/table.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_inherits.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+}
+
+namespace hll::pg {
+
+TableSize TableSize::of(Oid id) {
+  Relation table = table_open(id, AccessShareLock);
+  TableSize size{};
+  double all_visible = 0;
+  estimate_rel_size(table, nullptr, &size.pages, &size.rows, &all_visible);
+  table_close(table, NoLock);
+  return size;
+}
+
+// The partitions are not locked, so their sizes are those of the last VACUUM or ANALYZE.
+Cost cost_of_source(Oid source) {
+  double pages = 0;
+  double rows = 0;
+  if (get_rel_relkind(source) == RELKIND_RELATION) {
+    const TableSize size = TableSize::of(source);
+    pages = size.pages;
+    rows = size.rows;
+  }
+  foreach_oid (partition, list_delete_first(find_all_inheritors(source, NoLock, nullptr))) {
+    HeapTuple entry = SearchSysCache1(RELOID, ObjectIdGetDatum(partition));
+    if (entry == nullptr) continue;
+    const auto& form = form_of<FormData_pg_class>(entry);
+    pages += std::max(form.relpages, 0);
+    rows += form.relpages > 0 ? form.reltuples : 0;
+    ReleaseSysCache(entry);
+  }
+  return pages * seq_page_cost + rows * (cpu_tuple_cost + cpu_operator_cost);
+}
+
+// The index is taken to have as many pages for them as the table.
+Cost cost_of_neighbouring_rows(Oid table, double rows) {
+  const TableSize size = TableSize::of(table);
+  const double pages = size.pages * rows / std::max(size.rows, 1.0);
+  return 2 * pages * seq_page_cost + rows * (cpu_tuple_cost + cpu_index_tuple_cost);
+}
+
+Cost cost_of_merging(double rows) {
+  constexpr double kWorkOfGroup = 4;
+  return rows * kWorkOfGroup * cpu_tuple_cost;
+}
+
+}  // namespace hll::pg
