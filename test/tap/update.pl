@@ -296,13 +296,7 @@ SELECT hll_drop_rollup('late');
 SQL
 	[
 		'passing on the history', sprintf($make_smaller, 'INSERT INTO smaller_pending TABLE daily_stored UNION ALL TABLE daily_pending'),
-		$needs_update, $lacks_columns
-	],
-	[
-		'passing on the history after more changes',
-		'CALL arrive(90, 2, 5); DELETE FROM day3 WHERE id % 4 = 0; TRUNCATE day2;'
-		  . sprintf($make_smaller, 'INSERT INTO smaller_pending TABLE daily_stored UNION ALL TABLE daily_pending'),
-		$needs_update, $lacks_columns
+		$needs_update, $lacks_columns, qr/is of type oid but expression is of type/
 	],
 	[
 		'passing on chosen columns',

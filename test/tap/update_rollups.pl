@@ -74,6 +74,11 @@ sub is_upgraded
 	like($database->attempt("COPY $_ (os) TO STDOUT", 'reader'), qr/\AERROR: +permission denied/, "$_ is closed")
 	  for qw(hidden_stored closed_stored);
 	is($database->attempt('SELECT count(*) FROM hidden_query; SELECT os FROM hidden', 'reader'), "0\nios", 'the views show no more than the source');
+	my $has_user = 'SELECT count(*) FROM events WHERE user_id IS NULL';
+	is($database->run(<<"SQL") =~ s/.*(Roll-up: daily).*\n/$1 /sr, 'Roll-up: daily 0', 'with a count added, it answers a test for NULL');
+BEGIN; SELECT FROM hll_alter_rollup('daily', '@{[ $DAILY =~ s/ FROM/, count(user_id) FROM/r ]}'), hll_refresh_rollup('daily');
+EXPLAIN $has_user; $has_user; ROLLBACK;
+SQL
 	is($database->run(q{SELECT 'by_plays'::regclass, tidy()}), 'by_plays|0', "the user's index and function stay");
 	return is($database->run(q{SELECT count(*) FROM pg_depend WHERE deptype = 'e' AND classid::regclass::text ~ '^pg_(class|trigger|policy|statistic_ext)$'}),
 		0, 'the extension owns none of the parts');

@@ -137,8 +137,10 @@ bool is_attached_to_refresh_queue() { return queue != nullptr; }
 
 void request_refresh(const RefreshRequest& request) {
   under_lock([&] {
+    // A request that was put back is waiting for a moment without readers, which this is not.
+    const bool is_waiting = find(request) != nullptr && queue->quick_worker != nullptr;
     if (RefreshRequest* queued = find_or_add(request)) queued->login = request.login;
-    call_quick_worker();
+    if (!is_waiting) call_quick_worker();
   });
 }
 
