@@ -130,6 +130,47 @@ CALL make('f', 'k FROM f GROUP BY 1, 2');
 SELECT hll_alter_rollup('f_daily', $$SELECT date_trunc('day', ts, 'UTC') AS day, k, sum(6 / k) FROM f GROUP BY 1, 2$$, history => false);
 SELECT compared('SELECT sum(6 / k) FILTER (WHERE k <> 0) FROM f');
 
+-- A relabelled value has another order, and a json path looks into both fields of one name. The other
+-- queries could fail in planning, or where a value is computed before its guard.
+CALL make('o', 'k, ok, min(amount - 2), max(ts) FROM o WHERE ok GROUP BY 1, 2, 3');
+CREATE TABLE kinds AS SELECT i AS id, date '2020-01-05' + i AS start, '{"a": {"b": 1}, "a": {}}'::json AS twice FROM generate_series(0, 2) i;
+ALTER TABLE o ALTER k SET NOT NULL;
+ANALYZE kinds;
+SELECT compared(query) FROM unnest(ARRAY[
+  'SELECT min((amount - 2)::oid) FROM o WHERE ok', $$SELECT twice #>> '{a,b}', count(*) FROM e JOIN kinds ON id = k GROUP BY 1$$,
+  $$SELECT generate_series(min(ts), '2020-01-02', '1 day') FROM e WHERE os || k = 'none' OR k = 1$$,
+  $$SELECT count(*) FROM e LEFT JOIN kinds ON id = k, LATERAL generate_series(start::timestamptz, start + 1, '1 day') g WHERE ts >= g$$,
+  'SELECT (SELECT count(*) FROM e WHERE id = 0 OR ts >= start - 6 / id) FROM kinds',
+  'SELECT count(*) FROM kinds FULL JOIN (SELECT * FROM o WHERE ok) o ON (id = 1) = ok',
+  $$SELECT sum(x) FROM (SELECT 1) one (n) LEFT JOIN (SELECT coalesce(2 / id, 0) AS x FROM (SELECT id FROM e JOIN kinds ON id = k WHERE k <> 0 OFFSET 0) s) t ON n = 1$$
+  ]) query;
+-- PostgreSQL's own result for this depends on the order of the groups, before version 18.
+SELECT compared('SELECT k, ts::date, count(*) OVER (PARTITION BY k) FROM e WHERE k = 1 GROUP BY ROLLUP (k, ts::date)') ~ '^same';
+-- A roll-up's WHERE has many spellings that differ only for NULL.
+CALL make('b', 'k FROM b WHERE ok IS NOT FALSE GROUP BY 1, 2');
+INSERT INTO b (ts, ok) VALUES ('2020-01-01', NULL), ('2020-01-01', false);
+SELECT compared('SELECT count(*) FROM b WHERE ' || condition)
+  FROM unnest('{"coalesce(ok, true)", ok OR ok IS NULL, NOT (ok IS FALSE), ok IS NOT TRUE, "NOT coalesce(ok, true)"}'::text[]) condition;
+-- Planning takes no time that doubles with each step. Any of these would run into the limit.
+SET statement_timeout = '20s';
+SELECT scan_of('WITH w0 AS (TABLE e), ' || string_agg(format('w%s AS (SELECT a.* FROM w%s a JOIN w%2$s b USING (k))', i, i - 1), ', ') ||
+               ' SELECT count(*) FROM w20') IS NULL FROM generate_series(1, 20) i;
+SELECT scan_of(repeat('SELECT k, count(*) FROM e JOIN (', 24) || 'SELECT 1 AS k' || repeat(') s USING (k) GROUP BY 1', 24)) IS NOT NULL;
+SELECT scan_of(format($$SELECT count(*) FROM e JOIN kinds ON id = k WHERE twice::jsonb %s IS NULL$$, repeat($$#> '{0}' $$, 40))) IS NOT NULL;
+RESET statement_timeout;
+-- A table or function that the routed query can do without still needs its rights.
+GRANT SELECT ON e, o TO regress_web;
+CREATE FUNCTION secret(int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN 1; END';
+REVOKE EXECUTE ON FUNCTION secret FROM PUBLIC;
+SET ROLE regress_web;
+SELECT error_of(query) FROM unnest(ARRAY[
+  'WITH w AS (SELECT *, (SELECT max(id) FROM kinds) FROM e) SELECT (SELECT count(*) FROM w), (SELECT count(*) FROM w)',
+  'WITH w AS (SELECT *, secret(k) FROM e) SELECT (SELECT count(*) FROM w), (SELECT count(*) FROM w)',
+  'SELECT count(*) FROM o, (SELECT id FROM kinds GROUP BY id) s WHERE ok AND k IS NULL',
+  'SELECT count(*) FROM (SELECT * FROM w WHERE ok OFFSET 0) s']) query;
+SET ROLE regress_owner;
+REVOKE SELECT ON e FROM regress_web;
+
 -- Under row-level security the gaps still meet the roll-up's WHERE. It has four of five events.
 CALL make('t', 'os, count(*) AS n FROM t WHERE amount % 5 > 0 GROUP BY 1, 2');
 CREATE VIEW of_web WITH (security_barrier) AS SELECT count(*) FROM t WHERE os = 'regress_web' AND amount % 5 > 0 AND ts >= '2020-01-02 12:00';
@@ -146,7 +187,7 @@ ALTER TABLE t ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON t USING (os = current_user);
 SET ROLE regress_web;
 SELECT compared(query), scan_of(query, 'ANALYZE') ?| '{Ranges From Table, Rows From Roll-up}' AS tells
-  FROM unnest(ARRAY[:'since', 'TABLE of_web', 'SELECT k, count(*) FROM e GROUP BY 1']) query;
+  FROM unnest(ARRAY[:'since', replace(:'since', 'FROM t', 'FROM (TABLE t OFFSET 0) t'), 'TABLE of_web', 'SELECT k, count(*) FROM e GROUP BY 1']) query;
 SET ROLE regress_owner;
 
 -- A prepared statement keeps its roll-up after the fifth run, and a narrow one keeps the index.

@@ -85,7 +85,7 @@ RESET work_mem;
 \pset format unaligned
 \pset tuples_only on
 -- These look like the spellings above, and mean something else.
-SELECT DISTINCT fault_of(query) FROM unnest(ARRAY[
+SELECT fault_of(query) FROM unnest(ARRAY[
   $$SELECT count(*) FROM events WHERE props -> 'os' = '"1"'$$, $$SELECT count(*) FROM events WHERE NOT props -> 'os' = '"ios"'$$,
   $$SELECT count(*) FROM events WHERE ms > 38$$, $$SELECT count(*) FROM events WHERE ms >= 39.5 - 1$$,
   $$SELECT sum(ms) FROM events WHERE user_id IS NOT NULL$$, $$SELECT props #>> '{0}', count(*) FROM events GROUP BY 1$$,

@@ -85,6 +85,7 @@ DECLARE
                       '(VALUES (0, 5), (7, 7)) d(k, label) LEFT JOIN (SELECT * FROM events WHERE ' || coalesce(filter, 'true') || ') e ON k = kind',
                       '(VALUES (0, 5), (7, 7)) d(k, label) FULL JOIN events ON k = kind',
                       '(SELECT * FROM events WHERE kind < 2 OFFSET 0) e', '(SELECT * FROM events ORDER BY at) e', 'shared',
+                      'events LEFT JOIN (VALUES (0, 1), (1, 2)) d(k, n) ON k = kind CROSS JOIN LATERAL generate_series(1, n) label',
                       '(WITH a AS (TABLE events), b AS (SELECT * FROM a WHERE kind > 0) TABLE b) e');
   time_key text := CASE WHEN one_in(8) THEN any_guarded_key() WHEN NOT one_in(4) THEN any_rounding() END;
   key text := CASE WHEN one_in(2) THEN pick('kind', 'kind', 'kind % 2', 'kind + 1', filter) END;

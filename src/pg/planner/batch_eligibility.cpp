@@ -113,7 +113,10 @@ bool find_batchable_grouping(PlannerInfo* root, List* outputs, List* having,
   }
 
   if (query->groupingSets != NIL) {
-    if (plan.is_order_sensitive || plan.carried != NIL || !can_tell_apart(keys)) return false;
+    if (plan.is_order_sensitive || plan.carried != NIL || !can_tell_apart(keys) ||
+        leans_on_order_of_sets(root)) {
+      return false;
+    }
     foreach_ptr (List, set, query->groupingSets) {
       int mask = 0;
       foreach_int (position, positions_of(set, clauses)) mask |= 1 << position;

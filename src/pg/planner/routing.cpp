@@ -4,12 +4,14 @@
 #include <utility>
 
 #include "pg/planner/routing.h"
-#include "pg/routing/estimate.h"
+#include "pg/routing/costs.h"
 #include "pg/routing/fences.h"
+#include "pg/routing/reasons.h"
 #include "pg/routing/routed_node.h"
 #include "pg/routing/router.h"
 #include "pg/routing/scan_node.h"
 #include "pg/routing/scan_paths.h"
+#include "pg/routing/sources.h"
 #include "pg/support/settings.h"
 
 extern "C" {
@@ -127,11 +129,10 @@ class Planning {
     written.routing.reasons = opened.routing.reasons;
     if (!opened.routing.has_routed) return written;
     const char* reason =
-        is_unsafe
-            ? "all (a condition that could fail stands behind a WITH, OFFSET or ORDER BY, which "
-              "may be there to guard it; write NOT MATERIALIZED, or leave that clause out)"
-            : "all (reading the table once costs less)";
-    written.routing.reasons = lappend(written.routing.reasons, makeString(pstrdup(reason)));
+        is_unsafe ? "a condition that could fail stands behind a WITH, OFFSET or ORDER BY, which "
+                    "may be there to guard it; write NOT MATERIALIZED, or leave that clause out"
+                  : "reading the table once costs less";
+    written.routing.reasons = lappend(written.routing.reasons, reason_for(kAnyRollup, reason));
     return written;
   }
 

@@ -123,7 +123,7 @@ class Derivation {
     if (first == nullptr || is_null_constant(otherwise)) return first;
     Expr* second = of_part(otherwise, opposite_of(condition));
     if (second == nullptr || role_ == ColumnRole::kSketch) return nullptr;
-    if (role_ < ColumnRole::kMin) {
+    if (role_ == ColumnRole::kCount || role_ == ColumnRole::kSum) {
       return first_not_null({operation_of("+", first, second), first, second});
     }
     MinMaxExpr* extreme = makeNode(MinMaxExpr);

@@ -74,6 +74,11 @@ bool are_same_argument(Oid aggregate, Expr* value, Expr* other) {
          (!is_sketch_aggregate(aggregate) || hashed_type_of(value) == hashed_type_of(other));
 }
 
+bool is_exact_number(Expr* value) {
+  const Oid type = getBaseType(exprType(as_node(value)));
+  return type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID;
+}
+
 bool has_constant_options(const Aggref* call) {
   for (int i = 1; i < list_length(call->args); ++i) {
     if (!IsA(eval_const_expressions(nullptr,
@@ -152,7 +157,11 @@ bool skips_null(const Aggref* call) {
 // A precision can be spelled out or left to a default.
 bool are_same_aggregate(const Aggref* call, const Aggref* measure) {
   if (!is_sketch_aggregate(call->aggfnoid)) {
-    return call->inputcollid == measure->inputcollid &&
+    // A cast that only relabels, as from integer to oid, can change the order.
+    const bool has_same_order =
+        call->aggfnoid == measure->aggfnoid ||
+        (is_exact_number(value_in(call)) && is_exact_number(value_in(measure)));
+    return has_same_order && call->inputcollid == measure->inputcollid &&
            are_same_argument(call->aggfnoid, without_widening(value_in(call)),
                              without_widening(value_in(measure)));
   }

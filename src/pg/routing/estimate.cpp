@@ -109,13 +109,6 @@ class Periodicity {
 
 }  // namespace
 
-PlannerInfo* planner_with(ParamListInfo parameters) {
-  PlannerInfo* root = makeNode(PlannerInfo);
-  root->glob = makeNode(PlannerGlobal);
-  root->glob->boundParams = parameters;
-  return root;
-}
-
 List* known_values(const List* values, ParamListInfo parameters) {
   PlannerInfo* root = planner_with(parameters);
   List* known = NIL;

@@ -11,9 +11,6 @@ extern "C" {
 
 namespace hll::pg {
 
-// Just enough for folding constants, and the parameters that have a value for this plan.
-PlannerInfo* planner_with(ParamListInfo parameters);
-
 // The constants that the planner knows for a route's values. Each other stays the route's
 // parameter.
 List* known_values(const List* values, ParamListInfo parameters);

@@ -1,21 +1,16 @@
 #include "pg/routing/fences.h"
 #include "pg/batch/grouping/known_aggregates.h"
-#include "pg/rollup/catalog/triggers.h"
-#include "pg/routing/estimate.h"
+#include "pg/batch/rows/inspection.h"
+#include "pg/routing/equivalence.h"
+#include "pg/routing/sources.h"
 
 extern "C" {
-#include "catalog/pg_class.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 }
 
 namespace hll::pg {
 namespace {
-
-bool has_grouping(const Query* level) {
-  return level->hasAggs || level->groupClause != NIL || level->groupingSets != NIL ||
-         level->havingQual != nullptr;
-}
 
 // Whether its result is the same for any order of its input.
 bool ignores_order(const Query* level) {
@@ -79,9 +74,12 @@ class Opener {
   bool has_conditions = false;
 
   void visit(Query* statement) {
+    bool has_summary = false;
     for_each_level(statement, [&](Query* level) {
       with_queries_ = list_concat(with_queries_, level->cteList);
+      has_summary |= summarizes(level);
     });
+    if (!has_summary) return;
     for_each_level(statement, [&](Query* level) {
       foreach_ptr (CommonTableExpr, with, level->cteList) visit_with(with);
       foreach_ptr (RangeTblEntry, entry, level->rtable) {
@@ -93,13 +91,32 @@ class Opener {
     });
   }
 
+  // Each use of a WITH query becomes a copy, and those may use others several times.
+  bool would_grow_too_large(Query* statement) const {
+    constexpr int kMostTables = 32;
+    constexpr int kMostQueries = 1000;
+    bool is_large = false;
+    for_each_level(statement, [&](Query* level) {
+      List* copies = lappend(NIL, level);
+      int tables = 0;
+      for (int i = 0; i < list_length(copies) && !is_large; ++i) {
+        const Query* copy = list_nth_node(Query, copies, i);
+        for_each_input(copy, [&](Query* input) { copies = lappend(copies, input); });
+        foreach_ptr (RangeTblEntry, entry, copy->rtable) tables += int{rollups_on(entry) != NIL};
+        is_large = tables > kMostTables || list_length(copies) > kMostQueries;
+      }
+    });
+    return is_large;
+  }
+
  private:
   // A name may stand for several WITH queries of a statement. Each counts.
   template <typename Visitor>
   void for_each_input(const Query* query, Visitor visit) const {
     foreach_ptr (RangeTblEntry, entry, query->rtable) {
       if (entry->rtekind == RTE_SUBQUERY) visit(entry->subquery);
-      foreach_ptr (CommonTableExpr, with, entry->rtekind == RTE_CTE ? with_queries_ : NIL) {
+      const bool reads_with = entry->rtekind == RTE_CTE && !entry->self_reference;
+      foreach_ptr (CommonTableExpr, with, reads_with ? with_queries_ : NIL) {
         if (strcmp(with->ctename, entry->ctename) == 0) visit(castNode(Query, with->ctequery));
       }
     }
@@ -137,6 +154,9 @@ class Opener {
           part->rowMarks != NIL || !limits_nothing(part)) {
         return false;
       }
+      // A column that nothing uses would vanish, and the check of the rights that it needs too.
+      Node* columns = as_node(part->targetList);
+      if (checkExprHasSubLink(columns) || !may_execute(columns)) return false;
       foreach_ptr (RangeTblEntry, entry, part->rtable) {
         if (entry->tablesample != nullptr) return false;
         reads_source |= rollups_on(entry) != NIL;
@@ -188,17 +208,30 @@ class Opener {
 OpenedStatement OpenedStatement::of(Query* statement, ParamListInfo parameters) {
   Opener finder(parameters, false);
   finder.visit(statement);
-  if (!finder.has_fence) return {};
+  if (!finder.has_fence || finder.would_grow_too_large(statement)) return {};
   Query* copy = copy_of(statement);
   Opener(parameters, true).visit(copy);
   return {copy, finder.has_conditions};
 }
 
-List* rollups_on(const RangeTblEntry* entry) {
-  const bool is_table =
-      entry->rtekind == RTE_RELATION &&
-      (entry->relkind == RELKIND_RELATION || entry->relkind == RELKIND_PARTITIONED_TABLE);
-  return is_table ? descriptions_on(entry->relid) : NIL;
+bool has_failing_condition(const PlannerInfo* root) {
+  bool found = false;
+  walk(as_node(root->parse->jointree), [&](Node* node) {
+    Node* conditions = IsA(node, FromExpr)   ? castNode(FromExpr, node)->quals
+                       : IsA(node, JoinExpr) ? castNode(JoinExpr, node)->quals
+                                             : nullptr;
+    found |= conditions != nullptr && can_fail_on_a_row(conditions);
+    return true;
+  });
+  return found;
+}
+
+bool has_failing_early_value(const PlannerInfo* root) {
+  bool found = root->hasLateralRTEs;
+  foreach_ptr (PlaceHolderInfo, value, root->placeholder_list) {
+    found |= can_fail_on_a_row(as_node(value->ph_var->phexpr));
+  }
+  return found;
 }
 
 }  // namespace hll::pg

@@ -7,6 +7,7 @@
 
 extern "C" {
 #include "nodes/params.h"
+#include "nodes/pathnodes.h"
 }
 
 namespace hll::pg {
@@ -20,7 +21,9 @@ struct OpenedStatement {
   static OpenedStatement of(Query* statement, ParamListInfo parameters);
 };
 
-// The descriptions of the entry's roll-ups.
-List* rollups_on(const RangeTblEntry* entry);
+// In an opened statement's level: whether something that could fail may now come before a condition
+// that guarded it. That is another condition, or a value which is computed below a join.
+bool has_failing_condition(const PlannerInfo* root);
+bool has_failing_early_value(const PlannerInfo* root);
 
 }  // namespace hll::pg

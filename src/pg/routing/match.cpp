@@ -49,7 +49,16 @@ const Placement& placement_of(int table, const Query* query) {
 // The tables to which a LATERAL in the place of this one could refer, in some order of the joins.
 Bitmapset* outer_tables_for(const Placement& table, const Query* query) {
   if (table.is_in_full_join) return nullptr;
-  return bms_del_member(preserved_tables_in(placements_in(query->jointree)), table.position);
+  const List* placements = placements_in(query->jointree);
+  Bitmapset* tables = bms_del_member(preserved_tables_in(placements), table.position);
+  if (bms_num_members(tables) + 1 == list_length(placements)) return tables;
+  // A LATERAL item may refer to a table that can only be joined after this one.
+  foreach_ptr (Placement, each, placements) {
+    if (rt_fetch(each->position, query->rtable)->lateral) {
+      tables = bms_del_member(tables, each->position);
+    }
+  }
+  return tables;
 }
 
 }  // namespace
@@ -60,6 +69,7 @@ Match::Match(const Level& level, int table, const Rollup& rollup, bool may_be_la
       placement_(placement_of(table, query_)),
       translation_(rollup, level, table,
                    may_be_lateral ? outer_tables_for(placement_, query_) : nullptr) {
+  translation_.may_give_constants = !placement_.is_in_full_join;
   misfit_ = find_misfit();
 }
 
@@ -71,7 +81,9 @@ const char* Match::find_misfit() {
   if (!is_whole) return "only one of it and the query reads the table's children";
   if (entry_->tablesample != nullptr) return "the query reads a sample of the table";
   if (placement_.is_only_probed) {
-    return "the query only tests whether events exist; group them in a subquery";
+    return "the query only tests whether events exist; select the keys that it tests with GROUP "
+           "BY, and "
+           "test that subquery instead";
   }
   if (const char* condition = unmet_condition()) {
     return psprintf("it has only the events with %s, and the query's WHERE lacks that", condition);

@@ -126,6 +126,7 @@ const MergedRows::Block* MergedRows::block(int level, int first_cluster, PieceRe
     halves = list_concat(halves, part->rows);
   }
   List* rows = NIL;
+  bool has_room = false;
   in_context(scratch_, [&] {
     foreach_ptr (MergedRow, row, halves) add(row->values, row->nulls);
     if (level == 0) {
@@ -133,9 +134,10 @@ const MergedRows::Block* MergedRows::block(int level, int first_cluster, PieceRe
       for (Batch batch{}; reader.next(&batch);) aggregation_->add(batch);
       reader.stop();
     }
-    rows = take_groups();
+    has_room = take_groups(&rows);
   });
   MemoryContextReset(scratch_);
+  if (!has_room) return nullptr;
   auto* made = static_cast<Block*>(hash_search(blocks_, &id, HASH_ENTER, nullptr));
   made->rows = rows;
   return made;
@@ -147,14 +149,14 @@ void MergedRows::add(const Datum* values, const bool* nulls) {
   input_.clear();
 }
 
-List* MergedRows::take_groups() {
+bool MergedRows::take_groups(List** rows) {
   if (input_.batch().count > 0) aggregation_->add(input_.batch());
   input_.clear();
   const int width = shape_->natts;
   auto* results = allocate_zeroed<Datum>(width);
   auto* nulls = allocate_zeroed<bool>(width);
-  List* rows = NIL;
-  while (aggregation_->next_row(results, nulls)) {
+  bool has_room = true;
+  while (aggregation_->next_row(results, nulls) && (has_room = !is_full(blocks_context_))) {
     in_context(blocks_context_, [&] {
       auto* row =
           create<MergedRow>(MergedRow{allocate_zeroed<Datum>(width), allocate_zeroed<bool>(width)});
@@ -169,11 +171,11 @@ List* MergedRows::take_groups() {
         row->values[column] = is_wider ? DirectFunctionCall1(numeric_int8, results[i])
                                        : datumCopy(results[i], form->attbyval, form->attlen);
       }
-      rows = lappend(rows, row);
+      *rows = lappend(*rows, row);
     });
   }
   aggregation_->clear();
-  return rows;
+  return has_room;
 }
 
 }  // namespace hll::pg

@@ -35,7 +35,8 @@ class MergedRows {
   int largest_level_at(const Coverage& coverage, int position) const;
   const Block* block(int level, int first_cluster, PieceReader& reader);
   void add(const Datum* values, const bool* nulls);
-  List* take_groups();
+  // False if there is no room for them.
+  bool take_groups(List** rows);
 
   const Timeline& timeline_;
   TupleDesc shape_;

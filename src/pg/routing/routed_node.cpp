@@ -48,8 +48,21 @@ constexpr CustomExecMethods kExecMethods = [] {
 
 const CustomScanMethods kScanMethods{kNodeName, create_scan_state<CustomScanState, kExecMethods>};
 
+// The executor checks the rights to the tables of a subquery that is in the plan, or that was never
+// planned. The level's own subqueries are neither, and the routed query may have done without its
+// copies of them.
+void keep_checks_of_subqueries(PlannerInfo* root, const RelOptInfo* routed) {
+  for (int i = 1; i < root->simple_rel_array_size; ++i) {
+    RelOptInfo* relation = root->simple_rel_array[i];
+    if (relation != nullptr && relation != routed && relation->rtekind == RTE_SUBQUERY) {
+      relation->subroot = nullptr;
+    }
+  }
+}
+
 Plan* make_plan(PlannerInfo* root, RelOptInfo* /*summary*/, CustomPath* path, List* outputs,
                 List* /*conditions*/, List* children) {
+  keep_checks_of_subqueries(root, static_cast<Path*>(linitial(path->custom_paths))->parent);
   return &summarizing_scan(root, kScanMethods, path->custom_private,
                            castNode(List, root->parse->havingQual), outputs,
                            static_cast<Plan*>(linitial(children)))

@@ -1,15 +1,15 @@
 #include <utility>
 
-#include "pg/batch/rows/inspection.h"
 #include "pg/rollup/source/polling.h"
 #include "pg/routing/equivalence.h"
 #include "pg/routing/estimate.h"
 #include "pg/routing/fences.h"
 #include "pg/routing/match.h"
-#include "pg/routing/reads.h"
+#include "pg/routing/reasons.h"
 #include "pg/routing/routed_node.h"
 #include "pg/routing/router.h"
 #include "pg/routing/scan_paths.h"
+#include "pg/routing/sources.h"
 #include "pg/routing/timeline.h"
 #include "pg/support/neighbours.h"
 
@@ -25,39 +25,15 @@ namespace {
 
 constexpr const char* kTableCostsLess = "reading the table costs less";
 
-Node* reason_for(const char* rollup, const char* reason) {
-  return as_node(makeString(psprintf("%s (%s)", rollup, reason)));
-}
-
-// The positions of the level's tables that have roll-ups. A level that reads a roll-up has none.
-List* sources_in(const PlannerInfo* root) {
-  List* sources = NIL;
-  foreach_ptr (Placement, table, placements_in(root->parse->jointree)) {
-    const RangeTblEntry* entry = rt_fetch(table->position, root->parse->rtable);
-    if (rollups_on(entry) != NIL && root->simple_rel_array[table->position] != nullptr &&
-        strcmp(entry->eref->aliasname, kGapsAlias) != 0) {
-      sources = lappend_int(sources, table->position);
-    }
-  }
-  return sources == NIL || reads_rollup(root) ? NIL : sources;
-}
-
-bool has_failing_condition(const PlannerInfo* root) {
-  bool found = false;
-  walk(as_node(root->parse->jointree), [&](Node* node) {
-    Node* conditions = IsA(node, FromExpr)   ? castNode(FromExpr, node)->quals
-                       : IsA(node, JoinExpr) ? castNode(JoinExpr, node)->quals
-                                             : nullptr;
-    found |= conditions != nullptr && can_fail_on_a_row(conditions);
-    return true;
-  });
-  return found;
-}
-
 // Null if the statement as a whole may be routed.
 const char* obstacle_above(const PlannerInfo* root) {
   if (IsolationIsSerializable()) return "the transaction is SERIALIZABLE";
+  // Each routed level plans its subqueries once more, so the time would double with each depth.
+  constexpr int kMostRoutedAbove = 1;
+  int routed_above = 0;
   for (const PlannerInfo* level = root; level != nullptr; level = level->parent_root) {
+    routed_above += int{reads_rollup(level)};
+    if (routed_above > kMostRoutedAbove) return "two queries around it are routed already";
     if (level->parse->commandType != CMD_SELECT || level->parse->hasModifyingCTE) {
       return "the statement changes rows";
     }
@@ -89,7 +65,8 @@ class Router {
       : root_(root),
         summary_(summary),
         plain_(*static_cast<Path*>(linitial(summary->pathlist))),
-        outputs_(plain_.pathtarget),
+        // The planner sets no outputs for a distinct relation.
+        outputs_(has_only_distinct(root) ? plain_.pathtarget : summary->reltarget),
         level_(Level::of(root, outputs_->exprs, keys)),
         statement_(*statement),
         plain_cost_(plain_.total_cost) {}
@@ -122,6 +99,10 @@ class Router {
     if (rollup.fault != nullptr || rollup.why_detached() != nullptr) return "it is detached";
     if (is_polled(rollup)) return "it is polled";
     if (const char* obstacle = obstacle_above(root_)) return obstacle;
+    if (leans_on_order_of_sets(root_)) {
+      return "WHERE fixes a key of the grouping sets, and PostgreSQL may then sort them wrongly; "
+             "take that key out of the sets";
+    }
     if (root_->simple_rel_array[table]->lateral_referencers != nullptr) {
       return "a LATERAL item in the query's FROM reads each event; group the events in a subquery "
              "first";
@@ -160,12 +141,9 @@ class Router {
 
   // A gap is grouped by the roll-up's own expressions. If the query guards one of them, that is
   // safe only where the roll-up has shown that it succeeds.
-  bool may_meet_failing_row(const Match& match) const {
-    if (!match.route.may_skip_events || !may_raise_error_in(as_node(match.route.outputs)) ||
-        !has_unseen_rows(match.rollup())) {
-      return false;
-    }
-    return root_->glob->transientPlan = true;
+  static bool may_meet_failing_row(const Match& match) {
+    return match.route.may_skip_events && may_raise_error_in(as_node(match.route.outputs)) &&
+           has_unseen_rows(match.rollup());
   }
 
   // Null if the roll-up may serve, and otherwise why it does not.
@@ -191,8 +169,10 @@ class Router {
     const bool may_narrow = match->has_joins || match->has_other_conditions;
     const Cost least = may_narrow ? kLeastRouteCost + fit.raw_share * plain_cost_ : match->cost;
     if (!runs_often && least >= plain_cost_) return kTableCostsLess;
-    return may_meet_failing_row(*match) ? "it has yet to count some rows, and might fail on them"
-                                        : nullptr;
+    if (!may_meet_failing_row(*match)) return nullptr;
+    // A refresh ends that, so the plan must not be kept.
+    root_->glob->transientPlan = true;
+    return "it has yet to count some rows, and might fail on them";
   }
 
   // Only planning shows which conditions reach the scan, and how often that runs.
@@ -233,36 +213,7 @@ class Router {
   List* reasons_ = NIL;
 };
 
-bool summarizes(const Query* level) {
-  return level->hasAggs || level->groupClause != NIL || level->groupingSets != NIL ||
-         level->distinctClause != NIL;
-}
-
-// Why the planner has not taken in a level that does not summarize its rows.
-const char* why_apart(const PlannerInfo* root) {
-  const Query* level = root->parse;
-  if (level->hasWindowFuncs) return "a window function reads each event";
-  if (level->hasDistinctOn) return "DISTINCT ON picks single events";
-  if (level->limitCount != nullptr || level->limitOffset != nullptr) {
-    return "a LIMIT or OFFSET picks single events";
-  }
-  if (level->sortClause != NIL) return "the events are sorted first; leave out that ORDER BY";
-  if (level->hasTargetSRFs) return "a function makes rows from each event; group the events first";
-  if (contain_volatile_functions(as_node(root->processed_tlist))) {
-    return "the query calls a volatile function, which must see each event";
-  }
-  return "the events come through a UNION, a MATERIALIZED query, a security barrier or a subquery "
-         "in an expression; aggregate them inside that";
-}
-
 }  // namespace
-
-bool has_only_distinct(const PlannerInfo* root) {
-  const Query* level = root->parse;
-  return level->distinctClause != NIL && !level->hasDistinctOn && !level->hasWindowFuncs &&
-         !level->hasAggs && level->groupClause == NIL && level->groupingSets == NIL &&
-         !root->hasHavingQual;
-}
 
 void route_level(PlannerInfo* root, RelOptInfo* summary, const List* keys,
                  StatementRouting* statement) {
@@ -274,32 +225,20 @@ void route_level(PlannerInfo* root, RelOptInfo* summary, const List* keys,
       !statement->wants_reasons;
   const List* sources = is_cheap && !statement->has_lost_guards ? NIL : sources_in(root);
   if (sources == NIL) return;
-  if (is_cheap || !Router(root, summary, keys, statement).run(sources)) {
-    statement->needs_guards |= statement->has_lost_guards && has_failing_condition(root);
-  }
+  const bool is_routed = !is_cheap && Router(root, summary, keys, statement).run(sources);
+  // The match has judged a routed level's conditions, and knows more of those on keys and times.
+  statement->needs_guards |=
+      statement->has_lost_guards &&
+      (has_failing_early_value(root) || (!is_routed && has_failing_condition(root)));
 }
 
 void inspect_level(PlannerInfo* root, StatementRouting* statement) {
-  if (!statement->wants_reasons && !statement->has_lost_guards) return;
-  const Query* level = root->parse;
-  const bool is_offered = level->hasAggs || level->groupClause != NIL || has_only_distinct(root);
-  const bool reads_source = sources_in(root) != NIL;
-  statement->needs_guards |= !is_offered && reads_source && has_failing_condition(root);
-  bool is_summarized = false;
-  for (const PlannerInfo* outer = root; outer != nullptr; outer = outer->parent_root) {
-    is_summarized |= summarizes(outer->parse);
+  if (statement->has_lost_guards && !has_grouping(root->parse) && !has_only_distinct(root) &&
+      sources_in(root) != NIL) {
+    statement->needs_guards |= has_failing_condition(root) || has_failing_early_value(root);
   }
-  bool has_union = false;
-  foreach_ptr (AppendRelInfo, part, root->append_rel_list) {
-    has_union |= !OidIsValid(part->parent_reloid) &&
-                 rollups_on(rt_fetch(part->child_relid, level->rtable)) != NIL;
-  }
-  const char* reason = has_union
-                           ? "the events come through a UNION ALL; aggregate each part by itself"
-                       : reads_source && !is_offered ? why_apart(root)
-                                                     : nullptr;
-  if (is_summarized && reason != nullptr) {
-    statement->reasons = list_append_unique(statement->reasons, reason_for("all", reason));
+  if (const char* reason = statement->wants_reasons ? why_events_stay_apart(root) : nullptr) {
+    statement->reasons = list_append_unique(statement->reasons, reason_for(kAnyRollup, reason));
   }
 }
 

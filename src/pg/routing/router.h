@@ -25,15 +25,13 @@ struct StatementRouting {
   List* reasons;      // Strings that say why roll-ups were passed over.
 };
 
-// Whether the level summarizes its rows by DISTINCT alone.
-bool has_only_distinct(const PlannerInfo* root);
-
 // For a level's grouped or distinct relation, once that has the planner's own paths. `keys` are its
 // SortGroupClauses.
 void route_level(PlannerInfo* root, RelOptInfo* summary, const List* keys,
                  StatementRouting* statement);
 
-// For a level that has no such relation. It only finds reasons, and conditions that could fail.
+// For every level, at its end. In one without such a relation, it finds reasons and what could
+// fail.
 void inspect_level(PlannerInfo* root, StatementRouting* statement);
 
 }  // namespace hll::pg

@@ -50,20 +50,26 @@ bool is_call_of(const Link& call, std::initializer_list<Oid> functions) {
   return std::find(functions.begin(), functions.end(), call.function) != functions.end();
 }
 
-// json #>> '{a, b}' becomes json -> 'a' ->> 'b'. A name that is a number could be an array's index.
+// jsonb #>> '{a, b}' becomes jsonb -> 'a' ->> 'b'. A name that is a number could be an array's
+// index. A json value can have one name twice, and a longer path then looks into both.
 Node* as_fields(const Link& call) {
   const bool gives_text = is_call_of(call, {F_JSONB_EXTRACT_PATH_TEXT, F_JSON_EXTRACT_PATH_TEXT});
   if (!gives_text && !is_call_of(call, {F_JSONB_EXTRACT_PATH, F_JSON_EXTRACT_PATH})) return nullptr;
   const Const* path = known_constant(call.argument(1));
-  if (path == nullptr) return nullptr;
+  if (path == nullptr || call.collation != DEFAULT_COLLATION_OID) return nullptr;
   const auto [names, nulls, count] = Elements::of(path);
-  Expr* value = as_expr(respelled(call.argument(0)));
+  if (count == 0 || (count > 1 && call.type_of(0) != JSONBOID)) return nullptr;
+  List* fields = NIL;
   for (int i = 0; i < count; ++i) {
     const char* name = nulls[i] ? "" : TextDatumGetCString(names[i]);
     if (isalpha(static_cast<unsigned char>(name[0])) == 0 && name[0] != '_') return nullptr;
-    value = operation_of(gives_text && i == count - 1 ? "->>" : "->", value, text_constant(name));
+    fields = lappend(fields, text_constant(name));
   }
-  return count > 0 && call.collation == DEFAULT_COLLATION_OID ? as_node(value) : nullptr;
+  Expr* value = as_expr(respelled(call.argument(0)));
+  foreach_ptr (Expr, field, fields) {
+    value = operation_of(gives_text && field == llast(fields) ? "->>" : "->", value, field);
+  }
+  return as_node(value);
 }
 
 // As in interval '1 day' * an integer.
@@ -81,16 +87,16 @@ bool is_whole_days(Node* shift) {
 // The day of a local time that is shifted by whole days is that time's day, shifted. A shift that
 // depends on the time, as one to the start of its week does, then stands outside the rounding.
 Node* with_shift_outside(Node* node, const Link& call) {
-  if (call.function != F_DATE_TRUNC_TEXT_TIMESTAMP || !IsA(call.argument(1), OpExpr) ||
-      !has_name(word_in(call.argument(0)), {"day"})) {
+  if (call.function != F_DATE_TRUNC_TEXT_TIMESTAMP || !IsA(node, FuncExpr) ||
+      !IsA(call.argument(1), OpExpr) || !has_name(word_in(call.argument(0)), {"day"})) {
+    return nullptr;
+  }
+  const Link written = call_in(call.argument(1));
+  if (!is_call_of(written, {F_TIMESTAMP_MI_INTERVAL, F_TIMESTAMP_PL_INTERVAL}) ||
+      !is_whole_days(written.argument(1))) {
     return nullptr;
   }
   OpExpr* shift = castNode(OpExpr, respelled(call.argument(1)));
-  const Oid function = get_opcode(shift->opno);
-  if ((function != F_TIMESTAMP_MI_INTERVAL && function != F_TIMESTAMP_PL_INTERVAL) ||
-      !is_whole_days(static_cast<Node*>(lsecond(shift->args)))) {
-    return nullptr;
-  }
   FuncExpr* day = copy_of(castNode(FuncExpr, node));
   lsecond(day->args) = linitial(shift->args);
   linitial(shift->args) = day;
@@ -146,6 +152,36 @@ Node* as_comparison_with_bigint(Node* node) {
   return as_node(operation_of(name, value, bigint_constant(number)));
 }
 
+// IS TRUE and its like, or a COALESCE that means one of them, perhaps under NOT. Otherwise null.
+BooleanTest* as_boolean_test(Node* node) {
+  if (IsA(node, BooleanTest)) return castNode(BooleanTest, node);
+  if (is_notclause(node)) {
+    BooleanTest* inner = as_boolean_test(as_node(get_notclausearg(node)));
+    return inner == nullptr ? nullptr : castNode(BooleanTest, negate_clause(as_node(inner)));
+  }
+  const List* values = IsA(node, CoalesceExpr) ? castNode(CoalesceExpr, node)->args : NIL;
+  const Const* if_null = list_length(values) == 2 ? known_constant(lsecond(values)) : nullptr;
+  if (if_null == nullptr) return nullptr;
+  BooleanTest* test = makeNode(BooleanTest);
+  test->arg = as_expr(linitial(values));
+  test->booltesttype = DatumGetBool(if_null->constvalue) ? IS_NOT_FALSE : IS_TRUE;
+  return test;
+}
+
+// With NOT, OR and IS NULL, which PostgreSQL's proofs understand.
+Node* as_plain_logic(const BooleanTest& test) {
+  const BoolTestType kind = test.booltesttype;
+  Node* is_known = as_node(is_not_null(test.arg));
+  if (kind == IS_UNKNOWN || kind == IS_NOT_UNKNOWN) {
+    return kind == IS_UNKNOWN ? negate_clause(is_known) : is_known;
+  }
+  const bool wants_true = kind == IS_TRUE || kind == IS_NOT_FALSE;
+  Node* known =
+      respelled_condition(wants_true ? as_node(test.arg) : negate_clause(as_node(test.arg)));
+  if (kind == IS_TRUE || kind == IS_FALSE) return known;
+  return as_node(make_orclause(lappend(lappend(NIL, known), negate_clause(is_known))));
+}
+
 // The constant's text, if it is a JSON string that no other kind of JSON value has as its text.
 Expr* as_unmistakable_text(Datum json) {
   JsonbValue value{};
@@ -185,9 +221,7 @@ Node* as_comparison_with_text(Node* node) {
 Node* respelled_condition(Node* condition) {
   return rewrite(condition, [](Node* node) -> Node* {
     if (IsA(node, List) || is_andclause(node) || is_orclause(node)) return nullptr;
-    if (IsA(node, BooleanTest) && castNode(BooleanTest, node)->booltesttype == IS_TRUE) {
-      return respelled_condition(as_node(castNode(BooleanTest, node)->arg));
-    }
+    if (const BooleanTest* test = as_boolean_test(node)) return as_plain_logic(*test);
     if (Node* of_text = as_comparison_with_text(node)) return of_text;
     Node* comparison = as_comparison_with_bigint(node);
     return comparison != nullptr ? comparison : node;

@@ -173,13 +173,14 @@ Node* Translation::usable_chain_for(Node* node, bool must_be_safe) const {
 }
 
 Node* Translation::column_for(Node* node) {
-  if (nulling_joins == nullptr && list_member(conditions, node)) return makeBoolConst(true, false);
+  const bool may_be_constant = may_give_constants && nulling_joins == nullptr;
+  if (may_be_constant && list_member(conditions, node)) return makeBoolConst(true, false);
   if (const int key = find_key(node); key >= 0) return as_node(column(key));
   // Such a column is NULL only where an outer join has found no event.
   if (IsA(node, NullTest) && is_always_there(as_node(castNode(NullTest, node)->arg)) &&
       !castNode(NullTest, node)->argisrow) {
     NullTest* test = copy_of(castNode(NullTest, node));
-    if (nulling_joins == nullptr) return makeBoolConst(test->nulltesttype == IS_NOT_NULL, false);
+    if (may_be_constant) return makeBoolConst(test->nulltesttype == IS_NOT_NULL, false);
     test->arg = column(rollup.shape.events_index());
     return as_node(test);
   }

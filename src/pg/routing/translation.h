@@ -42,6 +42,8 @@ class Translation final : public Rewriter {
   List* values = NIL;
   bool may_skip_events = false;
 
+  // Not so in a FULL JOIN, which can be planned only while its condition has both sides.
+  bool may_give_constants = true;
   const char* reason = nullptr;
 
   // Of the expression at hand:

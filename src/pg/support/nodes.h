@@ -8,6 +8,7 @@
 extern "C" {
 #include "nodes/nodeFuncs.h"
 #include "nodes/parsenodes.h"
+#include "nodes/pathnodes.h"
 }
 
 namespace hll::pg {
@@ -23,6 +24,14 @@ T* copy_of(const T* node) {
 }
 
 inline Expr* as_expr(void* node) { return static_cast<Expr*>(node); }
+
+// Just enough for folding constants, and the parameters that have a value for this plan.
+PlannerInfo* planner_with(ParamListInfo parameters);
+
+// Before 18, PostgreSQL takes a key that WHERE sets equal to a constant for constant, although
+// grouping sets also make it NULL. A sort, window or DISTINCT above then depends on the order in
+// which the groups come, so such a level must keep PostgreSQL's own grouping.
+bool leans_on_order_of_sets(const PlannerInfo* root);
 
 Aggref* make_aggregate(Oid function, List* arguments);
 Expr* call_of(Oid function, List* arguments);

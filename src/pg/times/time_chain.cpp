@@ -170,6 +170,13 @@ TimeSpan range_within(const List* bounds) {
 
 namespace {
 
+// Whether the executor cannot take the node as the parser has made it.
+bool needs_planner(Node* node) {
+  return IsA(node, NamedArgExpr) || IsA(node, CollateExpr) ||
+         (IsA(node, FuncExpr) && list_length(castNode(FuncExpr, node)->args) <
+                                     get_func_nargs(castNode(FuncExpr, node)->funcid));
+}
+
 // The least and the greatest of a chain's values so far. Numbers can be in either order.
 struct Ends {
   Datum first;
@@ -280,7 +287,10 @@ void TimeChain::add_steps(Node* chain) {
   steps_ = lappend(steps_, step);
   for (int i = 0; i < count; ++i) {
     if (i == link.varying) continue;
-    Expr* argument = expression_planner(reinterpret_cast<Expr*>(link.argument(i)));
+    // An error in the planner's folding would leave entries of the catalog's caches pinned.
+    Expr* argument = as_expr(link.argument(i));
+    argument = has_node(link.argument(i), needs_planner) ? expression_planner(argument)
+                                                         : copy_of(argument);
     if (!IsA(argument, Const)) {
       argument = evaluate_expr(argument, exprType(as_node(argument)), -1, InvalidOid);
     }
