@@ -69,6 +69,7 @@ Match::Match(const Level& level, int table, const Rollup& rollup, bool may_be_la
       placement_(placement_of(table, query_)),
       translation_(rollup, level, table,
                    may_be_lateral ? outer_tables_for(placement_, query_) : nullptr) {
+  translation_.derive = derive_share;
   translation_.may_give_constants = !placement_.is_in_full_join;
   misfit_ = find_misfit();
 }

@@ -2,7 +2,6 @@
 
 #include "pg/batch/rows/inspection.h"
 #include "pg/rollup/query/outline.h"
-#include "pg/routing/derived_shares.h"
 #include "pg/routing/equivalence.h"
 #include "pg/routing/spelling.h"
 #include "pg/routing/translation.h"
@@ -277,7 +276,7 @@ Expr* Translation::measure_for(const Aggref* call, ColumnRole role, int index, L
 }
 
 Expr* Translation::derived_share(const Aggref* call, ColumnRole role) {
-  return attempts_left-- > 0 ? derive_share(call, role, this) : nullptr;
+  return attempts_left-- > 0 ? derive(call, role, this) : nullptr;
 }
 
 bool Translation::has_no_nulls(Expr* value) const {

@@ -53,6 +53,8 @@ class Translation final : public Rewriter {
   List* known_conditions = NIL;  // Each event that reaches it meets these.
   // Only a measure with this type modifier, or with none, serves for the aggregate at hand.
   int32 wanted_modifier = -1;
+  // What finds a share that no single measure gives.
+  Expr* (*derive)(const Aggref* call, ColumnRole role, Translation* translation) = nullptr;
   int attempts_left = 0;  // To derive its shares. Each CASE in it can double their number.
 
  private:
