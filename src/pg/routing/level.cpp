@@ -238,8 +238,9 @@ class LevelBuilder {
       sets = lappend(sets, makeGroupingSet(keys == NIL ? GROUPING_SET_EMPTY : GROUPING_SET_SIMPLE,
                                            list_copy(keys), -1));
     }
-    if (sets != NIL)
+    if (sets != NIL) {
       query_->groupingSets = lappend(NIL, makeGroupingSet(GROUPING_SET_SETS, sets, -1));
+    }
   }
 
   // The planner does not expect a planned subquery where it resolves a join's columns or takes in

@@ -116,8 +116,9 @@ int MergedRows::largest_level_at(const Coverage& coverage, int position) const {
 const MergedRows::Block* MergedRows::block(int level, int first_cluster, PieceReader& reader) {
   CHECK_FOR_INTERRUPTS();
   const int64 id = int64{level} << 32 | first_cluster;
-  if (void* known = hash_search(blocks_, &id, HASH_FIND, nullptr))
+  if (void* known = hash_search(blocks_, &id, HASH_FIND, nullptr)) {
     return static_cast<Block*>(known);
+  }
   if (is_full(blocks_context_)) return nullptr;
   List* halves = NIL;
   for (int half = 0; level > 0 && half < 2; ++half) {

@@ -99,8 +99,9 @@ class Merge {
         strcmp(GetConfigOption(setting, false, false), "on") == 0
             ? psprintf("%s does not apply here, so write hll_count_distinct", setting)
             : psprintf("turn %s on", setting);
-    if (of(estimate) != nullptr)
+    if (of(estimate) != nullptr) {
       return psprintf("%s is exact, and it has a sketch; %s", text, advice);
+    }
     return psprintf("%s; and %s", reason_for(estimate), advice);
   }
 

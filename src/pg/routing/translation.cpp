@@ -203,8 +203,9 @@ void Translation::miss(const Var* var) {
       psprintf("the query needs %s; add it, or what the query computes from it, as a key", name);
   for (int i = 0; i < rollup.shape.width(); ++i) {
     const ShapeColumn& key = rollup.shape.column(i);
-    if (key.role != ColumnRole::kKey || !list_member(vars_in(as_node(expression(i))), var))
+    if (key.role != ColumnRole::kKey || !list_member(vars_in(as_node(expression(i))), var)) {
       continue;
+    }
     if (const char* fault = why_unusable(i)) {
       reason = psprintf("the query needs %s, and its key %s %s", name, quote_identifier(key.name),
                         fault);
