@@ -100,6 +100,22 @@ INSERT INTO e SELECT * FROM arrivals WHERE id < 20;
 CALL restore();
 :outcome
 
+-- Rows that are put back between two restores, one of them unseen before, are no history: 10 11 10.
+CALL afresh(', follow => ''0''');
+CALL restore();
+BEGIN;
+CREATE TEMP TABLE parked (LIKE e) ON COMMIT DROP;
+RESET ROLE;
+ALTER TABLE rest DISABLE TRIGGER ALL;
+INSERT INTO e VALUES (99, '2020-01-02 12:00', 0, 1);
+ALTER TABLE rest ENABLE TRIGGER ALL;
+SET ROLE regress_owner;
+WITH gone AS (DELETE FROM e WHERE id IN (25, 99) RETURNING *) INSERT INTO parked TABLE gone;
+INSERT INTO e TABLE parked;
+COMMIT;
+CALL restore();
+:outcome
+
 -- Rows that are put back, also beside later ones and into a new partition, change nothing: 10 11 10.
 CALL afresh(', follow => ''0''');
 BEGIN;

@@ -177,9 +177,8 @@ bool Ledger::may_be_duplicate(const Entry& entry) const {
     return false;
   }
   const int64 origin = DatumGetInt64(row_->tts_values[kRowOrigin]);
-  if (origin == rollup_.origin) {
-    return DatumGetInt64(row_->tts_values[kRowMoment]) < survey_.first_removal;
-  }
+  if (DatumGetInt64(row_->tts_values[kRowMoment]) >= survey_.first_removal_of(origin)) return false;
+  if (origin == rollup_.origin) return true;
   // What was restored may have been dumped and restored again, without a refresh in between.
   return survey_.state.dumped_origin != 0 && origin != survey_.state.dumped_origin &&
          OidIsValid(DatumGetObjectId(row_->tts_values[kRowLeaf]));

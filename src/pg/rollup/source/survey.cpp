@@ -277,6 +277,26 @@ SurveyedLeaf* Survey::find_leaf(Oid id) const {
                                       [](const SurveyedLeaf& each) { return each.leaf.id; });
 }
 
+Survey::FirstRemoval* Survey::find_first_removal(int64 origin) const {
+  foreach_ptr (FirstRemoval, first, first_removals_) {
+    if (first->origin == origin) return first;
+  }
+  return nullptr;
+}
+
+int64 Survey::first_removal_of(int64 origin) const {
+  const FirstRemoval* first = find_first_removal(origin);
+  return first == nullptr ? PG_INT64_MAX : first->moment;
+}
+
+void Survey::note_removal(int64 origin, int64 moment) {
+  if (FirstRemoval* first = find_first_removal(origin)) {
+    first->moment = std::min(first->moment, moment);
+  } else {
+    first_removals_ = lappend(first_removals_, create<FirstRemoval>(FirstRemoval{origin, moment}));
+  }
+}
+
 void Survey::note_pending_row(const TupleTableSlot& row) {
   const auto field = [&](Bookkeeping column) {
     return row.tts_values[rollup_.shape.width() + column];
@@ -303,6 +323,7 @@ void Survey::note_pending_row(const TupleTableSlot& row) {
   if (takes_from_table(kind)) {
     doubt.add(span);
     refresh_would_help_ = true;
+    note_removal(DatumGetInt64(field(kOrigin)), moment);
   }
   const Oid leaf_id = DatumGetObjectId(field(kLeaf));
   const int64 stamp = DatumGetInt64(field(kStamp));
@@ -315,7 +336,6 @@ void Survey::note_pending_row(const TupleTableSlot& row) {
     return;
   }
   if (!changes_table(kind)) return;
-  if (takes_from_table(kind)) first_removal = std::min(first_removal, moment);
 
   SurveyedLeaf* leaf = find_leaf(leaf_id);
   if (leaf != nullptr) leaf->captured_events += table_sign_of(kind) * events;

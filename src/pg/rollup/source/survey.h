@@ -102,8 +102,9 @@ class Survey {
   // Rows that another roll-up wrote are there. They have events up to that time.
   bool has_restored_rows = false;
   Time restored_until = kNullTime - 1;
-  // The moment of the first UPDATE or DELETE. A restore only inserts, so it was over by then.
-  int64 first_removal = PG_INT64_MAX;
+  // The moment of the first UPDATE or DELETE among the pending rows of that origin. A restore only
+  // inserts, so it was over by then.
+  int64 first_removal_of(int64 origin) const;
 
   bool has_stored_rows = false;
   int64 pending_rows = 0;
@@ -124,6 +125,12 @@ class Survey {
   const Voucher* take_voucher(Oid leaf, int* next);
   void note_restored_row(Oid leaf, int64 stamp, TimeSpan span);
   void note_carried_row(const TupleTableSlot& row);
+  struct FirstRemoval {
+    int64 origin;
+    int64 moment;
+  };
+  FirstRemoval* find_first_removal(int64 origin) const;
+  void note_removal(int64 origin, int64 moment);
   void find_leaves_after_changes();
   void bring_back_expired_periods();
   void find_known_newcomers();
@@ -136,6 +143,7 @@ class Survey {
   bool has_carried_rows_ = false;
   Time earliest_wide_arrival_ = kInfiniteFuture + 1;  // Of those with several times in a row.
   TimeSet restored_times_;                            // Those of restored pending rows.
+  List* first_removals_ = NIL;
   List* missing_leaves_ = NIL;  // The OIDs of those that only pending rows tell of.
 };
 
