@@ -14,6 +14,7 @@ from pathlib import Path
 LAYERS = [
     "core/base",
     "core/hash",
+    "core/exact",
     "core/kernels",
     "core/sketch",
     "core/estimate",

@@ -34,6 +34,7 @@ enum class Fault : uint8_t {
   kClaimedCount,   // entries, entries claimed
   kField,          // protobuf field
   kValueType,      // BigQuery's code
+  kMemberKind,     // a set's kind of member
 
   // Sound sketches that do not suit the operation.
   kDifferentHashes,     // Hash, Hash
@@ -43,6 +44,8 @@ enum class Fault : uint8_t {
   kVaryingLog2m,        // log2m, log2m
   kNotCompactable,      //
   kSaturated,           //
+  kNotASet,             //
+  kSetTooLarge,         //
 };
 
 struct [[nodiscard]] Status {

@@ -63,6 +63,7 @@ double loglog(const Summary& summary) {
 }  // namespace
 
 Summary Summary::of(Sketch& sketch, Arena* scratch) {
+  if (sketch.kind() == Kind::kSet) return {sketch.params(), true, sketch.as_set().count(), {}};
   Sketch spare(scratch);
   const View view = sketch.settled(spare).view();
   const Summary summary{
@@ -132,7 +133,7 @@ double bias_factor(double count, double registers) {
 double collision_chance(const Params& params) {
   if (params.has_prefixes()) return 1.0 / (1U << params.prefix_bits());
   // Two tokens agree in 26 index bits, and then in their value one time in three.
-  return params.format() == 1 ? 0 : 1.0 / (3U << kTokenLog2m);
+  return params.format() == 1 || params.is_exact() ? 0 : 1.0 / (3U << kTokenLog2m);
 }
 
 double hidden_items(const Params& params, size_t items) {
@@ -158,7 +159,7 @@ double estimate(const Summary& summary, Estimator estimator) {
 }
 
 double standard_error(const Params& params) {
-  return 1.04 / std::sqrt(static_cast<double>(params.registers()));
+  return params.is_exact() ? 0 : 1.04 / std::sqrt(static_cast<double>(params.registers()));
 }
 
 }  // namespace hll

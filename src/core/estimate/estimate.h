@@ -10,7 +10,7 @@ enum class Estimator : uint8_t { kImproved, kClassic, kLinearCounting, kLogLog }
 // All that the estimators need to know of a sketch. Undefined sketches have no summary.
 struct Summary {
   Params params;
-  bool is_list;
+  bool is_list;         // Or an exact set.
   size_t items;         // If it is a list.
   Histogram histogram;  // If it is not.
 

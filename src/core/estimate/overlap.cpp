@@ -3,6 +3,7 @@
 #include <cmath>
 #include <new>
 
+#include "core/estimate/exact_overlap.h"
 #include "core/estimate/list_filter.h"
 #include "core/estimate/sides.h"
 #include "core/sketch/prefixes.h"
@@ -154,6 +155,12 @@ Status segment(Views required, Views excluded, double confidence, Arena* scratch
                    [](const View& view) { return view.has_content(); })) {
     return {};
   }
+  if (has_only_sets(required) && has_only_sets(excluded)) {
+    HLL_TRY(count_exactly(required, excluded, scratch, &result->value));
+    result->bounds = {result->value, result->value};
+    return {};
+  }
+  if (has_set(required) || has_set(excluded)) HLL_TRY(sketch_sets(&required, &excluded, scratch));
   Params common = required.data->params;
   HLL_TRY(lower_to_common(required.data, required.count, &common));
   HLL_TRY(lower_to_common(excluded.data, excluded.count, &common));
@@ -194,7 +201,13 @@ Status segment(Views required, Views excluded, double confidence, Arena* scratch
 
 Status overlap(const View& a, const View& b, double confidence, Arena* scratch, Overlap* result) {
   const View views[] = {a, b};
-  if (!a.has_content() || !b.has_content() || (a.kind == Kind::kList && b.kind == Kind::kList)) {
+  if (has_set({views, 2}) && !has_only_sets({views, 2})) {
+    Views both{views, 2};
+    Views none{};
+    HLL_TRY(sketch_sets(&both, &none, scratch));
+    return overlap(both.data[0], both.data[1], confidence, scratch, result);
+  }
+  if (!a.has_content() || !b.has_content() || (a.kind <= Kind::kList && b.kind <= Kind::kList)) {
     Estimate shared{};
     HLL_TRY(segment({views, 2}, {}, confidence, scratch, &shared));
     HLL_TRY(count_of(a, scratch, &result->only_a));

@@ -16,11 +16,6 @@ struct Overlap {
 // Each required set doubles the work.
 constexpr size_t kMostRequired = 8;
 
-struct Views {
-  const View* data;
-  size_t count;
-};
-
 // These leave their working memory in `scratch`.
 Status overlap(const View& a, const View& b, double confidence, Arena* scratch, Overlap* result);
 

@@ -15,8 +15,12 @@ Status validate(Bytes stored, Arena* scratch, StoredView* view) {
   Status status = sketch.merge(*view);
   if (status.ok()) {
     Output again{scratch};
-    (view->encoding == Encoding::kCompact ? format2::encode_compactly : format2::encode)(
-        sketch.view(), &again);
+    if (view->encoding == Encoding::kSet) {
+      format2::encode_set(sketch.as_set(), &again);
+    } else {
+      (view->encoding == Encoding::kCompact ? format2::encode_compactly : format2::encode)(
+          sketch.view(), &again);
+    }
     if (!(again.bytes() == stored)) status = fail(Fault::kNotCanonical);
     host::release(again.block);
   }
@@ -26,6 +30,7 @@ Status validate(Bytes stored, Arena* scratch, StoredView* view) {
 }
 
 void encode(Sketch& sketch, Output* output, int max_sparse) {
+  if (sketch.kind() == Kind::kSet) return format2::encode_set(sketch.as_set(), output);
   Sketch spare(output->arena);
   Sketch& stored = sketch.settled(spare);
   stored.sort();

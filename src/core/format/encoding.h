@@ -13,7 +13,8 @@ enum class Encoding : uint8_t {
   kList = 2,
   kSparse = 3,
   kDense = 4,
-  kCompact = 5
+  kCompact = 5,
+  kSet = 6
 };
 
 struct StoredView : View {

@@ -1,5 +1,6 @@
 #include "core/format/format2.h"
 
+#include "core/exact/stored_set.h"
 #include "core/format/compact.h"
 #include "core/format/prefix_list.h"
 
@@ -96,11 +97,25 @@ void encode_dense(const View& sketch, const Histogram& histogram, Output* output
   kernels_for(count).split_planes(body, sketch.body.data, count, base);
 }
 
+Status parse_set(Bytes stored, StoredView* view) {
+  for (size_t i = 1; i < kHeaderBytes; ++i) {
+    if (stored.data[i] != (header_word(Params::of_sets(), Encoding::kSet, 0) >> 8 * i & 0xffU)) {
+      return fail(Fault::kHeaderByte, stored.data[i], i);
+    }
+  }
+  stored_set::Sections sections{};
+  HLL_TRY(stored_set::parse(stored.from(kHeaderBytes), &sections));
+  *view = {View::of_set(stored.from(kHeaderBytes), sections.members(), Representation::kStoredSet),
+           Encoding::kSet};
+  return {};
+}
+
 }  // namespace
 
 Status parse(Bytes stored, StoredView* view) {
   if (stored.size < kHeaderBytes) return fail(Fault::kTooShort, stored.size, kHeaderBytes);
   const auto encoding = static_cast<Encoding>(stored.data[0] & 0x0fU);
+  if (encoding == Encoding::kSet) return parse_set(stored, view);
   const auto hash = static_cast<Hash>(stored.data[1]);
   const unsigned log2m = stored.data[2];
   const uint8_t base = stored.data[3];
@@ -135,6 +150,14 @@ Status parse(Bytes stored, StoredView* view) {
       return {};
     default: return fail(Fault::kEncoding, static_cast<unsigned>(encoding));
   }
+}
+
+void encode_set(ExactSet& set, Output* output) {
+  stored_set::encode(set, kHeaderBytes, output);
+  store_le(output->block + output->prefix,
+           output->size > kHeaderBytes
+               ? header_word(Params::of_sets(), Encoding::kSet, 0)
+               : header_word(Params::format2(Hash::kXxh3, kDefaultLog2m), Encoding::kEmpty, 0));
 }
 
 void encode(const View& sketch, Output* output) {

@@ -8,6 +8,7 @@
 //   sparse   32-bit little-endian index << 6 | value for each non-zero register, ascending
 //   dense    three planes of one bit per register, then a byte for each exception
 //   compact  see compact.h
+//   set      log2m is 0; see ../exact/stored_set.h
 //
 // About 95% of registers lie within seven consecutive values, so three bits hold their offset from
 // a base, and offset 7 sends the reader to the next exception. That keeps a log2m 14 sketch small
@@ -27,6 +28,9 @@ Status parse(Bytes stored, StoredView* view);
 // `sketch` is a settled and sorted in-memory sketch.
 void encode(const View& sketch, Output* output);
 
+// One without members is written as an empty sketch.
+void encode_set(ExactSet& set, Output* output);
+
 // The same for registers, in the compact encoding if that is the shorter.
 void encode_compactly(const View& sketch, Output* output);
 
@@ -36,8 +40,8 @@ inline uint32_t header_word(const Params& params, Encoding encoding, unsigned ba
          params.log2m << 16U | base << 24U;
 }
 
-inline bool is_compact(Bytes stored) {
-  return stored.size > 0 && stored.data[0] == (0x20U | static_cast<unsigned>(Encoding::kCompact));
+inline bool has_encoding(Bytes stored, Encoding encoding) {
+  return stored.size > 0 && stored.data[0] == (0x20U | static_cast<unsigned>(encoding));
 }
 
 // The XXH3 sketch of one value, in kSingletonBytes.

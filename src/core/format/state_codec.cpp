@@ -1,10 +1,14 @@
 #include "core/format/state_codec.h"
 
+#include "core/format/format2.h"
+
 namespace hll::state_codec {
 namespace {
 
 constexpr size_t kHeaderBytes = 10;
-// Past every Kind, so that a server that knows no prefixes refuses them.
+// By the first byte. The last is a list of prefixes.
+constexpr Kind kKinds[] = {Kind::kAbsent,    Kind::kEmpty,     Kind::kList,
+                           Kind::kRegisters, Kind::kUndefined, Kind::kList};
 constexpr uint8_t kPrefixList = 5;
 
 Status parse_params(const uint8_t* header, Params* params) {
@@ -39,13 +43,14 @@ Status parse_items(const Params& params, Bytes body, View* view) {
 
 Status parse(Bytes state, View* view) {
   if (state.size < kHeaderBytes) return fail(Fault::kTooShort, state.size, kHeaderBytes);
+  if (state.data[0] > kPrefixList) return fail(Fault::kEncoding, state.data[0]);
   const Bytes body = state.from(kHeaderBytes);
   const bool has_prefixes = state.data[0] == kPrefixList;
-  const Kind kind = has_prefixes ? Kind::kList : static_cast<Kind>(state.data[0]);
+  const Kind kind = kKinds[state.data[0]];
   Params params{};
   if (kind != Kind::kAbsent) HLL_TRY(parse_params(state.data, &params));
   if (has_prefixes) HLL_TRY(params.set_detail_code(state.data[3]));
-  if (kind > Kind::kUndefined || (kind == Kind::kUndefined && params.format() != 1)) {
+  if (kind == Kind::kUndefined && params.format() != 1) {
     return fail(Fault::kEncoding, state.data[0]);
   }
   if (kind == Kind::kList) return parse_items(params, body, view);
@@ -66,7 +71,8 @@ void write(const Sketch& sketch, uint8_t* out) {
   const Params& params = view.params;
   const bool has_prefixes = view.kind == Kind::kList && params.has_prefixes();
   const uint8_t header[kHeaderBytes] = {
-      has_prefixes ? kPrefixList : static_cast<uint8_t>(view.kind),
+      has_prefixes ? kPrefixList
+                   : static_cast<uint8_t>(std::find(kKinds, std::end(kKinds), view.kind) - kKinds),
       static_cast<uint8_t>(params.hash),
       params.log2m,
       has_prefixes ? params.detail_code() : params.regwidth,
@@ -79,7 +85,17 @@ void write(const Sketch& sketch, uint8_t* out) {
   std::copy_n(view.body.data, view.body.size, std::copy_n(header, kHeaderBytes, out));
 }
 
+void encode(Sketch& sketch, Output* output) {
+  if (sketch.kind() == Kind::kSet) return format2::encode_set(sketch.as_set(), output);
+  write(sketch, output->reserve(size_of(sketch)));
+}
+
 Status decode(Bytes state, Sketch* result) {
+  if (format2::has_encoding(state, Encoding::kSet)) {
+    StoredView set;
+    HLL_TRY(format2::parse(state, &set));
+    return result->merge(set);
+  }
   View view;
   HLL_TRY(parse(state, &view));
   if (state.data[9] != 0) result->fix_log2m();

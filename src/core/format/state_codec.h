@@ -2,10 +2,11 @@
 // but never stored.
 //
 //   bytes 0-6   kind, hash, log2m, regwidth, fixed cutoff, automatic cutoff, sparse. A list of
-//   prefixes
-//               has a kind of its own, and its detail code in place of regwidth
+//               prefixes has a kind of its own, and its detail code in place of regwidth
 //   bytes 7-9   the finest input's log2m and regwidth, and whether log2m is fixed
 //   then        the items of a buffer, or a byte for each register
+//
+// An exact set is its stored bytes instead, whose first is no kind.
 #pragma once
 
 #include "core/base/output.h"
@@ -13,11 +14,11 @@
 
 namespace hll::state_codec {
 
+// These two are not for a set.
 size_t size_of(const Sketch& sketch);
 void write(const Sketch& sketch, uint8_t* out);
-inline void encode(const Sketch& sketch, Output* output) {
-  write(sketch, output->reserve(size_of(sketch)));
-}
+
+void encode(Sketch& sketch, Output* output);
 
 // Merges the state into `result`.
 Status decode(Bytes state, Sketch* result);

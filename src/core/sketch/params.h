@@ -91,6 +91,10 @@ struct Params {
     return {hash, static_cast<uint8_t>(log2m), 6, kAutoCutoff, true, true, fold, {}};
   }
 
+  // An exact set has no precision. It merges with the sketches that hll_agg makes.
+  static constexpr Params of_sets() { return format2(Hash::kXxh3, 0); }
+  bool is_exact() const { return log2m == 0; }
+
   // For a list of prefixes with this many bits, from log2m to kLongestPrefix.
   Params with_prefixes(unsigned bits, bool is_mixed = false) const;
   bool has_prefixes() const { return detail.has_prefixes != 0; }

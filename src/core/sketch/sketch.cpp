@@ -1,5 +1,8 @@
 #include "core/sketch/sketch.h"
 
+#include <new>
+
+#include "core/exact/stored_set.h"
 #include "core/sketch/prefixes.h"
 
 namespace hll {
@@ -62,11 +65,13 @@ void raise_by_list(uint8_t* registers, const Params& params, const View& list, A
 
 View Sketch::view() const {
   if (kind_ == Kind::kRegisters) return View::of_registers(params_, registers());
+  if (kind_ == Kind::kSet) return View::of_set({data_, 0}, 0, Representation::kSetInMemory);
   if (kind_ != Kind::kList) return View::of_nothing(params_, kind_);
   return View::of_items(params_, {data_, count_ * params_.item_bytes()}, sorted_count_ == count_);
 }
 
 void Sketch::replace_data(uint8_t* data, Kind kind) {
+  if (kind_ == Kind::kSet) set().clear();
   if (data_ != nullptr) host::release(data_);
   data_ = data;
   kind_ = kind;
@@ -167,7 +172,44 @@ void Sketch::add_item_to_buffer(const uint8_t* item) {
   });
 }
 
+void Sketch::become_set() {
+  auto* members = new (allocate<ExactSet>(arena_, 1)) ExactSet(arena_);
+  replace_data(reinterpret_cast<uint8_t*>(members), Kind::kSet);
+  params_ = Params::of_sets();
+  finest_ = params_.precision();
+}
+
+// A member takes at most four times as much in memory as when it is stored, and a list has as much
+// again in free room and in its index.
+Status Sketch::check_set_size() const {
+  return set().memory() / 8 > stored_set::kMostBytes ? fail(Fault::kSetTooLarge) : Status{};
+}
+
+Status Sketch::absorb_set(const View& other) {
+  auto* in_memory = other.representation == Representation::kSetInMemory
+                        ? reinterpret_cast<ExactSet*>(const_cast<uint8_t*>(other.body.data))
+                        : nullptr;
+  if (kind_ == Kind::kSet) {
+    if (in_memory != nullptr) set().add(*in_memory);
+    if (in_memory == nullptr) HLL_TRY(stored_set::add_all(other.body, &set()));
+    return check_set_size();
+  }
+  const auto add_hash = [&](uint64_t hash) { add(hash); };
+  if (in_memory == nullptr) return stored_set::for_each_hash(other.body, add_hash);
+  in_memory->for_each_hash(add_hash);
+  return {};
+}
+
 Status Sketch::reconcile(const Params& params) {
+  if (kind_ == Kind::kSet) {
+    HLL_TRY(same_hash(params_, params));
+    Sketch members = *this;
+    *this = Sketch(arena_, params);
+    fixed_log2m_ = members.fixed_log2m_;
+    HLL_TRY(absorb_set(members.view()));
+    members.clear();
+    return {};
+  }
   if (kind_ <= Kind::kEmpty) {
     params_ = params;
     kind_ = Kind::kEmpty;
@@ -193,6 +235,11 @@ Status Sketch::reconcile(const Params& params) {
 }
 
 Status Sketch::merge(const View& other) {
+  if (other.kind == Kind::kSet) {
+    if (kind_ <= Kind::kEmpty) become_set();
+    HLL_TRY(same_hash(params_, other.params));
+    return absorb_set(other);
+  }
   if (other.has_content()) {
     HLL_TRY(admit(other.params));
     return absorb(other);
@@ -226,6 +273,7 @@ Status Sketch::check_narrowing(Arena* scratch) {
 
 Status Sketch::absorb(const View& other) {
   if (kind_ == Kind::kUndefined) return {};
+  if (other.kind == Kind::kSet) return absorb_set(other);
   if (other.kind == Kind::kRegisters) return absorb_registers(other);
   if (other.kind == Kind::kList) absorb_items(other);
   if (other.kind == Kind::kUndefined) replace_data(nullptr, Kind::kUndefined);

@@ -1,8 +1,10 @@
-// The one in-memory sketch: a buffer of items while it is small, then a byte for each register.
+// The one in-memory sketch: a buffer of items while it is small, then a byte for each register. It
+// is an exact set for as long as all its inputs are.
 #pragma once
 
 #include "core/base/host.h"
 #include "core/base/status.h"
+#include "core/exact/exact_set.h"
 #include "core/sketch/items.h"
 #include "core/sketch/view.h"
 
@@ -57,6 +59,14 @@ class Sketch {
     });
   }
 
+  // The sketch must be a set already, or have no content.
+  ExactSet& as_set() {
+    if (kind_ != Kind::kSet) become_set();
+    return set();
+  }
+  // Fails if a set has outgrown whatever can be stored.
+  Status check_set_size() const;
+
   // Prepares for content made with `params`: takes the coarsest of those and its own.
   Status admit(const Params& params) { return is_ready_for(params) ? Status{} : reconcile(params); }
   bool is_ready_for(const Params& params) const {
@@ -106,6 +116,7 @@ class Sketch {
 
   // The memory that the content takes.
   size_t bytes() const {
+    if (kind_ == Kind::kSet) return set().memory();
     return kind_ == Kind::kRegisters ? params_.registers() : capacity_ * params_.item_bytes();
   }
 
@@ -119,6 +130,9 @@ class Sketch {
   }
   void apply_deferred() const { raise_register(data_, {deferred_ >> 8U, low_bits(deferred_, 8)}); }
 
+  ExactSet& set() const { return *reinterpret_cast<ExactSet*>(data_); }
+  void become_set();
+  Status absorb_set(const View& other);
   Status reconcile(const Params& params);
   void add_item_to_buffer(const uint8_t* item);
   void add_to_full_buffer(uint64_t digest);

@@ -10,6 +10,7 @@ namespace hll {
 enum class Kind : uint8_t {
   kAbsent,  // No input yet: SQL's NULL.
   kEmpty,
+  kSet,  // The values themselves.
   kList,
   kRegisters,
   kUndefined,  // Format 1's unknown set, which absorbs every other.
@@ -23,6 +24,8 @@ enum class Representation : uint8_t {
   kEncodedItems,  // Stored prefixes. Only the view's decoder can read them.
   kRegisterBytes,
   kEncodedRegisters,  // Only the view's decoder can read them.
+  kStoredSet,
+  kSetInMemory,  // The body is an ExactSet.
 };
 
 struct View {
@@ -58,6 +61,10 @@ struct View {
     return {params, body, count, Kind::kRegisters, Representation::kEncodedRegisters, decoder};
   }
 
+  static View of_set(Bytes body, size_t members, Representation representation) {
+    return {Params::of_sets(), body, members, Kind::kSet, representation, nullptr};
+  }
+
   bool has_content() const { return kind > Kind::kEmpty; }
 
   // Registers and prefixes cannot take a higher precision than they have.
@@ -81,6 +88,11 @@ struct View {
     kernels_for(body.size).merge_bytes(registers, body.data, body.size);
     return {};
   }
+};
+
+struct Views {
+  const View* data;
+  size_t count;
 };
 
 }  // namespace hll

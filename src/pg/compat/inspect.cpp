@@ -57,7 +57,9 @@ void print_registers(StringInfo out, const View& view) {
 HLL_FUNCTION(hll_print) {
   const StoredView view = inspected(fcinfo);
   StringInfo out = makeStringInfo();
-  if (view.encoding == Encoding::kList) {
+  if (view.kind == Kind::kSet) {
+    appendStringInfo(out, "SET, %zu members", view.count);
+  } else if (view.encoding == Encoding::kList) {
     print_list(out, view);
   } else if (view.kind == Kind::kRegisters) {
     print_registers(out, view);

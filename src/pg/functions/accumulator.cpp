@@ -13,6 +13,16 @@ Status Accumulator::prepare(Sketch* group) const {
   return group->admit(params_);
 }
 
+Status Accumulator::add_members(Sketch* group, const Datum* values, size_t count) const {
+  SetPart& part = group->as_set().part(member_type_->kind());
+  return member_type_->with_adder([&](auto add_value) {
+    for (size_t i = 0; i < count; ++i) {
+      if (unlikely(add_value(part, values[i]))) HLL_TRY(group->check_set_size());
+    }
+    return Status{};
+  });
+}
+
 Status Accumulator::merge_stored(Sketch* group, Bytes stored) {
   return group->merge(view_of(stored));
 }
@@ -41,9 +51,9 @@ void Accumulator::digest_many(const Datum* values, size_t count, uint64_t* diges
 
 size_t Accumulator::add_many(Sketch* const* groups, const Datum* values, size_t count,
                              MemoryBudget memory) const {
-  if (input_ == Input::kSketches) {
+  if (input_ == Input::kSketches || input_ == Input::kMembers) {
     for (size_t i = 0; i < count; ++i) {
-      check(add_stored(groups[i], bytes_of(values[i])));
+      check(add(groups[i], values[i]));
       if (memory.is_spent()) return i + 1;
     }
     return count;
@@ -65,6 +75,7 @@ size_t Accumulator::add_many(Sketch* const* groups, const Datum* values, size_t 
 }
 
 void Accumulator::add_many(Sketch* group, const Datum* values, size_t count) const {
+  if (input_ == Input::kMembers) return check(add_members(group, values, count));
   if (input_ == Input::kSketches) {
     for (size_t i = 0; i < count; ++i) check(add_stored(group, bytes_of(values[i])));
     return;

@@ -7,6 +7,7 @@
 #include "core/sketch/sketch.h"
 
 #include "pg/support/datum.h"
+#include "pg/values/member_type.h"
 #include "pg/values/value_hasher.h"
 
 namespace hll::pg {
@@ -27,6 +28,12 @@ class Accumulator {
   }
   // Of hll_hashvals, with format 1 parameters.
   static Accumulator of_hashes(const Params& params) { return {Input::kHashes, params, nullptr}; }
+  // Of values, into an exact set.
+  static Accumulator of_members(const MemberType* type) {
+    Accumulator accumulator{Input::kMembers, Params::of_sets(), nullptr};
+    accumulator.member_type_ = type;
+    return accumulator;
+  }
   // Of stored sketches.
   static Accumulator of_sketches() { return {Input::kSketches, {}, nullptr}; }
   // Of another system's bytes, which then need not be stored on the way.
@@ -47,6 +54,7 @@ class Accumulator {
 
   Status add(Sketch* group, Datum value) const {
     if (input_ == Input::kSketches) return add_stored(group, bytes_of(value));
+    if (input_ == Input::kMembers) return add_members(group, &value, 1);
     if (unlikely(!group->is_ready_for(params_))) HLL_TRY(prepare(group));
     group->add(digest(value));
     return {};
@@ -66,7 +74,7 @@ class Accumulator {
   bool fixes_log2m() const { return input_ == Input::kValues; }
 
  private:
-  enum class Input : uint8_t { kValues, kHashes, kSketches };
+  enum class Input : uint8_t { kValues, kHashes, kMembers, kSketches };
 
   Accumulator(Input input, const Params& params, ValueHasher* hasher)
       : input_(input), skips_null_(input != Input::kHashes), params_(params), hasher_(hasher) {}
@@ -82,11 +90,12 @@ class Accumulator {
   Status add_stored(Sketch* group, Bytes stored) const {
     if (importer_ != nullptr) return merge_imported(importer_, group, stored);
     const uint8_t* item =
-        group->kind() > Kind::kEmpty ? format2::singleton_item(stored, group->params()) : nullptr;
+        group->kind() > Kind::kSet ? format2::singleton_item(stored, group->params()) : nullptr;
     if (item == nullptr) return merge_stored(group, stored);
     group->add_item(item);
     return {};
   }
+  Status add_members(Sketch* group, const Datum* values, size_t count) const;
   static Status merge_stored(Sketch* group, Bytes stored);
   static Status merge_imported(Importer importer, Sketch* group, Bytes bytes);
 
@@ -95,6 +104,7 @@ class Accumulator {
   Params params_;
   ValueHasher* hasher_;
   Importer importer_ = nullptr;
+  const MemberType* member_type_ = nullptr;
 };
 
 }  // namespace hll::pg

@@ -31,6 +31,17 @@ const char* argument_names(FunctionCallInfo fcinfo) {
   return psprintf("(%s, %s)", names[0], names[1]);
 }
 
+// For a call of (state, value).
+Accumulator member_accumulator(FunctionCallInfo fcinfo) {
+  void*& known = fcinfo->flinfo->fn_extra;
+  if (unlikely(known == nullptr)) {
+    const MemberType type =
+        MemberType::required_of(ValueHasher::type_of_argument(fcinfo, 1), PG_GET_COLLATION());
+    known = new (MemoryContextAlloc(fcinfo->flinfo->fn_mcxt, sizeof type)) MemberType(type);
+  }
+  return Accumulator::of_members(static_cast<MemberType*>(known));
+}
+
 }  // namespace
 
 MemoryContext group_context(FunctionCallInfo fcinfo) {
@@ -62,11 +73,15 @@ double estimate_of(Sketch* state) {
 // Adds a raw value: (state, value [, log2m]).
 HLL_FUNCTION(hll_agg_trans) { return add_row(fcinfo, value_accumulator(fcinfo)); }
 
+// Adds a value to an exact set.
+HLL_FUNCTION(hll_exact_trans) { return add_row(fcinfo, member_accumulator(fcinfo)); }
+
 // Merges a stored sketch.
 HLL_FUNCTION(hll_union_trans) { return add_row(fcinfo, Accumulator::of_sketches()); }
 
 AccumulatorMaker maker_of_value_transition(PGFunction transition) {
   if (transition == hll_agg_trans) return value_accumulator;
+  if (transition == hll_exact_trans) return member_accumulator;
   return transition == hll_union_trans ? sketch_accumulator : nullptr;
 }
 

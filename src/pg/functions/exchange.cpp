@@ -49,6 +49,11 @@ Accumulator import_accumulator(FunctionCallInfo /*fcinfo*/) {
 
 Datum export_to(const System& system, FunctionCallInfo fcinfo) {
   View view = view_of(PG_GETARG_DATUM(0));
+  if (view.kind == Kind::kSet) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("cannot export an exact set to %s", system.name),
+            errhint("Build that system's sketch from the set's hll_members."));
+  }
   if (!system.is_own_hash(view.params.hash) || !system.log2m.has(view.params.log2m)) {
     if (view.has_content()) reject_export(system, view.params);
     view.params.log2m = system.default_log2m;

@@ -23,6 +23,9 @@ Datum accept(FunctionCallInfo fcinfo, Datum value, int32 typmod, Source source) 
   const char* hint = nullptr;
   if (!status.ok()) {
     hint = misspelling_hint(bytes, source == Source::kText);
+  } else if (typmod == kExactTypmod) {
+    if (view.kind <= Kind::kSet) return value;
+    status = fail(Fault::kNotASet);
   } else {
     if (typmod < 0) return value;
     Params target{};
@@ -89,7 +92,8 @@ HLL_ALIAS(hll_send, byteasend)
 // (format, hash, encoding, log2m, bytes, standard_error)
 HLL_FUNCTION(hll_info) {
   // In the order of the enum.
-  constexpr const char* kEncodings[] = {"undefined", "empty", "list", "sparse", "dense", "compact"};
+  constexpr const char* kEncodings[] = {"undefined", "empty",   "list", "sparse",
+                                        "dense",     "compact", "set"};
   const Datum stored = PointerGetDatum(PG_GETARG_BYTEA_PP(0));
   const StoredView view = validated_view(stored);
   const Params& params = view.params;

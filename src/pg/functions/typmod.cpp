@@ -37,9 +37,8 @@ Params params_of_typmod(int32 typmod) {
 
 int32 compact_typmod(const Datum* words, int count) {
   if (count != 2 || pg_strcasecmp(DatumGetCString(words[1]), "compact") != 0) {
-    ereport(
-        ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid hll type modifier"),
-        errhint("Write numbers, as in hll(14), or log2m and one word, as in hll(14, compact)."));
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid hll type modifier"),
+            errhint("Write numbers, as in hll(14), or else hll(14, compact) or hll(exact)."));
   }
   // The other three options apply only to format 1. They are fixed, so that no setting changes
   // them.
@@ -58,12 +57,15 @@ Status target_of_typmod(int32 typmod, const Params& params, Params* target) {
 bool is_compact_typmod(int32 typmod) { return (typmod & kCompactBit) != 0; }
 int32 compact_form_of(int32 typmod) { return typmod | kCompactBit; }
 
-// Packs hll(log2m [, regwidth [, expthresh [, sparseon]]]), or hll(log2m, compact).
+// Packs hll(log2m [, regwidth [, expthresh [, sparseon]]]), hll(log2m, compact) or hll(exact).
 HLL_FUNCTION(hll_typmod_in) {
   ArrayType* array = PG_GETARG_ARRAYTYPE_P(0);
   int count = 0;
   Datum* words = nullptr;
   deconstruct_array(array, CSTRINGOID, -2, false, TYPALIGN_CHAR, &words, nullptr, &count);
+  if (count == 1 && pg_strcasecmp(DatumGetCString(words[0]), "exact") == 0) {
+    PG_RETURN_INT32(kExactTypmod);
+  }
   if (std::any_of(words, words + count, [](Datum word) {
         return std::isalpha(static_cast<unsigned char>(*DatumGetCString(word)));
       })) {
@@ -83,6 +85,7 @@ HLL_FUNCTION(hll_typmod_in) {
 // Spells out all four, so that a dump does not depend on the settings. It does not check them, so
 // that a column with a bad modifier can still be described.
 HLL_FUNCTION(hll_typmod_out) {
+  if (PG_GETARG_INT32(0) == kExactTypmod) PG_RETURN_CSTRING(pstrdup("(exact)"));
   const Params params = unpack_typmod(PG_GETARG_INT32(0));
   if (is_compact_typmod(PG_GETARG_INT32(0))) {
     PG_RETURN_CSTRING(psprintf("(%d,compact)", params.log2m));

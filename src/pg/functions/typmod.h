@@ -5,6 +5,9 @@
 
 namespace hll::pg {
 
+// That of hll(exact). The functions below are for the others.
+constexpr int32 kExactTypmod = 1 << 16;
+
 // The parameters that a sketch with `params` must be converted to for this modifier. Fails if the
 // modifier cannot hold such a sketch.
 Status target_of_typmod(int32 typmod, const Params& params, Params* target);

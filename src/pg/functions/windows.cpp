@@ -7,9 +7,10 @@ namespace hll::pg {
 namespace {
 
 struct Frame {
-  explicit Frame(Arena* arena) : rows(arena, work_mem * size_t{1024}) {}
+  explicit Frame(Arena* arena) : rows(arena, work_mem * size_t{1024}), sets(arena) {}
 
   Window rows;
+  Sketch sets;  // The union of the rows that are exact sets. Nothing can be taken out of it.
   bool fixed_log2m = false;
 };
 
@@ -18,6 +19,7 @@ Sketch total_of(FunctionCallInfo fcinfo) {
   if (const auto* frame = state_argument<Frame>(fcinfo)) {
     if (frame->fixed_log2m) total.fix_log2m();
     check(frame->rows.total(&total));
+    check(total.merge(frame->sets));
   }
   return total;
 }
@@ -28,7 +30,8 @@ Datum push_row(FunctionCallInfo fcinfo, Accumulator accumulator) {
   auto* frame = ensure_state<Frame>(fcinfo);
   frame->fixed_log2m = accumulator.fixes_log2m();
   uint64_t item = 0;
-  check(frame->rows.push(accumulator.view(fcinfo->args[1], &item)));
+  const View row = accumulator.view(fcinfo->args[1], &item);
+  check(row.kind == Kind::kSet ? frame->sets.merge(row) : frame->rows.push(row));
   PG_RETURN_POINTER(frame);
 }
 
@@ -38,9 +41,11 @@ HLL_FUNCTION(hll_window_push) { return push_row(fcinfo, Accumulator::of_sketches
 // A raw value does: (state, value [, log2m]).
 HLL_FUNCTION(hll_window_push_value) { return push_row(fcinfo, value_accumulator(fcinfo)); }
 
-// The oldest row leaves.
+// The oldest row leaves. NULL makes PostgreSQL start the frame again.
 HLL_FUNCTION(hll_window_pop) {
-  state_argument<Frame>(fcinfo)->rows.pop();
+  auto* frame = state_argument<Frame>(fcinfo);
+  if (frame->sets.kind() == Kind::kSet) PG_RETURN_NULL();
+  frame->rows.pop();
   return PG_GETARG_DATUM(0);
 }
 

@@ -2,8 +2,10 @@
 #include "pg/batch/grouping/known_aggregates.h"
 #include "pg/batch/rows/inspection.h"
 #include "pg/routing/scan_paths.h"
+#include "pg/support/group_order.h"
 
 extern "C" {
+#include "commands/extension.h"
 #include "rewrite/rewriteManip.h"
 }
 
@@ -14,7 +16,9 @@ namespace {
 bool takes_aggregates(GroupingPlan* plan) {
   foreach_ptr (Aggref, call, plan->aggregates) {
     const KnownAggregate* known = known_aggregate(call);
-    if (known == nullptr || call->aggdistinct != NIL || call->aggorder != NIL) return false;
+    if (known == nullptr) return false;
+    const bool is_sorted = call->aggdistinct != NIL || call->aggorder != NIL;
+    if (is_sorted && !counted_type_of(call)) return false;
     plan->is_order_sensitive = plan->is_order_sensitive || known->is_order_sensitive;
   }
   return true;
@@ -24,6 +28,11 @@ bool has_sketch(const GroupingPlan& plan) {
   bool found = false;
   foreach_ptr (Aggref, call, plan.aggregates) found |= known_aggregate(call)->is_sketch();
   return found;
+}
+
+// The library may be preloaded in a database whose owner has not asked for it.
+bool may_count_exactly(const GroupingPlan& plan) {
+  return plan.has_exact_count() && OidIsValid(get_extension_oid("hll", true));
 }
 
 List* group_clauses(PlannerInfo* root) {
@@ -108,7 +117,8 @@ bool find_batchable_grouping(PlannerInfo* root, List* outputs, List* having,
     return found == nullptr;
   });
   if (root->hasNonSerialAggs || !takes_aggregates(&plan) ||
-      !(has_sketch(plan) || reads_rollup(root)) || depends_on_timing(root->parse, plan)) {
+      !(has_sketch(plan) || reads_rollup(root) || may_count_exactly(plan)) ||
+      !can_keep_order_of_groups(root) || depends_on_timing(root->parse, plan)) {
     return false;
   }
 

@@ -9,6 +9,7 @@
 #include "pg/planner/batch_paths.h"
 #include "pg/routing/scan_paths.h"
 #include "pg/support/custom_scan.h"
+#include "pg/support/group_order.h"
 #include "pg/support/nodes.h"
 #include "pg/support/settings.h"
 
@@ -152,7 +153,7 @@ class PathBuilder {
     path->rows = result_rows_;
     path->total_cost +=
         costs_.of_finishing(input_rows_, having_) + path->pathtarget->cost.per_tuple * result_rows_;
-    return path;
+    return in_order_of_groups(root_, path);
   }
 
   PlannerInfo* root_;
@@ -204,7 +205,7 @@ void add_batch_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
                      RelOptInfo* grouped, void* extra) {
   if (next_upper_paths_hook != nullptr) next_upper_paths_hook(root, stage, input, grouped, extra);
   if (stage != UPPERREL_GROUP_AGG || !enable_batching ||
-      !(calls_extension_aggregate(root) || reads_rollup(root)) ||
+      !(root->numOrderedAggs > 0 || calls_extension_aggregate(root) || reads_rollup(root)) ||
       grouped->reloptkind != RELOPT_UPPER_REL || grouped->pathlist == NIL || IS_DUMMY_REL(input) ||
       reads_foreign_table(root) || !are_stock_groupings(grouped->pathlist)) {
     return;
@@ -239,7 +240,8 @@ void add_batch_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
 
 void init_batching() {
   define_planner_switch<&enable_batching>(
-      "hll.enable_batching", "Enables the planner's use of batch aggregation for sketches.");
+      "hll.enable_batching",
+      "Enables the planner's use of batch aggregation for sketches and distinct counts.");
   register_batch_node();
   next_upper_paths_hook = create_upper_paths_hook;
   create_upper_paths_hook = add_batch_paths;

@@ -74,7 +74,7 @@ class RoutedStatements {
   static constexpr int kSlots = 1024;
 
   static uint32 hash_of(const char* text) {
-    return text == nullptr ? 0 : hash_bytes(reinterpret_cast<const uint8*>(text), strlen(text));
+    return text == nullptr ? 0 : ::hash_bytes(reinterpret_cast<const uint8*>(text), strlen(text));
   }
 
   uint32 hashes_[kSlots] = {};

@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include "core/exact/stored_set.h"
+
 #include "pg/support/datum.h"
 #include "pg/support/settings.h"
 
@@ -18,6 +20,8 @@ StoredView validated_view(Datum datum) {
 }
 
 Datum datum_of(const Output& output) {
+  // Only a set can be that large.
+  if (output.size > stored_set::kMostBytes) report_error(fail(Fault::kSetTooLarge));
   SET_VARSIZE(output.block, VARHDRSZ + output.size);
   return PointerGetDatum(output.block);
 }
@@ -26,7 +30,8 @@ Datum plain_datum(Datum datum) {
   const Datum whole = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
   const Bytes stored = bytes_of(whole);
   StoredView view;
-  if (!format2::is_compact(stored) || !parse(stored, &view).ok()) return whole;
+  if (!format2::has_encoding(stored, Encoding::kCompact) || !parse(stored, &view).ok())
+    return whole;
   Sketch sketch(current_arena());
   Output output = varlena_output();
   if (sketch.merge(view).ok()) encode(sketch, &output);

@@ -1,3 +1,5 @@
+#include "core/exact/stored_set.h"
+
 #include "pg/support/errors.h"
 
 namespace hll::pg {
@@ -46,7 +48,9 @@ int errdetail_damage(Status status) {
       return errdetail(
           "Its values have the type %u. Only sketches of integers, strings and bytes can be read.",
           found);
-    default: return errdetail("Its registers are not in their canonical encoding.");
+    case Fault::kMemberKind:
+      return errdetail("Its kind of member %u is unknown or out of place.", found);
+    default: return errdetail("Its content is not in its canonical encoding.");
   }
 }
 
@@ -92,6 +96,20 @@ void report_not_compactable(Node* soft_context) {
                     "format 2 does not have."),
           errhint("Keep it in a column that is not compact. For new sketches use hll_agg, and "
                   "hll_of(NULL) for an empty one."));
+}
+
+void report_not_a_set(Node* soft_context) {
+  errsave(soft_context, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("a sketch cannot stand for an exact set"),
+          errdetail("A sketch does not have the values that it was made from."),
+          errhint("Build it with hll_exact_agg."));
+}
+
+void report_set_too_large(Node* soft_context) {
+  errsave(soft_context, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+          errmsg("an exact set cannot be larger than %zu MB", stored_set::kMostBytes >> 20U),
+          errhint("Group by one more column, or use the sketch hll_agg. count(DISTINCT) has no "
+                  "such limit."));
 }
 
 [[noreturn]] void reject_hashes(const HashFamily& a, const HashFamily& b) {
@@ -149,6 +167,8 @@ void report(Status status, Source source, Node* soft_context, const char* hint) 
     case Fault::kNarrowedTooFar: reject_narrowing(found, other);
     case Fault::kVaryingLog2m: reject_varying_log2m(status, nullptr);
     case Fault::kSaturated: reject_saturated();
+    case Fault::kNotASet: report_not_a_set(soft_context); break;
+    case Fault::kSetTooLarge: report_set_too_large(soft_context); break;
     case Fault::kNotCompactable: report_not_compactable(soft_context); break;
     case Fault::kTooCoarse: report_too_coarse(found, other, soft_context); break;
     default: report_damage(status, source, soft_context, hint);

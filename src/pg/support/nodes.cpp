@@ -21,11 +21,13 @@ PlannerInfo* planner_with(ParamListInfo parameters) {
 
 bool leans_on_order_of_sets(const PlannerInfo* root) {
   const Query* level = root->parse;
-  if (PG_VERSION_NUM >= 180000 || level->groupingSets == NIL ||
-      (level->sortClause == NIL && level->distinctClause == NIL && !level->hasWindowFuncs)) {
-    return false;
-  }
-  const List* keys = get_sortgrouplist_exprs(level->groupClause, root->processed_tlist);
+  return PG_VERSION_NUM < 180000 && level->groupingSets != NIL &&
+         (level->sortClause != NIL || level->distinctClause != NIL || level->hasWindowFuncs) &&
+         has_constant_key(root);
+}
+
+bool has_constant_key(const PlannerInfo* root) {
+  const List* keys = get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist);
   bool found = false;
   foreach_ptr (EquivalenceClass, equals, root->eq_classes) {
     foreach_ptr (EquivalenceMember, member, equals->ec_has_const ? equals->ec_members : NIL) {

@@ -32,6 +32,7 @@ PlannerInfo* planner_with(ParamListInfo parameters);
 // grouping sets also make it NULL. A sort, window or DISTINCT above then depends on the order in
 // which the groups come, so such a level must keep PostgreSQL's own grouping.
 bool leans_on_order_of_sets(const PlannerInfo* root);
+bool has_constant_key(const PlannerInfo* root);
 
 Aggref* make_aggregate(Oid function, List* arguments);
 Expr* call_of(Oid function, List* arguments);

@@ -42,6 +42,29 @@ SELECT hll_replace_function(
   'hll_rebuild_rollup(regclass, text, boolean, boolean, boolean)'::regprocedure);
 DROP FUNCTION hll_replace_function(regprocedure, regprocedure);
 
+-- Exact sets.
+
+CREATE FUNCTION hll_exact_trans(state internal, value "any") RETURNS internal
+  LANGUAGE c IMMUTABLE PARALLEL SAFE SUPPORT hll_planner_support AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_exact_trans(internal, "any") IS 'transition: add a value to an exact set';
+
+CREATE AGGREGATE hll_exact_agg(value "any") (
+  SFUNC = hll_exact_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_pack,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+COMMENT ON AGGREGATE hll_exact_agg("any") IS 'exact set of the integers, uuids or texts';
+
+CREATE FUNCTION hll_members(set hll, "like" anyelement) RETURNS SETOF anyelement
+  LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_members(hll, anyelement) IS 'members of an exact set that have that type';
+
+CREATE AGGREGATE hll_rollup_count_members(set hll) (
+  SFUNC = hll_union_trans, STYPE = internal, SSPACE = 16500, FINALFUNC = hll_count_final,
+  COMBINEFUNC = hll_union_internal, SERIALFUNC = hll_serialize, DESERIALFUNC = hll_deserialize,
+  PARALLEL = SAFE);
+COMMENT ON AGGREGATE hll_rollup_count_members(hll) IS
+  'internal: count(DISTINCT) from the sets of a roll-up';
+
 -- Converts and protects the parts of the existing roll-ups. One that has been tampered with must not stop the
 -- update for the rest.
 DO $$

@@ -46,8 +46,9 @@ FedMeasure measure_for(const Aggref* call, ExprContext* context) {
             argument_rows(arguments, func_strict(AggregateEntry::of(call->aggfnoid).transition),
                           context)};
   }
-  return {known->method == Method::kNumericSum ? numeric_sum_measure(call)
-                                               : integer_measure(call, known->method),
+  return {known->method == Method::kExactCount   ? distinct_measure(call)
+          : known->method == Method::kNumericSum ? numeric_sum_measure(call)
+                                                 : integer_measure(call, known->method),
           arguments == NIL ? nullptr : compile(static_cast<Expr*>(linitial(arguments)), context)};
 }
 

@@ -38,6 +38,8 @@ class Grouper {
   void clear();
 
   void set_memory_limit(size_t limit);
+  // From now on it never spills, and its caller must see to the limit.
+  void keep_in_memory() { may_spill_ = false; }
   bool has_spilled() const { return spill_.was_used(); }
   size_t memory() const { return table_.memory() + spill_.memory(); }
   size_t peak_memory() const { return peak_memory_; }
@@ -57,7 +59,7 @@ class Grouper {
   int add_values(Measure* measure, const MeasureArgument::Values& input, const Group* groups);
   void add_groups(const Batch& keys);
 
-  bool can_spill() const { return layout_.key_count > 0 && spill_.can_split(); }
+  bool can_spill() const { return may_spill_ && layout_.key_count > 0 && spill_.can_split(); }
   MemoryBudget growth_budget() const;
   void keep_within_limit(bool has_refused_groups);
   void evict_large_groups();
@@ -69,6 +71,7 @@ class Grouper {
 
   Layout layout_;
   size_t limit_ = 0;
+  bool may_spill_ = true;
   MemoryContext context_;
   KeyTable table_;
   Spill spill_;

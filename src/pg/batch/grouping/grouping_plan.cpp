@@ -2,6 +2,7 @@
 
 #include "pg/batch/grouping/aggregate_catalog.h"
 #include "pg/batch/grouping/grouping_plan.h"
+#include "pg/batch/grouping/known_aggregates.h"
 #include "pg/batch/grouping/sketch_recipe.h"
 #include "pg/batch/rows/inspection.h"
 
@@ -33,6 +34,15 @@ void GroupingPlan::add_aggregate(Aggref* unplanned) {
   aggregates = lappend(aggregates, call);
 }
 
+bool GroupingPlan::has_exact_count() const {
+  bool found = false;
+  foreach_ptr (Aggref, call, aggregates) {
+    const KnownAggregate* known = known_aggregate(call);
+    found |= known != nullptr && known->method == Method::kExactCount;
+  }
+  return found;
+}
+
 bool GroupingPlan::bind_to_columns(const List* columns, GroupingPlan* bound) const {
   // The input computes a volatile key once. An aggregate or another key with the same text must
   // have its own value, and would be given that one.
@@ -59,6 +69,7 @@ bool GroupingPlan::bind_to_columns(const List* columns, GroupingPlan* bound) con
 List* GroupingPlan::source_sets() const {
   List* sources = list_copy(sets);
   List* made_from_rows = NIL;
+  const bool may_derive = sets != NIL && !has_exact_count();
   for (int size = list_length(keys); size >= 0; --size) {
     for (int set = 0; set < list_length(sets); ++set) {
       const int mask = list_nth_int(sets, set);
@@ -68,7 +79,7 @@ List* GroupingPlan::source_sets() const {
       foreach_int (other, made_from_rows) {
         if ((mask & ~list_nth_int(sets, other)) == 0) source = other;
       }
-      if (source == set) made_from_rows = lappend_int(made_from_rows, set);
+      if (source == set && may_derive) made_from_rows = lappend_int(made_from_rows, set);
       lfirst_int(list_nth_cell(sources, set)) = source;
     }
   }

@@ -23,12 +23,15 @@ struct GroupingPlan {
   // For an aggregate that the planner has not seen.
   void add_aggregate(Aggref* unplanned);
 
+  bool has_exact_count() const;
+
   // The same plan for batches whose columns are these expressions: its Vars then number those
   // columns. False if they lack something, or batches cannot compute the rest from them.
   bool bind_to_columns(const List* columns, GroupingPlan* bound) const;
 
   // For each set, the number of the set that its groups are made from. A set that no other one
-  // contains is made from the rows, and has its own number.
+  // contains is made from the rows, and has its own number. So is every set if there is an exact
+  // count, whose state may be in files that can be read only once.
   List* source_sets() const;
 
   // As a node that PostgreSQL can copy, and send to workers.

@@ -112,7 +112,9 @@ void GroupingSets::add_block(Bytes block) {
 
 void GroupingSets::start_results() {
   has_started_results_ = true;
-  if (bases_[0].key_mask == 0 && has_group_without_rows_) bases_[0].grouper->add_group(nullptr);
+  for (int i = 0; i < base_count_ && has_group_without_rows_; ++i) {
+    if (bases_[i].key_mask == 0) bases_[i].grouper->add_group(nullptr);
+  }
   if (derived_ != nullptr) derived_->start();
 }
 
@@ -180,6 +182,12 @@ bool GroupingSets::next_block(StringInfo block) {
   return false;
 }
 
+void GroupingSets::keep_in_memory() {
+  for (int i = 0; i < base_count_; ++i) bases_[i].grouper->keep_in_memory();
+  const Layout& layout = bases_[0].grouper->layout();
+  for (int m = 0; m < layout.measure_count; ++m) layout.measures[m]->keep_in_memory();
+}
+
 bool GroupingSets::can_rewind() const {
   return base_count_ == 1 && derived_ == nullptr && !bases_[0].grouper->has_spilled();
 }
@@ -206,6 +214,8 @@ size_t GroupingSets::peak_memory() const {
 size_t GroupingSets::disk_bytes() const {
   size_t bytes = derived_ == nullptr ? 0 : derived_->grouper().disk_bytes();
   for (int i = 0; i < base_count_; ++i) bytes += bases_[i].grouper->disk_bytes();
+  const Layout& layout = bases_[0].grouper->layout();
+  for (int m = 0; m < layout.measure_count; ++m) bytes += layout.measures[m]->disk_bytes();
   return bytes;
 }
 

@@ -22,6 +22,10 @@ class GroupingSets {
   bool next_block(StringInfo block);
   void add_block(Bytes block);
 
+  // For a worker that sends its groups whenever they fill the memory, and then starts afresh.
+  void keep_in_memory();
+  bool is_full() const { return bases_memory() > memory_limit_; }
+
   // After the last input: whether all groups are in memory, and stay there.
   bool can_rewind() const;
   void rewind();

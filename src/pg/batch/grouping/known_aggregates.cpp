@@ -6,6 +6,8 @@
 extern "C" {
 #include "access/transam.h"
 #include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 }
 
@@ -79,9 +81,20 @@ constexpr BuiltIn kBuiltIns[] = {
 constexpr KnownAggregate kGivesSketch{Method::kSketch, "hll_union_agg", false};
 constexpr KnownAggregate kReadsSketch{Method::kSketch, nullptr, false};
 
+constexpr KnownAggregate kExactCount{Method::kExactCount, nullptr, false};
+
 }  // namespace
 
+std::optional<MemberType> counted_type_of(const Aggref* call) {
+  if (call->aggfnoid != F_COUNT_ANY || call->aggdistinct == NIL || call->aggorder != NIL) return {};
+  const Node* value = reinterpret_cast<Node*>(linitial_node(TargetEntry, call->args)->expr);
+  return MemberType::of(exprType(value), exprCollation(value));
+}
+
 const KnownAggregate* known_aggregate(const Aggref* call) {
+  if (counted_type_of(call) || is_own_function(call->aggfnoid, "hll_rollup_count_members")) {
+    return &kExactCount;
+  }
   if (is_sketch_aggregate(call->aggfnoid)) {
     const bool gives_sketch = is_named(AggregateEntry::of(call->aggfnoid).final, {"hll_pack"});
     return gives_sketch ? &kGivesSketch : &kReadsSketch;

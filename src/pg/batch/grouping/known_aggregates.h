@@ -1,7 +1,7 @@
 // The one table of the aggregates that this extension can compute itself.
 #pragma once
 
-#include "pg/support/pg.h"
+#include "pg/values/member_type.h"
 
 extern "C" {
 #include "nodes/primnodes.h"
@@ -12,6 +12,7 @@ namespace hll::pg {
 // Which Measure computes it.
 enum class Method : uint8_t {
   kSketch,
+  kExactCount,  // count(DISTINCT), or the same from a roll-up's sets.
   kCount,
   kIntegerSum,
   kIntegerMin,
@@ -35,7 +36,11 @@ struct KnownAggregate {
   bool fits_rollup() const { return merged_by != nullptr && !is_order_sensitive; }
 };
 
-// Null for an aggregate that batches cannot compute. DISTINCT and ORDER BY are not looked at.
+// Null for an aggregate that batches cannot compute. Except in an exact count, DISTINCT and ORDER
+// BY are not looked at.
 const KnownAggregate* known_aggregate(const Aggref* call);
+
+// None unless the call is count(DISTINCT x) for a type that a set can hold.
+std::optional<MemberType> counted_type_of(const Aggref* call);
 
 }  // namespace hll::pg

@@ -49,6 +49,10 @@ class Measure {
   // The scan starts over, perhaps with other parameters.
   virtual void restart() {}
 
+  // For a measure that has files of its own. A worker cannot send those.
+  virtual void keep_in_memory() {}
+  virtual size_t disk_bytes() const { return 0; }
+
   size_t offset = 0;
 
  protected:
@@ -68,6 +72,7 @@ struct FedMeasure {
 
 FedMeasure sketch_measure(const Aggref* call, ExprContext* context);
 Measure* integer_measure(const Aggref* call, Method method);
+Measure* distinct_measure(const Aggref* call);
 Measure* numeric_sum_measure(const Aggref* call);
 // Runs the aggregate's own functions. Its values are argument_rows().
 Measure* stock_measure(const Aggref* call);

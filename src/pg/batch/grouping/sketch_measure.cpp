@@ -67,7 +67,15 @@ class SketchMeasure final : public Measure {
   void add_null(Group group) override { check(accumulator().add_null(&state<Sketch>(group))); }
 
   void write(Group group, StringInfo out) override {
-    const Sketch& sketch = state<Sketch>(group);
+    Sketch& sketch = state<Sketch>(group);
+    if (sketch.kind() == Kind::kSet) {
+      Output set{current_arena()};
+      state_codec::encode(sketch, &set);
+      *extend(out, 1) = kWhole;
+      std::memcpy(extend(out, set.size), set.block, set.size);
+      pfree(set.block);
+      return;
+    }
     const size_t size = state_codec::size_of(sketch);
     const Form form = is_mostly_zeros(sketch) ? kNonZeroBytes : kWhole;
     *extend(out, 1) = form;

@@ -23,6 +23,8 @@ void begin(CustomScanState* state, EState* executor, int flags) {
   outerPlanState(state) = ExecInitNode(outerPlan(scan), executor, flags & ~EXEC_FLAG_REWIND);
   node.batch_memory = HLL_NEW_CONTEXT("hll batch");
   node.aggregation = create<Aggregation>(node.plan.grouping, CreateExprContext(executor));
+  node.sends_when_full = node.plan.stage == Stage::kPartial && node.plan.grouping.has_exact_count();
+  if (node.sends_when_full) node.aggregation->groups().keep_in_memory();
   if (node.plan.stage != Stage::kFinal) {
     const List* columns = numbers_up_to(list_length(outerPlan(scan)->targetlist));
     node.source =
@@ -53,11 +55,13 @@ void read_blocks(NodeState& node) {
 
 void read_batches(NodeState& node) {
   in_context(node.batch_memory, [&] {
-    for (Batch batch{}; node.source->next(&batch, kBatchRows);
+    node.has_paused = false;
+    for (Batch batch{}; !node.has_paused && node.source->next(&batch, kBatchRows);
          MemoryContextReset(node.batch_memory)) {
       Assert(batch.count > 0);
       node.aggregation->add(batch);
       node.input_rows += batch.count;
+      node.has_paused = node.sends_when_full && node.aggregation->groups().is_full();
     }
   });
 }
@@ -102,7 +106,11 @@ void save_row(NodeState& node, TupleTableSlot* slot) {
 
 bool fill_with_block(NodeState& node, TupleTableSlot* slot) {
   StringInfo block = makeStringInfo();
-  if (!node.aggregation->groups().next_block(block)) return false;
+  while (!node.aggregation->groups().next_block(block)) {
+    if (!node.has_paused) return false;
+    node.aggregation->clear();
+    read_batches(node);
+  }
   slot->tts_values[0] = PointerGetDatum(cstring_to_text_with_len(block->data, block->len));
   slot->tts_isnull[0] = false;
   return true;

@@ -19,6 +19,9 @@ struct NodeState {
   BatchSource* source;  // Null in the final stage.
   Aggregation* aggregation;
   bool has_read_input;
+  // A worker cannot send an exact count's files, so it stops reading to send its groups.
+  bool sends_when_full;
+  bool has_paused;
 
   // The parameters that the groups depend on, beside those of the input.
   Bitmapset* grouping_parameters;

@@ -1,0 +1,15 @@
+// PostgreSQL sorts the rows for an aggregate with DISTINCT, and so gives such groups in the order
+// of their keys. SQL does not promise that, but applications lean on it.
+#pragma once
+
+#include "pg/support/nodes.h"
+
+namespace hll::pg {
+
+// False if a sort cannot give that order and it could show, as with a CUBE that has no ORDER BY.
+bool can_keep_order_of_groups(const PlannerInfo* root);
+
+// For a path of the level's grouped relation: the path, sorted if the level has such an aggregate.
+Path* in_order_of_groups(PlannerInfo* root, Path* path);
+
+}  // namespace hll::pg

@@ -1,0 +1,64 @@
+// The types whose values an exact set can hold.
+#pragma once
+
+#include <optional>
+
+#include "core/exact/exact_set.h"
+
+#include "pg/values/text_hash.h"
+
+namespace hll::pg {
+
+class MemberType {
+ public:
+  // None unless two values are equal just if their members are.
+  static std::optional<MemberType> of(Oid type, Oid collation);
+  // The same, where any other type is an error.
+  static MemberType required_of(Oid type, Oid collation);
+
+  // A copy for a set that is only counted, whose texts can stay in the server's encoding.
+  MemberType for_counting() const { return {layout_, false}; }
+
+  MemberKind kind() const {
+    return layout_ == kUuid  ? MemberKind::kUuid
+           : layout_ < kUuid ? MemberKind::kInteger
+                             : MemberKind::kText;
+  }
+
+  // Calls `use` with a function of a SetPart and a Datum. That adds the value, and returns whether
+  // the part may have grown in memory.
+  template <typename User>
+  auto with_adder(User use) const {
+    switch (layout_) {
+      case kSmallint:
+        return use([](SetPart& part, Datum id) { return part.add_integer(DatumGetInt16(id)); });
+      case kInteger:
+        return use([](SetPart& part, Datum id) { return part.add_integer(DatumGetInt32(id)); });
+      case kBigint:
+        return use([](SetPart& part, Datum id) { return part.add_integer(DatumGetInt64(id)); });
+      case kUuid:
+        return use([](SetPart& part, Datum id) {
+          return part.add_uuid(reinterpret_cast<const uint8_t*>(DatumGetPointer(id)));
+        });
+      default:
+        return use([type = *this](SetPart& part, Datum id) {
+          const Bytes text = type.layout_ == kPadded ? without_padding(bytes_of(id)) : bytes_of(id);
+          return part.add_text(type.converts_ ? as_utf8(text) : text);
+        });
+    }
+  }
+
+  // A member as a value of the type. An integer that does not fit is an error.
+  Datum datum_of(int64 id) const;
+  Datum datum_of(Bytes value) const;
+
+ private:
+  enum Layout : uint8_t { kSmallint, kInteger, kBigint, kUuid, kText, kPadded };
+
+  MemberType(Layout layout, bool converts) : layout_(layout), converts_(converts) {}
+
+  Layout layout_;
+  bool converts_;
+};
+
+}  // namespace hll::pg
