@@ -42,7 +42,7 @@ SELECT name, v.* FROM (VALUES
   ('a volatile condition', 'SELECT hll_agg(id) FROM hits WHERE tick() % 2 = 0 AND g > 4'),
   ('a volatile key', 'SELECT tick() % 4, hll_agg(id) FROM hits GROUP BY 1'),
   ('volatile arguments', 'SELECT hll_agg(tick() + id), hll_agg(tick() + id) FROM hits'),
-  ('DISTINCT', 'SELECT hll_agg(id), count(DISTINCT g) FROM hits'),
+  ('DISTINCT', 'SELECT hll_agg(id), sum(DISTINCT g) FROM hits'),
   ('another aggregate', 'SELECT hll_agg(id), mode() WITHIN GROUP (ORDER BY g) FROM hits'),
   ('a key without a hash', 'SELECT hll_agg(id) FROM hits GROUP BY g::money'),
   ('no sketch', 'SELECT count(*) FROM hits'),

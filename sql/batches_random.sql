@@ -112,7 +112,8 @@ CREATE FUNCTION any_source() RETURNS text LANGUAGE sql AS $$
 CREATE FUNCTION any_sketch() RETURNS text LANGUAGE sql AS $$
   SELECT format(pick('hll_agg(%s)', 'hll_count_distinct(%s)', 'hll_agg(%s, 6)', 'hll_union_agg(hll_of(%s))',
                      'hll_union_agg(hll_of(%s, 9))', 'hll_redis_agg((%s)::text)', 'hll_union_agg(s)', 'hll_union_agg(old)',
-                     'hll_add_agg(hll_hash_text((%s)::text))', 'hll_add_agg(hll_hash_bigint(i8), 8, 4, 0)', 'hll_agg((%s, id))'),
+                     'hll_add_agg(hll_hash_text((%s)::text))', 'hll_add_agg(hll_hash_bigint(i8), 8, 4, 0)', 'hll_agg((%s, id))',
+                     'count(DISTINCT %s)', 'count(DISTINCT (%s)::text)', 'count(DISTINCT i8)', 'count(DISTINCT u)', 'hll_exact_agg((%s)::text)'),
                 any_key()) $$;
 -- Which spelling of a value min and max return is up to the plan. These floats add up exactly.
 CREATE FUNCTION any_other() RETURNS text LANGUAGE sql AS $$

@@ -276,7 +276,7 @@ RESET TimeZone;
 \pset format unaligned
 SELECT error_of(statement), hint_of(statement) FROM unnest(ARRAY[
   'SELECT os, avg(seconds::real) FROM log GROUP BY 1',
-  'SELECT os, count(DISTINCT user_id) FROM log GROUP BY 1',
+  'SELECT os, sum(DISTINCT user_id) FROM log GROUP BY 1', 'SELECT os, count(DISTINCT user_id::numeric) FROM log GROUP BY 1',
   'SELECT os, hll_count_distinct(user_id) FROM log GROUP BY 1',
   'SELECT os, hll_count(hll_agg(user_id)) FROM log GROUP BY 1',
   'SELECT os, hll_agg(user_id, id) FROM log GROUP BY 1',

@@ -7,6 +7,7 @@ CREATE SCHEMA routed AUTHORIZATION regress_owner;
 SET ROLE regress_owner;
 SET search_path = routed, public;
 SET jit = off;
+SET client_min_messages = warning;
 SET TimeZone = 'UTC';
 \set ECHO none
 \i test/model/random.sql
@@ -23,7 +24,8 @@ UNION ALL SELECT timestamptz '2010-11-07 02:00' + i * interval '30 seconds', i %
 UNION ALL SELECT unnest('{NULL, NULL, 2999-01-01, 0999-01-01}'::timestamptz[]), 1, 1, 1;
 
 -- With pending rows, a correction and history. Gives the share of queries that read the roll-up.
-CREATE PROCEDURE try(type text, key text, queries int, filter text DEFAULT NULL, policy text DEFAULT NULL, share INOUT float8 DEFAULT NULL)
+CREATE PROCEDURE try(type text, key text, queries int, filter text DEFAULT NULL, policy text DEFAULT NULL,
+                     ids text DEFAULT 'hll_agg(who), count(DISTINCT who) AS people', share INOUT float8 DEFAULT NULL)
   LANGUAGE plpgsql AS $$
 BEGIN
   EXECUTE format('CREATE TABLE events (at %s, kind int, who int, amount int)', type);
@@ -31,8 +33,8 @@ BEGIN
   CREATE INDEX ON events (at);
   COMMIT;
   PERFORM hll_create_rollup('r', format(
-    'SELECT %s AS period, kind, kind + 1 AS next, sum(amount) AS total, min(amount), max(amount), hll_agg(who),
-            count(*), count(*) FILTER (WHERE amount > 1000) AS large FROM events WHERE %s GROUP BY 1, 2, 3', key, coalesce(filter, 'true')));
+    'SELECT %s AS period, kind, kind + 1 AS next, sum(amount) AS total, min(amount), max(amount), %s,
+            count(*), count(*) FILTER (WHERE amount > 1000) AS large FROM events WHERE %s GROUP BY 1, 2, 3', key, ids, coalesce(filter, 'true')));
   DELETE FROM events WHERE at BETWEEN '2010-01-01' AND '2010-10-01 15:10';
   PERFORM hll_refresh_rollup('r');
   INSERT INTO events SELECT * FROM arrivals WHERE who % 50 = 0 AND at > '2010-10-02';
@@ -51,7 +53,7 @@ END $$;
 CALL try('timestamptz', $$date_trunc('hour', at, 'UTC')$$, :queries) \gset hours_
 CALL try('timestamptz', $$(at AT TIME ZONE 'America/St_Johns')::date$$, :queries) \gset days_
 CALL try('timestamp', $$date_bin('3 hours', at, '2000-01-01')$$, :queries, 'who % 7 <> 3') \gset bins_
-CALL try('date', 'at', :queries) \gset dates_
+CALL try('date', 'at', :queries, ids => 'hll_exact_agg(who)') \gset dates_
 CALL try('timestamptz', $$date_trunc('hour', at, 'UTC')$$, :queries, 'who % 7 <> 3', 'kind <> 1') \gset policy_
 CALL try('timestamptz', $$date_trunc('hour', at, 'UTC')$$, :queries, 'who % 7 <> 3',
          $$kind IN (SELECT generate_series(1, 2)) AND at > '2010-10-05'$$) \gset subquery_
@@ -60,6 +62,5 @@ SELECT :hours_share > 0.5 AS hours, :days_share > 0.25 AS days, :bins_share > 0.
        :policy_share > 0.4 AS policy, :subquery_share > 0.4 AS policy_with_subquery;
 
 RESET ROLE;
-SET client_min_messages = warning;
 DROP SCHEMA routed CASCADE;
 DROP ROLE regress_owner;

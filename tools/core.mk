@@ -39,6 +39,8 @@ $(OUT)/unit: $(call objects,test/unit/*.cpp src/pg/rollup/count/rules/*.cpp) $(C
 	$(CXX) $(FLAGS) -o $@ $^ $(filter -l%,$(GTEST)) -pthread
 $(OUT)/kernels: $(OUT)/tools/bench/kernels.o $(CORE)
 	$(CXX) $(FLAGS) -o $@ $^ -lbenchmark -pthread
+$(OUT)/sets: $(OUT)/tools/bench/sets.o $(CORE)
+	$(CXX) $(FLAGS) -o $@ $^ -lbenchmark -lroaring -pthread
 $(OUT)/accuracy: $(OUT)/tools/accuracy/simulate.o $(CORE)
 	$(CXX) $(FLAGS) -o $@ $^
 $(OUT)/fuzz-%: $(OUT)/test/fuzz/%.o $(OUT)/test/fuzz/checks.o $(CORE)

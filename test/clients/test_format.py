@@ -237,6 +237,53 @@ def bigquery_hash(number):
     return int(f"{fingerprint:064b}"[::-1], 2)
 
 
+def integer_chunks(numbers):
+    chunks = {}
+    for number in sorted(numbers):
+        chunks.setdefault(number >> 16, []).append(number % 2**16)
+    stored, before = b"", None
+    for chunk, lows in chunks.items():
+        step = chunk - before - 1 if before is not None else abs(2 * chunk + (chunk < 0))
+        stored += varint(step) + varint(len(lows) - 1)
+        if len(lows) > 4096:
+            stored += sum(1 << low for low in lows).to_bytes(8192, "little")
+        else:
+            stored += struct.pack(f"<{len(lows)}H", *lows)
+        before = chunk
+    return stored
+
+
+def exact_set(integers=(), uuids=(), texts=()):
+    sections = [
+        (integers, integer_chunks(integers)),
+        (uuids, b"".join(sorted(uuid.UUID(each).bytes for each in uuids))),
+        (texts, b"".join(varint(len(each)) + each for each in sorted(map(str.encode, texts)))),
+    ]
+    return bytes([0x26, 1, 0, 0]) + b"".join(
+        struct.pack("<BII", kind, len(members), len(body)) + body
+        for kind, (members, body) in enumerate(sections, 1)
+        if members
+    )
+
+
+SETS = {
+    "SELECT hll_exact_agg(i) FROM unnest('{1, 2, 70000}'::int[]) i": exact_set([1, 2, 70000]),
+    "SELECT hll_exact_agg(i) FROM generate_series(-70000, 70000, 9000) i": exact_set(
+        range(-70000, 70001, 9000)
+    ),
+    "SELECT hll_exact_agg(i) FROM generate_series(61439, 69631) i": exact_set(range(61439, 69632)),
+    "SELECT hll_exact_agg(i) FROM unnest(ARRAY[1::bigint << 63, ~(1::bigint << 63)]) i": exact_set(
+        [-(2**63), 2**63 - 1]
+    ),
+    "SELECT hll_exact_agg(t) FROM unnest(ARRAY['b', '', 'Zürich', 'ab', repeat('a', 200)]) t": (
+        exact_set(texts=["b", "", "Zürich", "ab", "a" * 200])
+    ),
+    f"SELECT hll_exact_agg('1'::text) || hll_exact_agg('{ID}'::uuid) || hll_exact_agg(1)": (
+        exact_set([1], [ID], ["1"])
+    ),
+}
+
+
 def golden(name):
     with open(f"test/golden/{name}.tsv", encoding="utf-8") as file:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
@@ -254,6 +301,10 @@ class FormatTest(unittest.TestCase):
             stored = bytes.fromhex(row["sketch"])
             hashes = [integer(i) for i in range(1, int(row["items"]) + 1)]
             self.assertEqual(stored, sketch(hashes, stored[2]), row["name"])
+
+    def test_sets_are_encoded_as_specified(self):
+        stored = {row["query"]: row["set"] for row in golden("sets")}
+        self.assertEqual(stored, {query: each.hex() for query, each in SETS.items()})
 
     def test_prefix_lists_are_encoded_as_specified(self):
         with open("test/golden/prefixes.csv", encoding="utf-8") as file:

@@ -69,15 +69,17 @@ void check_view(const View& view) {
   expect(unite({stored, stored}) == stored, "a sketch round-trips");
   if (again.kind == Kind::kUndefined) return;
 
+  // A set has no precision, and meets sketches of any.
+  const Params params = again.kind == Kind::kSet ? xxh3() : again.params;
   Random random(stored.size());
   Hashes hashes = random_hashes(random, 40);
   // Where a digest is a token, its value must not be 0.
-  for (uint64_t& hash : hashes) hash |= again.params.fold == Fold::kKeepValue ? 1 : 0;
-  const Stored other = build(again.params, hashes);
+  for (uint64_t& hash : hashes) hash |= params.fold == Fold::kKeepValue ? 1 : 0;
+  const Stored other = build(params, hashes);
   expect(unite({stored, other}) == unite({other, stored}), "union is commutative");
   check_counts(stored, other);
 
-  Params coarse = again.params;
+  Params coarse = params;
   coarse.log2m = kMinLog2m;
   Sketch folded(&arena);
   require(convert(again, coarse, &folded));

@@ -50,6 +50,7 @@ INSERT INTO measures VALUES
   ('low', 'min(amount)', 'least(%s, %s)'), ('high', 'max(amount)', 'greatest(%s, %s)'),
   ('lucky', 'bool_or(amount % 7 = 0)', 'greatest(%s, %s)'),
   ('users', 'hll_agg(who)', 'coalesce(%1$s || %2$s, %1$s, %2$s)'),
+  ('members', 'hll_exact_agg(who)', 'coalesce(%1$s || %2$s, %1$s, %2$s)'), ('people', 'count(DISTINCT who)', 'greatest(%s, %s)'),
   ('buyers', 'hll_agg(who, 12) FILTER (WHERE amount > 0)', 'coalesce(%1$s || %2$s, %1$s, %2$s)');
 CREATE VIEW chosen_measures AS SELECT m.* FROM measures m, game WHERE sketches OR widen IS NULL;
 CREATE FUNCTION measures_sql() RETURNS text LANGUAGE sql

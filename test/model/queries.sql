@@ -49,6 +49,7 @@ CREATE FUNCTION any_measure(sketches boolean) RETURNS text LANGUAGE sql AS $$
   SELECT format(CASE WHEN sketches AND one_in(2)
     THEN pick('hll_agg(who)%s', 'hll_agg(who, 14)%s', 'hll_count_distinct(who)%s', 'hll_count_distinct(CASE WHEN kind = 1 THEN who END)%s',
               'min(amount)%s', 'max(amount)%s', 'max(CASE kind WHEN 0 THEN amount WHEN 1 THEN 7 END)%s', 'hll_agg(kind)%s',
+              'count(DISTINCT who)%s', 'count(DISTINCT CASE WHEN kind = 1 THEN who END)%s', 'hll_exact_agg(who)%s', 'hll_agg(who, 9)%s', 'max(who)%s',
               'max(CASE WHEN who IS NULL THEN 1 ELSE 0 END)%s', 'count(who)%s', 'min(coalesce(amount, 5))%s',
               'hll_count_distinct(CASE WHEN at >= (SELECT ''2010-10-20''::timestamptz) THEN who END)%s')
     ELSE pick('count(*)%s', 'count(1)%s', 'count(amount)%s', 'count(kind)%s', 'sum(amount)%s', 'avg(amount)%s', 'avg(kind)%s', 'sum(kind * 1.5)%s',
@@ -73,6 +74,24 @@ CREATE FUNCTION any_rolling_query(start timestamptz, days int, sketches boolean,
                                    'at > day - interval ''%s days 5 hours'' AND at <= day', 'at < day + 1'), 1 + draw(9)),
               filter, 'seems_costly()', CASE WHEN one_in(3) THEN any_condition(start, days) END),
     any_measure(sketches)) $$;
+
+-- A query that needs the ids themselves, and to which their duplicates do not matter.
+CREATE FUNCTION any_query_of_ids(start timestamptz, days int, filter text) RETURNS text LANGUAGE sql AS $$
+  SELECT format(pick(
+    'SELECT DISTINCT who, %2$s AS period FROM events WHERE %1$s', 'SELECT who, min((%2$s)::text), count(DISTINCT kind) FROM events WHERE %1$s GROUP BY 1',
+    'SELECT kind, count(DISTINCT who), min(who), hll_agg(who) FROM events WHERE %1$s AND %4$s GROUP BY ROLLUP (1)',
+    'SELECT plan, count(DISTINCT person), max(who) FROM events LEFT JOIN %3$s ON person = who WHERE %1$s GROUP BY 1',
+    'SELECT plan, count(DISTINCT who), bool_or(who IS NULL) FROM %3$s LEFT JOIN events ON person = who AND %1$s GROUP BY 1',
+    'SELECT plan, count(*), sum(person) FROM %3$s WHERE person IN (SELECT who FROM events WHERE %1$s) GROUP BY 1',
+    'SELECT plan, count(*) FROM %3$s WHERE NOT EXISTS (SELECT FROM events WHERE who = person AND %1$s) GROUP BY 1',
+    'SELECT count(*) FROM %3$s LEFT JOIN events ON who = person AND %1$s WHERE who IS NULL',
+    'SELECT count(*) FROM %3$s WHERE person NOT IN (SELECT DISTINCT who FROM events WHERE %1$s)',
+    'SELECT who FROM events WHERE %1$s AND kind = 0 %5$s SELECT who FROM events WHERE %1$s AND %4$s',
+    'SELECT who %% 5, count(*) FROM events WHERE %1$s GROUP BY 1'),
+    concat_ws(' AND ', filter, 'seems_costly()', CASE WHEN one_in(2) THEN any_condition(start, days) END), any_rounding(),
+    '(SELECT nullif(i, 9) AS person, i % 3 AS plan FROM generate_series(0, 400) i) users',
+    pick('who < 100', 'who IS NULL', 'who NOT IN (SELECT generate_series(1, 300))', 'who = (SELECT 7)', '(who % 2 = 0 OR kind = 1)', 'kind = 1'),
+    pick('INTERSECT', 'EXCEPT', 'UNION', 'INTERSECT ALL', 'EXCEPT ALL')) $$;
 
 -- `filter` is the roll-up's WHERE, or NULL.
 CREATE FUNCTION any_query(start timestamptz, days int, sketches boolean, filter text) RETURNS text LANGUAGE plpgsql AS $$
@@ -104,6 +123,7 @@ DECLARE
     CASE WHEN one_in(6) THEN 'HAVING count(*) > 2' END);
 BEGIN
   IF one_in(6) THEN RETURN any_rolling_query(start, days, sketches, filter); END IF;
+  IF sketches AND one_in(6) THEN RETURN any_query_of_ids(start, days, filter); END IF;
   IF source = 'shared' THEN
     RETURN format('WITH shared AS (SELECT * FROM events WHERE %s) SELECT *, %s FROM (%s) q', coalesce(filter, 'true'),
                   pick('1', '(SELECT count(*) FROM shared)'), grouped);

@@ -347,12 +347,12 @@ BEGIN
     PERFORM act('INSERT INTO events SELECT * FROM %s', new_rows(1 + draw(10)));
     PERFORM act('SELECT hll_alter_rollup(''r'', %L)', rollup_query()), observe_new_tables();
     UPDATE game SET grown = true;
-  WHEN 'tier' THEN  -- It takes the finer one's place, and gets the average back from its sum.
+  WHEN 'tier' THEN  -- It takes the finer one's place, and gets the average and the distinct count back from the sum and the set.
     IF g.first_period IS NOT NULL THEN RETURN false; END IF;
     target := 'r' || nextval('ids');
     PERFORM act('SELECT hll_create_rollup(%L, %L, fill => %L)', target,
                 format('SELECT %s, %s FROM r GROUP BY %1$s', CASE WHEN g.time_key IS NULL THEN 'kind' ELSE 'period, kind' END,
-                       (SELECT string_agg(format('%s(%s) AS %2$s', merged_by, name), ', ' ORDER BY name) FROM chosen_measures WHERE name <> 'mean')),
+                       (SELECT string_agg(format('%s(%s) AS %2$s', merged_by, name), ', ' ORDER BY name) FROM chosen_measures WHERE name NOT IN ('mean', 'people'))),
                 one_in(2)::text);
     PERFORM drop_views(), act('SELECT hll_drop_rollup(''r'')'), rename_rollup(target);
     PERFORM act('SELECT hll_alter_rollup(''r'', %L)', rollup_query()), create_views(), observe_refresh(), observe_new_tables();

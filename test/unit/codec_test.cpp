@@ -148,7 +148,7 @@ TEST(Codec, RefusesDamage) {
       {"128b7f 0000000000000001 ffffffffffffffff", Fault::kOrder},
       {"128b7f 0000000000000001 0000000000000001", Fault::kOrder},
       {"20010e00", Fault::kEncoding},
-      {"26010e00", Fault::kEncoding},
+      {"27010e00", Fault::kEncoding},
       {"21000e00", Fault::kHashId},
       {"21011900", Fault::kLog2m},
       {"21010e01", Fault::kBase},

@@ -14,9 +14,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import batch_jobs
+import clickhouse_peer
 import dashboard_jobs
 import dashboard_queries
 import duckdb_peer
+import exact_jobs
 import jobs
 import psycopg
 import rollup_jobs
@@ -253,6 +255,19 @@ def print_dashboards(servers: Servers, directory: str, only: str) -> None:
             print_row(*row)
 
 
+def print_exact_counts(servers: Servers, directory: str, only: str) -> None:
+    with servers.connect("small") as connection:
+        if only in (title := "Exact counts of the shop's dashboards"):
+            types = [f"Than PostgreSQL, {ids} ids" for ids in ["bigint", "uuid", "text"]]
+            print_header(title, "Query", "ms", "Times faster than DuckDB", *types)
+            for row in exact_jobs.dashboards(connection, directory, ROUNDS):
+                print_row(*row)
+        if only in (title := "Exact counts beside ClickHouse") and clickhouse_peer.is_installed():
+            print_header(title, "System", "ms", "Times ours")
+            for row in exact_jobs.beside_clickhouse(connection, directory, ROUNDS):
+                print_row(*row)
+
+
 def main(directory: str, chart: str, only: str = "") -> None:
     servers = Servers(directory)
     servers.value("SELECT hll_empty()")
@@ -268,6 +283,7 @@ def main(directory: str, chart: str, only: str = "") -> None:
         ("Batches, large values", batch_jobs.LARGE_VALUES),
         ("Roll-ups", rollup_jobs.JOBS),
         ("Queries answered from roll-ups", routing_jobs.JOBS),
+        ("Exact counts", exact_jobs.JOBS),
         ("Builds", jobs.BUILDS),
         ("Types", jobs.TYPES),
         ("Unions", jobs.UNIONS),
@@ -286,6 +302,7 @@ def main(directory: str, chart: str, only: str = "") -> None:
             if section in (jobs.BUILDS, jobs.UNIONS):
                 charted.append(result)
     print_dashboards(servers, directory, only)
+    print_exact_counts(servers, directory, only)
     if only in "Tools' spellings, answered from roll-ups":
         print_header("Tools' spellings, answered from roll-ups", "Query", "ms", "Faster", "Target")
         with servers.connect("small") as routed, servers.connect("small") as plain:

@@ -39,6 +39,16 @@ def against_count(connection: Connection, query: str, rounds: int) -> tuple[floa
     return statistics.median(a for a, _ in pairs), statistics.median(b / a for a, b in pairs)
 
 
+def row_of(name: str, figures: list[float]) -> Row:
+    """A figure of 0 was not measured."""
+    return name, *(f"{figure:.2f}" if figure else "" for figure in figures)
+
+
+def means_of(table: list[list[float]]) -> Row:
+    columns = zip(*table, strict=True)
+    return row_of("Geometric mean", [c[0] and statistics.geometric_mean(c) for c in columns])
+
+
 def compare(
     servers: list[Connection], queries: dict[str, str], duckdb: list[float] | None, rounds: int
 ) -> Iterator[Row]:
@@ -50,12 +60,8 @@ def compare(
             seconds, speedup = against_count(connection, query, rounds)
             figures += [seconds * 1000, speedup, duckdb[index] / seconds if duckdb else 0]
         table.append(figures)
-        yield name, *(f"{figure:.2f}" if figure else "" for figure in figures)
-    columns = list(zip(*table, strict=True))
-    yield (
-        "Geometric mean",
-        *(f"{statistics.geometric_mean(c):.2f}" if c[0] else "" for c in columns),
-    )
+        yield row_of(name, figures)
+    yield means_of(table)
 
 
 def workers(connection: Connection, rounds: int) -> Iterator[Row]:

@@ -14,12 +14,13 @@ Row = tuple[str, str, str]
 
 COLUMNS = "ts timestamptz NOT NULL, os int, user_id bigint"
 INSERT = "INSERT INTO {} VALUES (now(), random() * 100 - 0.5, random() * 1e9)"
+SKETCH = "hll_agg(user_id)"
 
 
-def create_rollup(connection: Connection, source: str, os: str = "os") -> None:
+def create_rollup(connection: Connection, source: str, os: str = "os", users: str = SKETCH) -> None:
     connection.execute(f"""SELECT hll_create_rollup('{source}_daily', $$
         SELECT (ts AT TIME ZONE 'UTC')::date AS day, {os} AS os, count(*) AS n,
-               hll_agg(user_id) AS users FROM {source} GROUP BY 1, 2 $$)""")
+               {users} AS users FROM {source} GROUP BY 1, 2 $$)""")
     refresh(connection, source)
 
 
@@ -84,13 +85,18 @@ def samples_during(
 
 
 def single_inserts(server: Server) -> Iterator[Row]:
+    create_events(server.owner, "bare", 3_000_000)
+    yield from inserts_into(server, "dense", SKETCH, "hll_count(users)")
+    yield from inserts_into(server, "exact", "count(DISTINCT user_id)", "users")
+
+
+def inserts_into(server: Server, source: str, measure: str, count: str) -> Iterator[Row]:
     owner = server.owner
-    for name in ["bare", "dense"]:
-        create_events(owner, name, 3_000_000)
-    create_rollup(owner, "dense")
+    create_events(owner, source, 3_000_000)
+    create_rollup(owner, source, users=measure)
     # Or autovacuum's first visit would count as one table's WAL.
-    owner.execute("VACUUM (ANALYZE) bare, dense")
-    read = "SELECT os, n, hll_count(users) FROM dense_daily"
+    owner.execute(f"VACUUM (ANALYZE) bare, {source}")
+    read = f"SELECT os, n, {count} FROM {source}_daily"
 
     def wal_and_read(table: str, options: list[str]) -> tuple[int, float]:
         reads: list[float] = []
@@ -103,14 +109,14 @@ def single_inserts(server: Server) -> Iterator[Row]:
 
     paces = {"at full speed": ["-t300000"], "2,000 a second": ["-t60000", "--rate=2000"]}
     for pace, options in paces.items():
-        refresh(owner, "dense")
+        refresh(owner, source)
         server.admin.execute("CHECKPOINT")
         floor, fresh = wal_and_read("bare", options)
-        ours, busy = wal_and_read("dense", options)
-        name = f"WAL for single inserts into 100 dense groups, {pace}, against no roll-up"
+        ours, busy = wal_and_read(source, options)
+        name = f"WAL for single inserts into 100 {source} groups, {pace}, against no roll-up"
         yield row(name, ours / floor, "times", 3)
         yield row("A read meanwhile, beyond a fresh one", busy - fresh, "ms", 5)
-    assert value(owner, "SELECT sum(n) FROM dense_daily") == 3_360_000
+    assert value(owner, f"SELECT sum(n) FROM {source}_daily") == 3_360_000
 
 
 def one_update(server: Server) -> Iterator[Row]:

@@ -221,15 +221,21 @@ Status Reader::status() const {
                                     : fail(Fault::kClaimedCount, members_, section_.count);
 }
 
-Status add_section(const Section& section, SetPart* part) {
+Status add_section(const Section& section, SetPart* part, Slice slice) {
+  // A list's own index takes the low bits of a hash.
+  const auto is_elsewhere = [=](uint64_t hash) {
+    return (hash >> 32U) % slice.count != slice.number;
+  };
   Reader reader(section);
   if (section.kind != MemberKind::kInteger) {
     for (Bytes value{}; reader.next(&value);) {
+      if (slice.count > 1 && is_elsewhere(Entries<MemberKind::kText>::hash_of(value))) continue;
       section.kind == MemberKind::kUuid ? part->add_uuid(value.data) : part->add_text(value);
     }
     return reader.status();
   }
   for (Reader::Chunk chunk{}; reader.next(&chunk);) {
+    if (slice.count > 1 && is_elsewhere(hash_integer(chunk.number))) continue;
     uint8_t* bitmap =
         chunk.count >= kCrowd ? part->ensure_bitmap(chunk.number) : part->bitmap_of(chunk.number);
     if (chunk.is_bitmap()) {
@@ -243,10 +249,12 @@ Status add_section(const Section& section, SetPart* part) {
   return reader.status();
 }
 
-Status add_all(Bytes body, ExactSet* set) {
+Status add_all(Bytes body, ExactSet* set, Slice slice) {
   Sections sections{};
   HLL_TRY(parse(body, &sections));
-  for (const Section& section : sections) HLL_TRY(add_section(section, &set->part(section.kind)));
+  for (const Section& section : sections) {
+    HLL_TRY(add_section(section, &set->part(section.kind), slice));
+  }
   return {};
 }
 

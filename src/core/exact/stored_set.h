@@ -13,6 +13,9 @@ namespace hll::stored_set {
 
 // As hexadecimal text it then takes half of what PostgreSQL allows for a row in a dump.
 constexpr size_t kMostBytes = size_t{256} << 20U;
+// What a set that can be split is kept to. That leaves room for uneven parts, and for a stored form
+// that is larger than the one in memory.
+constexpr size_t kPartBytes = kMostBytes / 4;
 
 struct Section {
   MemberKind kind;
@@ -70,9 +73,15 @@ class Reader {
   bool is_damaged_ = false;
 };
 
+// One of several disjoint shares of all possible members, or by default all of them.
+struct Slice {
+  uint32_t number = 0;
+  uint32_t count = 1;
+};
+
 // The part must be empty, or of the section's kind.
-Status add_section(const Section& section, SetPart* part);
-Status add_all(Bytes body, ExactSet* set);
+Status add_section(const Section& section, SetPart* part, Slice slice = {});
+Status add_all(Bytes body, ExactSet* set, Slice slice = {});
 
 // Calls `visit` with the hash that a sketch takes of each member.
 template <typename Visitor>

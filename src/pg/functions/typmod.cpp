@@ -49,9 +49,17 @@ int32 compact_typmod(const Datum* words, int count) {
 }  // namespace
 
 Status target_of_typmod(int32 typmod, const Params& params, Params* target) {
+  if (typmod == kExactTypmod) {
+    *target = params;
+    return params.is_exact() ? Status{} : fail(Fault::kNotASet);
+  }
   *target = modified_params(params, params_of_typmod(typmod));
   return is_compact_typmod(typmod) && target->format() == 1 ? fail(Fault::kNotCompactable)
                                                             : Status{};
+}
+
+int32 typmod_of(unsigned log2m) {
+  return pack_typmod(Params::format1(log2m, 5, kAutoCutoff, true));
 }
 
 bool is_compact_typmod(int32 typmod) { return (typmod & kCompactBit) != 0; }

@@ -153,7 +153,8 @@ class PathBuilder {
     path->rows = result_rows_;
     path->total_cost +=
         costs_.of_finishing(input_rows_, having_) + path->pathtarget->cost.per_tuple * result_rows_;
-    return in_order_of_groups(root_, path);
+    // A routed level is put in order above its copy.
+    return reads_rollup(root_) ? path : in_order_of_groups(root_, path);
   }
 
   PlannerInfo* root_;
@@ -220,8 +221,9 @@ void add_batch_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
   // A path that costs more in the planner's eyes can be cheaper in ours, so each gets its turn.
   const PathBuilder builder(root, grouped, having, grouping, input->cheapest_total_path->rows);
   // Beside the cost of a roll-up's scan, all ways of grouping seem alike. The planner would then
-  // prefer a sort for its order, which moves every sketch.
-  List* stock_paths = reads_rollup(root) ? std::exchange(grouped->pathlist, NIL) : NIL;
+  // prefer a sort for its order, which moves every sketch. And no stock path can split a group.
+  const bool needs_node = reads_rollup(root) || grouping.plan.may_split_groups();
+  List* stock_paths = needs_node ? std::exchange(grouped->pathlist, NIL) : NIL;
   foreach_ptr (Path, path, input->pathlist) {
     if (path->param_info == nullptr) builder.add_serial(path);
   }

@@ -51,6 +51,19 @@ Cost cost_of_neighbouring_rows(Oid table, double rows) {
   return 2 * pages * seq_page_cost + rows * (cpu_tuple_cost + cpu_index_tuple_cost);
 }
 
+// Small sets are in the rows themselves, and the others in the TOAST table.
+Cost cost_of_sets(Oid table, double rows) {
+  constexpr double kWorkOfPage = 3;
+  Relation relation = table_open(table, AccessShareLock);
+  const Oid toast = relation->rd_rel->reltoastrelid;
+  table_close(relation, NoLock);
+  const TableSize size = TableSize::of(table);
+  const double pages = size.pages + (OidIsValid(toast) ? TableSize::of(toast).pages : 0);
+  return std::min(rows / std::max(size.rows, 1.0), 1.0) * pages * kWorkOfPage * seq_page_cost;
+}
+
+Cost cost_of_listing(double members) { return members * cpu_operator_cost; }
+
 Cost cost_of_merging(double rows) {
   constexpr double kWorkOfGroup = 4;
   return rows * kWorkOfGroup * cpu_tuple_cost;

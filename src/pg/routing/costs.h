@@ -32,5 +32,9 @@ Cost cost_of_source(Oid source);
 Cost cost_of_neighbouring_rows(Oid table, double rows);
 // Of fetching and merging so many of a roll-up's rows.
 Cost cost_of_merging(double rows);
+// Of fetching and merging the exact sets of so many of a stored table's rows.
+Cost cost_of_sets(Oid table, double rows);
+// Of giving so many of their members one by one.
+Cost cost_of_listing(double members);
 
 }  // namespace hll::pg

@@ -1,5 +1,6 @@
 #include "pg/routing/equivalence.h"
 #include "pg/batch/grouping/sketch_recipe.h"
+#include "pg/rollup/query/definition.h"
 #include "pg/rollup/query/rewriter.h"
 #include "pg/routing/spelling.h"
 #include "pg/support/catalog.h"
@@ -79,6 +80,8 @@ bool is_exact_number(Expr* value) {
   return type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID;
 }
 
+}  // namespace
+
 bool has_constant_options(const Aggref* call) {
   for (int i = 1; i < list_length(call->args); ++i) {
     if (!IsA(eval_const_expressions(nullptr,
@@ -89,8 +92,6 @@ bool has_constant_options(const Aggref* call) {
   }
   return true;
 }
-
-}  // namespace
 
 bool calls_users_code(Node* expressions) {
   return has_node(expressions,
@@ -151,7 +152,7 @@ bool is_distinct_count(const Aggref* call) {
 }
 
 bool skips_null(const Aggref* call) {
-  return !is_sketch_aggregate(call->aggfnoid) || is_distinct_count(call);
+  return !is_sketch_aggregate(call->aggfnoid) || is_distinct_count(call) || is_exact_set(call);
 }
 
 // A precision can be spelled out or left to a default.

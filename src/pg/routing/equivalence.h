@@ -20,6 +20,9 @@ bool may_raise_error(Node* node);
 // The same for any node in the expressions.
 bool may_raise_error_in(Node* expressions);
 
+// Of a sketch aggregate.
+bool has_constant_options(const Aggref* call);
+// Whether it is hll_count_distinct.
 bool is_distinct_count(const Aggref* call);
 // Whether a NULL is the same to it as no row. All NULLs make an empty sketch, and no rows none.
 bool skips_null(const Aggref* call);

@@ -42,8 +42,19 @@ Cost cost_of_gaps(const Route& route) {
   return route.raw_share > 0 ? kLeastGapCost + route.raw_share * of_events : 0;
 }
 
-RouteEstimate with_groups(const Route& route, double rows, Cost cost_of_finding) {
-  return {rows, kLeastRouteCost + cost_of_finding + cost_of_merging(rows) + cost_of_gaps(route)};
+bool reads_sets(const Rollup& rollup, const Route& route) {
+  bool found = false;
+  foreach_int (index, route.columns) found |= index >= 0 && rollup.definition->is_set(index);
+  return found;
+}
+
+RouteEstimate with_groups(const Rollup& rollup, const Route& route, double rows,
+                          Cost cost_of_finding) {
+  Cost cost = kLeastRouteCost + cost_of_finding + cost_of_merging(rows) + cost_of_gaps(route);
+  if (reads_sets(rollup, route)) cost += cost_of_sets(rollup.description.stored, rows);
+  if (!route.lists_members()) return {rows, cost};
+  const double members = rows * route.members_in_row;
+  return {members, cost + cost_of_listing(members)};
 }
 
 class Periodicity {
@@ -157,7 +168,7 @@ RouteEstimate RouteEstimate::rough(const Rollup& rollup, const Route& route, boo
   const double part =
       has_bounds ? std::min(route.cost_without / std::max(route.source_cost, 1.0), 1.0) : 1;
   const TableSize size = TableSize::of(rollup.description.stored);
-  return with_groups(route, part * size.rows, part * size.pages * seq_page_cost);
+  return with_groups(rollup, route, part * size.rows, part * size.pages * seq_page_cost);
 }
 
 // Conditions on keys save pages only where the stored table has an index for them.
@@ -165,7 +176,7 @@ RouteEstimate RouteEstimate::of(const Rollup& rollup, const Route& route) {
   if (route.group_conditions == NIL) return rough(rollup, route, route.bounds != NIL);
   const TimeSpan range = range_within(known_among(route.bounds));
   const Plan* plan = plan_of_stored_rows(rollup, route, range)->planTree;
-  return with_groups(route, plan->plan_rows, plan->total_cost);
+  return with_groups(rollup, route, plan->plan_rows, plan->total_cost);
 }
 
 // The runs share the finding of the rows, and get them merged by the keys that the scan gives. A
@@ -174,6 +185,8 @@ RouteEstimate RouteEstimate::of_one_window(const Rollup& rollup, const Route& ro
   constexpr double kRuns = 100;
   constexpr double kWindows = 12;
   constexpr double kBlocks = 5;
+  // Members are not merged ahead.
+  if (route.lists_members()) return {rows / kWindows, cost / kWindows};
   bool gives_keys = false;
   foreach_int (index, route.columns)
     gives_keys |= index >= 0 && rollup.shape.column(index).is_key();

@@ -6,6 +6,9 @@
 
 extern "C" {
 #include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
+#include "parser/parse_clause.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 }
 
@@ -65,6 +68,22 @@ bool would_be_inlined(const CommonTableExpr* with) {
           (with->ctematerialized == CTEMaterializeDefault && with->cterefcount <= 1));
 }
 
+// Whether the operation compares the branch's rows as they are, with no cast or other collation.
+bool has_columns_of(const SetOperationStmt* operation, const Query* branch) {
+  return branch->sortClause == NIL && operation->colTypes != NIL &&
+         tlist_same_datatypes(branch->targetList, operation->colTypes, false) &&
+         tlist_same_collations(branch->targetList, operation->colCollations, false);
+}
+
+// `clauses` say how each of its columns is compared.
+void add_distinct(Query* query, const List* clauses) {
+  query->distinctClause = copy_of(clauses);
+  for (int i = 0; i < list_length(clauses); ++i) {
+    list_nth_node(SortGroupClause, query->distinctClause, i)->tleSortGroupRef =
+        assignSortGroupRef(list_nth_node(TargetEntry, query->targetList, i), query->targetList);
+  }
+}
+
 class Opener {
  public:
   // Without `opens`, it only finds out whether there is a fence.
@@ -77,7 +96,7 @@ class Opener {
     bool has_summary = false;
     for_each_level(statement, [&](Query* level) {
       with_queries_ = list_concat(with_queries_, level->cteList);
-      has_summary |= summarizes(level);
+      has_summary |= summarizes(level) || level->setOperations != nullptr;
     });
     if (!has_summary) return;
     for_each_level(statement, [&](Query* level) {
@@ -88,6 +107,9 @@ class Opener {
     });
     for_each_level(statement, [&](Query* level) {
       if (level != statement && level->cteList != NIL) visit_own_with(level);
+    });
+    for_each_level(statement, [&](Query* level) {
+      if (level->setOperations != nullptr) visit_set_operation(level->setOperations, level);
     });
   }
 
@@ -196,6 +218,24 @@ class Opener {
       Inlining::step(as_node(query), &inlining);
     }
     query->cteList = NIL;
+  }
+
+  // UNION, INTERSECT and EXCEPT ignore the duplicates of their branches. A branch that says so with
+  // DISTINCT is a level that can be routed.
+  void visit_set_operation(Node* tree, const Query* level) {
+    check_stack_depth();
+    const SetOperationStmt* operation = castNode(SetOperationStmt, tree);
+    for (Node* side : {operation->larg, operation->rarg}) {
+      if (!IsA(side, RangeTblRef)) {
+        visit_set_operation(side, level);
+        continue;
+      }
+      Query* branch = rt_fetch(castNode(RangeTblRef, side)->rtindex, level->rtable)->subquery;
+      if (!operation->all && has_columns_of(operation, branch) && note_if_wrapper(branch, false) &&
+          opens_) {
+        add_distinct(branch, operation->groupClauses);
+      }
+    }
   }
 
   ParamListInfo parameters_;

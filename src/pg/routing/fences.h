@@ -1,6 +1,7 @@
 // The planner does not take in a WITH query that is used twice, nor a subquery with OFFSET 0, ORDER
 // BY or a WITH of its own. Tools put such *fences* around a table without meaning anything by them,
-// and a level above one does not see the table.
+// and a level above one does not see the table. Nor does an INTERSECT or the like see those of its
+// branches.
 #pragma once
 
 #include "pg/support/nodes.h"

@@ -63,12 +63,13 @@ Bitmapset* outer_tables_for(const Placement& table, const Query* query) {
 
 }  // namespace
 
-Match::Match(const Level& level, int table, const Rollup& rollup, bool may_be_lateral)
+Match::Match(const Level& level, int table, const Rollup& rollup, const ListedSet* listed,
+             bool may_be_lateral)
     : query_(comparable_copy_of(level.query, table)),
       entry_(rt_fetch(table, query_->rtable)),
       placement_(placement_of(table, query_)),
       translation_(rollup, level, table,
-                   may_be_lateral ? outer_tables_for(placement_, query_) : nullptr) {
+                   may_be_lateral ? outer_tables_for(placement_, query_) : nullptr, listed) {
   translation_.derive = derive_share;
   translation_.may_give_constants = !placement_.is_in_full_join;
   misfit_ = find_misfit();
@@ -81,7 +82,7 @@ const char* Match::find_misfit() {
                          find_inheritance_children(entry_->relid, NoLock) == NIL);
   if (!is_whole) return "only one of it and the query reads the table's children";
   if (entry_->tablesample != nullptr) return "the query reads a sample of the table";
-  if (placement_.is_only_probed) {
+  if (placement_.is_only_probed && listed() == nullptr) {
     return "the query only tests whether events exist; select the keys that it tests with GROUP "
            "BY, and "
            "test that subquery instead";
@@ -91,13 +92,15 @@ const char* Match::find_misfit() {
   }
   Bitmapset* nulling_joins = nullptr;
   if (!translate_from(as_node(query_->jointree), &nulling_joins)) return translation_.reason;
-  if (!count_moved_conditions()) return why_moved_;
+  Expr* count = count_for_moved_conditions();
+  if (count == nullptr && moved_conditions_ != NIL) return why_moved_;
   foreach_ptr (Node, policy, entry_->securityQuals) {
     Node* translated = policy;
     if (!translate_conditions(&translated, nullptr)) return translation_.reason;
     policies_ = lappend(policies_, translated);
   }
   if (!translate_outputs()) return translation_.reason;
+  if (count != nullptr) keep_only_rows_with(count);
   if (!has_distinct_keys()) return "a key of the query's grouping sets is constant, or comes twice";
   make_route();
   note_conditions(placement_.conditions);
@@ -161,14 +164,26 @@ bool Match::translate_conditions(Node** conditions, const Bitmapset* nulling_joi
   return true;
 }
 
-// A row in which no event meets those conditions must make no group.
-bool Match::count_moved_conditions() {
-  if (moved_conditions_ == NIL) return true;
+// How many of a row's events meet those conditions, or null. A set does not tell which of its
+// members they had.
+Expr* Match::count_for_moved_conditions() {
+  if (moved_conditions_ == NIL || listed() != nullptr) return nullptr;
   translation_.attempts_left = kMostShareAttempts;
-  Expr* count = events_that_meet(moved_conditions_, &translation_);
-  if (count == nullptr) return false;
-  query_->jointree->quals = make_and_qual(query_->jointree->quals, as_node(is_positive(count)));
-  return translation_.may_skip_events = true;
+  return events_that_meet(moved_conditions_, &translation_);
+}
+
+// A row in which no event meets the moved conditions must make no group. The overflow of a large
+// set has members, but counts no events.
+void Match::keep_only_rows_with(Expr* count) {
+  Expr* condition = is_positive(count);
+  foreach_ptr (Expr, share, translation_.set_shares) {
+    Expr* has_events = is_positive(translation_.column(rollup().shape.events_index()));
+    Expr* is_overflow =
+        make_andclause(lappend(lappend(NIL, make_notclause(has_events)), is_not_null(share)));
+    condition = make_orclause(lappend(lappend(NIL, condition), copy_of(is_overflow)));
+  }
+  query_->jointree->quals = make_and_qual(query_->jointree->quals, as_node(condition));
+  translation_.may_skip_events = true;
 }
 
 bool Match::translate_outputs() {
@@ -179,9 +194,10 @@ bool Match::translate_outputs() {
     translation_.known_conditions = list_difference_ptr(placement_.conditions, moved_conditions_);
   }
   foreach_ptr (TargetEntry, output, query_->targetList) {
-    output->expr = aggregate_in(output->expr) != nullptr
-                       ? merge_for(output->expr, moved_conditions_, &translation_)
-                       : as_expr(translation_.of_event(as_node(output->expr)));
+    output->expr =
+        aggregate_in(output->expr) != nullptr
+            ? merge_for(output->expr, moved_conditions_, placement_.is_only_probed, &translation_)
+            : as_expr(translation_.of_event(as_node(output->expr)));
     if (output->expr == nullptr) return false;
   }
   return true;
@@ -212,7 +228,10 @@ void Match::make_route() {
     const char* extreme = index == kEarliestTimeColumn ? "min" : "max";
     route.outputs =
         lappend(route.outputs, index < 0 ? &call_of_built_in(extreme, &route.time->xpr)->xpr
-                                         : definition.column(index).expression);
+                                         : definition.partial_expression(index));
+  }
+  if (listed() != nullptr) {
+    lfirst(list_nth_cell(route.outputs, kMemberPosition)) = listed()->value(rollup());
   }
   route.outputs = copy_of(route.outputs);
   route.chains = translation_.chains;

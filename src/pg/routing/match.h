@@ -9,12 +9,15 @@ class Match {
  public:
   // `table` is the source's position in the level's range table. With `may_be_lateral`, the scan
   // may run once for each row of other tables. The level is left as it is.
-  Match(const Level& level, int table, const Rollup& rollup, bool may_be_lateral);
+  // `listed` is null, or the set that is to stand for its column.
+  Match(const Level& level, int table, const Rollup& rollup, const ListedSet* listed,
+        bool may_be_lateral);
 
   // Null if it fits, and otherwise why not.
   const char* misfit() const { return misfit_; }
   const Rollup& rollup() const { return translation_.rollup; }
   int table() const { return translation_.table; }
+  const ListedSet* listed() const { return translation_.listed; }
 
   // It must fit for the rest. The caller fills in the route's costs, and the query's conditions
   // are added to it once the planner has placed them.
@@ -39,7 +42,8 @@ class Match {
   const char* unmet_condition() const;
   bool translate_from(Node* from, Bitmapset** nulling_joins);
   bool translate_conditions(Node** conditions, const Bitmapset* nulling_joins);
-  bool count_moved_conditions();
+  Expr* count_for_moved_conditions();
+  void keep_only_rows_with(Expr* count);
   bool translate_outputs();
   bool has_distinct_keys() const;
   void make_route();

@@ -1,4 +1,5 @@
 #include "pg/routing/merged_rows.h"
+#include "core/exact/stored_set.h"
 #include "pg/rollup/query/rewriter.h"
 #include "pg/support/catalog.h"
 #include "pg/support/scratch.h"
@@ -51,6 +52,8 @@ MergedRows::MergedRows(const Route& route, const Timeline& timeline, TupleDesc s
     if (index < 0 || !rollup.shape.column(index).is_key()) {
       wanted.add_aggregate(merge_of(&column->xpr, index, rollup));
       measures = lappend_int(measures, i);
+      if (index >= 0 && rollup.definition->is_set(index))
+        set_columns_ = lappend_int(set_columns_, i);
       continue;
     }
     wanted.keys = lappend(wanted.keys, column);
@@ -119,7 +122,7 @@ const MergedRows::Block* MergedRows::block(int level, int first_cluster, PieceRe
   if (void* known = hash_search(blocks_, &id, HASH_FIND, nullptr)) {
     return static_cast<Block*>(known);
   }
-  if (is_full(blocks_context_)) return nullptr;
+  if (is_full(blocks_context_) || has_too_large_sets_) return nullptr;
   List* halves = NIL;
   for (int half = 0; level > 0 && half < 2; ++half) {
     const Block* part = block(level - 1, first_cluster + (half << (level - 1)), reader);
@@ -132,7 +135,7 @@ const MergedRows::Block* MergedRows::block(int level, int first_cluster, PieceRe
     foreach_ptr (MergedRow, row, halves) add(row->values, row->nulls);
     if (level == 0) {
       reader.start(timeline_, timeline_.pieces_of(lappend_int(NIL, first_cluster)));
-      for (Batch batch{}; reader.next(&batch);) aggregation_->add(batch);
+      for (Batch batch{}; !has_too_large_sets_ && reader.next(&batch);) add(batch);
       reader.stop();
     }
     has_room = take_groups(&rows);
@@ -146,18 +149,31 @@ const MergedRows::Block* MergedRows::block(int level, int first_cluster, PieceRe
 
 void MergedRows::add(const Datum* values, const bool* nulls) {
   if (input_.add(values, nulls)) return;
-  aggregation_->add(input_.batch());
+  add(input_.batch());
   input_.clear();
 }
 
+void MergedRows::add(const Batch& rows) {
+  foreach_int (column, set_columns_) {
+    const Vector sets = rows.columns[column];
+    for (int row = 0; row < rows.count; ++row) {
+      if (!sets.is_null(row)) set_bytes_ += toast_raw_datum_size(sets.values[row]);
+    }
+  }
+  has_too_large_sets_ |= set_bytes_ > stored_set::kPartBytes;
+  if (!has_too_large_sets_) aggregation_->add(rows);
+}
+
 bool MergedRows::take_groups(List** rows) {
-  if (input_.batch().count > 0) aggregation_->add(input_.batch());
+  if (input_.batch().count > 0) add(input_.batch());
+  set_bytes_ = 0;
   input_.clear();
   const int width = shape_->natts;
   auto* results = allocate_zeroed<Datum>(width);
   auto* nulls = allocate_zeroed<bool>(width);
-  bool has_room = true;
-  while (aggregation_->next_row(results, nulls) && (has_room = !is_full(blocks_context_))) {
+  bool has_room = !has_too_large_sets_;
+  while (has_room && aggregation_->next_row(results, nulls) &&
+         (has_room = !is_full(blocks_context_))) {
     in_context(blocks_context_, [&] {
       auto* row =
           create<MergedRow>(MergedRow{allocate_zeroed<Datum>(width), allocate_zeroed<bool>(width)});

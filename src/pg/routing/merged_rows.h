@@ -35,6 +35,7 @@ class MergedRows {
   int largest_level_at(const Coverage& coverage, int position) const;
   const Block* block(int level, int first_cluster, PieceReader& reader);
   void add(const Datum* values, const bool* nulls);
+  void add(const Batch& rows);
   // False if there is no room for them.
   bool take_groups(List** rows);
 
@@ -42,6 +43,9 @@ class MergedRows {
   TupleDesc shape_;
   List* result_columns_ = NIL;  // For each result of the aggregation, its column of the scan.
   List* result_types_ = NIL;
+  List* set_columns_ = NIL;          // The scan's columns that have exact sets.
+  size_t set_bytes_ = 0;             // Of those in the block at hand.
+  bool has_too_large_sets_ = false;  // One value might not hold their union, so no block is made.
   Aggregation* aggregation_;
   RowBuffer input_;
   MemoryContext scratch_;

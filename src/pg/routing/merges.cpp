@@ -1,13 +1,18 @@
-#include "pg/routing/merges.h"
+#include <utility>
+
 #include "pg/batch/grouping/known_aggregates.h"
+#include "pg/batch/grouping/sketch_recipe.h"
+#include "pg/functions/typmod.h"
 #include "pg/rollup/query/outline.h"
 #include "pg/routing/equivalence.h"
+#include "pg/routing/merges.h"
 #include "pg/support/catalog.h"
 
 extern "C" {
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
+#include "parser/parse_coerce.h"
 #include "utils/fmgroids.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -25,17 +30,26 @@ class Merge {
     ColumnRole role = ColumnRole::kCount;
     const bool can_merge = find_role_of(call, &role);
     translation_.attempts_left = kMostShareAttempts;
-    if (can_merge) {
-      Aggref* filtered = copy_of(call);
-      List* filter = list_concat_copy(conditions_, conjuncts_of(call->aggfilter));
-      filtered->aggfilter = filter == NIL ? nullptr : make_ands_explicit(filter);
+    Aggref* filtered = copy_of(call);
+    List* filter = list_concat_copy(conditions_, conjuncts_of(call->aggfilter));
+    filtered->aggfilter = filter == NIL ? nullptr : make_ands_explicit(filter);
+    const bool has_measures = translation_.listed == nullptr;
+    if (can_merge && has_measures) {
       Expr* merged =
           role == ColumnRole::kAverage ? of_average(filtered) : of_shares(filtered, role);
       if (merged != nullptr) return merged;
     }
     const bool ignores_duplicates =
         call->aggdistinct != NIL || (can_merge && role >= ColumnRole::kMin);
-    return ignores_duplicates && call->aggkind == AGGKIND_NORMAL ? of_keys(call) : nullptr;
+    if (!ignores_duplicates || call->aggkind != AGGKIND_NORMAL) return nullptr;
+    if (Expr* merged = of_keys(call)) return merged;
+    return has_measures && counted_type_of(call) ? count_of_sets(filtered) : nullptr;
+  }
+
+  // The aggregate gets the same rows as in the plain plan, but perhaps in another order.
+  Expr* of_other_rows(const Aggref* call) {
+    const KnownAggregate* known = known_aggregate(call);
+    return known != nullptr && !known->is_order_sensitive ? of_keys(call) : nullptr;
   }
 
   // Why of() has given null, and what would help.
@@ -99,9 +113,17 @@ class Merge {
         strcmp(GetConfigOption(setting, false, false), "on") == 0
             ? psprintf("%s does not apply here, so write hll_count_distinct", setting)
             : psprintf("turn %s on", setting);
-    if (of(estimate) != nullptr) {
-      return psprintf("%s is exact, and it has a sketch; %s", text, advice);
+    const bool has_sketch = of(estimate) != nullptr;
+    if (counted_type_of(call)) {
+      if (has_sketch) return psprintf("it has only a sketch; add %s, or %s", text, advice);
+      Aggref* unfiltered = copy_of(call);
+      unfiltered->aggfilter = nullptr;
+      const bool lacks_key = call->aggfilter != nullptr && of(unfiltered) != nullptr &&
+                             translation_.of_event(as_node(call->aggfilter)) == nullptr;
+      return lacks_key ? translation_.reason
+                       : psprintf("it has no measure for the query; add %s", text);
     }
+    if (has_sketch) return psprintf("%s is exact, and it has a sketch; %s", text, advice);
     return psprintf("%s; and %s", reason_for(estimate), advice);
   }
 
@@ -111,14 +133,49 @@ class Merge {
       Aggref* copy = copy_of(call);
       copy->args = castNode(List, translation_.of_event(as_node(call->args)));
       copy->aggfilter = as_expr(translation_.of_event(as_node(call->aggfilter)));
-      return copy->args != NIL && (copy->aggfilter == nullptr) == (call->aggfilter == nullptr)
+      return (copy->args == NIL) == (call->args == NIL) &&
+                     (copy->aggfilter == nullptr) == (call->aggfilter == nullptr)
                  ? &copy->xpr
                  : nullptr;
     });
   }
 
+  // A row's exact set of the call's values.
+  Expr* set_for(const Aggref* call) {
+    const Aggref* set = has_member_type(call) ? as_exact_set(call) : nullptr;
+    const int32 wanted_modifier = std::exchange(translation_.wanted_modifier, kExactTypmod);
+    Expr* share = set == nullptr ? nullptr : translation_.share_of(set, ColumnRole::kSketch, true);
+    translation_.wanted_modifier = wanted_modifier;
+    if (share != nullptr) translation_.set_shares = lappend(translation_.set_shares, share);
+    return share;
+  }
+
+  Expr* count_of_sets(const Aggref* call) {
+    Expr* share = set_for(call);
+    if (share == nullptr) return nullptr;
+    const Oid count = own_function("hll_rollup_count_members", {exprType(as_node(share))});
+    return may_call(count) ? &make_aggregate(count, lappend(NIL, share))->xpr : nullptr;
+  }
+
+  // A cast turns a set into the very sketch that the call would have made.
+  Expr* sketch_of_set(const Aggref* call) {
+    Params params{};
+    if (!(is_distinct_count(call) || is_own_function(call->aggfnoid, "hll_agg")) ||
+        !has_constant_options(call)) {
+      return nullptr;
+    }
+    Expr* set = set_for(call);
+    if (set == nullptr || !find_built_params(call, &params)) return nullptr;
+    const Oid type = exprType(as_node(set));
+    return as_expr(coerce_to_target_type(nullptr, as_node(set), type, type, typmod_of(params.log2m),
+                                         COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1));
+  }
+
   Expr* of_shares(const Aggref* call, ColumnRole role) {
-    Expr* share = translation_.share_of(call, role, skips_null(call));
+    Expr* share =
+        is_exact_set(call) ? set_for(call) : translation_.share_of(call, role, skips_null(call));
+    if (share == nullptr && is_exact_set(call)) share = translation_.share_of(call, role, true);
+    if (share == nullptr && role == ColumnRole::kSketch) share = sketch_of_set(call);
     if (share == nullptr) return nullptr;
     if (role == ColumnRole::kSketch) return of_sketches(call, share);
     if (role >= ColumnRole::kMin) {
@@ -159,7 +216,7 @@ class Merge {
 
 }  // namespace
 
-Expr* merge_for(Expr* output, List* conditions, Translation* translation) {
+Expr* merge_for(Expr* output, List* conditions, bool is_only_probed, Translation* translation) {
   const Aggref* call = aggregate_in(output);
   const bool is_cast = &call->xpr != output;
   translation->may_skip_events |=
@@ -167,7 +224,7 @@ Expr* merge_for(Expr* output, List* conditions, Translation* translation) {
       (call->args != NIL && may_skip_arguments(as_node(value_in(call))));
   translation->wanted_modifier = is_cast ? exprTypmod(as_node(output)) : -1;
   Merge merge(conditions, translation);
-  Expr* merged = merge.of(call);
+  Expr* merged = is_only_probed ? merge.of_other_rows(call) : merge.of(call);
   if (merged == nullptr) translation->reason = merge.reason_for(call);
   if (merged == nullptr || !is_cast) return merged;
   FuncExpr* cast = copy_of(castNode(FuncExpr, output));

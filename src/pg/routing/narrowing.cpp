@@ -86,7 +86,7 @@ class Narrowing {
     Node* of_group = with_columns(condition, [&](int position) {
       const int index = list_nth_int(route_.columns, position);
       Node* value = static_cast<Node*>(list_nth(route_.outputs, position));
-      has_only_keys &= index >= 0;
+      has_only_keys &= index >= 0 && !(route_.lists_members() && position == kMemberPosition);
       return as_node(
           makeVar(1, index + 1, exprType(value), exprTypmod(value), exprCollation(value), 0));
     });

@@ -47,7 +47,7 @@ List* Route::packed() const {
        {int64{description}, meaning, int64{source}, int64{has_children}, int64{may_skip_events}}) {
     list = lappend(list, constant_of(INT8OID, Int64GetDatum(each)));
   }
-  for (const double each : {raw_share, source_cost, cost_without}) {
+  for (const double each : {members_in_row, raw_share, source_cost, cost_without}) {
     list = lappend(list, constant_of(FLOAT8OID, Float8GetDatum(each)));
   }
   for (List* each : {columns, outputs, chains, conditions, bounds, group_conditions, passed_over}) {
@@ -65,7 +65,8 @@ Route Route::unpacked(const List* list) {
   route.source = DatumGetInt64(take_number());
   route.has_children = DatumGetInt64(take_number()) != 0;
   route.may_skip_events = DatumGetInt64(take_number()) != 0;
-  for (double* each : {&route.raw_share, &route.source_cost, &route.cost_without}) {
+  for (double* each :
+       {&route.members_in_row, &route.raw_share, &route.source_cost, &route.cost_without}) {
     *each = DatumGetFloat8(take_number());
   }
   for (List** each : {&route.columns, &route.outputs, &route.chains, &route.conditions,

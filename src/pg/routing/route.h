@@ -9,6 +9,9 @@ namespace hll::pg {
 constexpr int kEarliestTimeColumn = -1;
 constexpr int kLatestTimeColumn = -2;
 
+// The first columns of a scan that lists a set's members.
+enum ListingPosition : uint8_t { kMemberPosition, kValueCountPosition, kEventCountPosition };
+
 // A parameter with the type of that value. They are numbered from 1.
 Param* numbered_parameter(int number, Node* value);
 // The route's parameter for an expression that only the executor can evaluate. `values` has those
@@ -30,6 +33,10 @@ struct Route {
   // events.
   List* columns;
   List* outputs;
+  // If it lists a set, how many members a stored row is likely to have, and otherwise 0. The output
+  // for the set's column is then the value that the set was made from.
+  double members_in_row;
+  bool lists_members() const { return members_in_row > 0; }
   // Each must be constant over the events of a row that the scan gives.
   List* chains;
 

@@ -11,6 +11,7 @@
 #include "pg/routing/scan_paths.h"
 #include "pg/routing/sources.h"
 #include "pg/routing/timeline.h"
+#include "pg/support/group_order.h"
 #include "pg/support/neighbours.h"
 
 extern "C" {
@@ -103,6 +104,10 @@ class Router {
       return "WHERE fixes a key of the grouping sets, and PostgreSQL may then sort them wrongly; "
              "take that key out of the sets";
     }
+    if (!can_keep_order_of_groups(root_)) {
+      return "its grouping sets would come in another order; add ORDER BY, and keep a key that "
+             "WHERE fixes out of the sets";
+    }
     if (root_->simple_rel_array[table]->lateral_referencers != nullptr) {
       return "a LATERAL item in the query's FROM reads each event; group the events in a subquery "
              "first";
@@ -115,9 +120,19 @@ class Router {
     return level_.obstacle;
   }
 
+  // Listing a set's members costs more than merging sets, so it is the second choice.
+  Match* match_for(int table, const Rollup& rollup) const {
+    auto* merging = create<Match>(level_, table, rollup, nullptr, true);
+    foreach_ptr (ListedSet, set, merging->misfit() == nullptr ? NIL : ListedSet::all_in(rollup)) {
+      auto* listing = create<Match>(level_, table, rollup, set, true);
+      if (listing->misfit() == nullptr) return listing;
+    }
+    return merging;
+  }
+
   void consider(int table, const Rollup& rollup) {
     const char* reason = obstacle_for(table, rollup);
-    Match* match = reason == nullptr ? create<Match>(level_, table, rollup, true) : nullptr;
+    Match* match = reason == nullptr ? match_for(table, rollup) : nullptr;
     if (reason == nullptr) reason = weigh(match);
     if (reason != nullptr) {
       pass_over(rollup, reason);
@@ -157,6 +172,9 @@ class Router {
     if (fit.has_failing_chain) return "an expression of the query's time fails for some times";
     if (fit.raw_share > kMostRawShare) return why_periods_misfit(*match, values);
     route.raw_share = fit.raw_share;
+    if (const ListedSet* set = match->listed()) {
+      route.members_in_row = set->likely_members(match->rollup(), root_, match->table());
+    }
     route.source_cost = cost_of_source(route.source);
     // The planner takes a range between two parameters for a two-hundredth of the table.
     const Cost of_wide_range = std::max(
@@ -178,17 +196,24 @@ class Router {
   // Only planning shows which conditions reach the scan, and how often that runs.
   Path* path_for(Match* match) const {
     match->route.passed_over = reasons_;
-    return routed_path(root_, summary_, outputs_, level_, match->routed_query());
+    Path* path = routed_path(root_, summary_, outputs_, level_, match->routed_query());
+    // The planner has statistics for the source's column, and none for the members.
+    if (match->listed() != nullptr) {
+      const double members = RouteEstimate::rough(match->rollup(), match->route, false).rows;
+      path->rows = std::min(plain_.rows, std::max(path->rows, members));
+    }
+    return path;
   }
 
   bool offer_path() {
     Path* path = path_for(best_);
     // With a large other table, a hash join by keys beats a scan for each of its rows.
     if (best_->is_lateral()) {
-      auto* joined = create<Match>(level_, best_->table(), best_->rollup(), false);
+      auto* joined = create<Match>(level_, best_->table(), best_->rollup(), best_->listed(), false);
       Path* other = weigh(joined) == nullptr ? path_for(joined) : path;
       if (other->total_cost < path->total_cost) path = other;
     }
+    path = in_order_of_groups(root_, path);
     if (path->total_cost >= plain_cost_) return false;
     // A plain path stays if a LIMIT could make it the cheapest, unless it only looks cheap.
     List* paths = lappend(NIL, path);

@@ -1,5 +1,6 @@
 #include "pg/routing/scan_node.h"
 #include "pg/batch/scan/batching_scan.h"
+#include "pg/routing/member_rows.h"
 #include "pg/routing/reads.h"
 #include "pg/routing/reuse.h"
 #include "pg/support/custom_scan.h"
@@ -35,6 +36,7 @@ struct ScanNode {
   MemoryContext context;   // For one run.
   PieceReader* reader;     // Null until a run needs it.
   RowBuffer* single_rows;  // For the merged rows, and those of the gaps.
+  MemberRows* members;     // Null unless the route lists a set.
 
   // From a run's first row on:
   Coverage* coverage;
@@ -82,7 +84,7 @@ struct ScanNode {
                  [&] { reader = create<PieceReader>(route, *timeline.rollup); });
     }
     List* clusters = coverage->clusters;
-    if (MergedRows* merged = reuse->merged_rows(route, shape())) {
+    if (MergedRows* merged = members == nullptr ? reuse->merged_rows(route, shape()) : nullptr) {
       clusters = NIL;
       merged_rows = merged->rows_for(*coverage, *reader, &clusters);
     }
@@ -116,14 +118,23 @@ struct ScanNode {
   void rescan() {
     if (scan.state.ss.ps.chgParam != nullptr) stop();
     scan.batch = {};
+    if (members != nullptr) members->start({});
     scan.next_row = next_merged_row = 0;
     if (pieces != NIL) reader->start(*coverage->timeline, pieces);
     if (gap_rows != nullptr) tuplestore_rescan(gap_rows);
   }
 
+  bool next_from_rollup(Batch* batch) const {
+    if (members == nullptr) return reader->next(batch);
+    for (Batch rows{}; !members->next(batch); members->start(rows)) {
+      if (!reader->next(&rows)) return false;
+    }
+    return true;
+  }
+
   bool next_batch(Batch* batch) {
     if (unlikely(coverage == nullptr)) in_query([&] { start(); });
-    if (pieces != NIL && reader->next(batch)) return true;
+    if (pieces != NIL && next_from_rollup(batch)) return true;
     single_rows->clear();
     bool has_room = true;
     while (has_room && next_merged_row < list_length(merged_rows)) {
@@ -174,6 +185,10 @@ void explain_scan(CustomScanState* state, List* /*ancestors*/, ExplainState* out
   ScanNode& node = ScanNode::of(state);
   const Rollup* rollup = Rollup::try_open(node.route.description);
   if (rollup != nullptr) ExplainPropertyText("Roll-up", rollup->name, out);
+  if (rollup != nullptr && node.route.lists_members()) {
+    const int set = list_nth_int(node.route.columns, kMemberPosition);
+    ExplainPropertyText("Members Of", rollup->shape.measure_name(set), out);
+  }
   const bool shows_coverage = may_see_coverage(node.route);
   if (shows_coverage && node.coverage == nullptr && !out->analyze && can_evaluate_values(node)) {
     node.in_query([&] { node.find_coverage(); });
@@ -208,6 +223,7 @@ constexpr CustomExecMethods kScanExecMethods = [] {
     node.reuse = create<Reuse>();
     node.context = HLL_NEW_CONTEXT("hll roll-up scan");
     node.single_rows = create<RowBuffer>(node.shape());
+    if (node.route.lists_members()) node.members = create<MemberRows>(node.shape());
     node.scan.next_batch = [](BatchingScan* scan, Batch* batch) {
       bool found = false;
       in_context(scan->state.ss.ps.state->es_query_cxt,

@@ -76,8 +76,10 @@ class PathMaker {
     const bool is_joined = relation_->joininfo != NIL || relation_->has_eclass_joins;
     if (!is_joined || route.cost_without >= route.source_cost) return 0;
     const Cost worst = cost_of_only_gaps(route);
-    constexpr double kMargin = 1.25;
-    return worst > kMargin * route.cost_without ? worst : 0;
+    // Gaps that are grouped by a set's members cost several times a batched plan of the same
+    // events.
+    const double margin = route.lists_members() ? 4 : 1.25;
+    return worst > margin * route.cost_without ? worst : 0;
   }
 
   // `join` is null for a scan that runs once. Returns false if the path lacks a join's condition.

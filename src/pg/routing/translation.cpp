@@ -45,15 +45,22 @@ List* filter_of(const Aggref* call, ColumnRole role) {
 }  // namespace
 
 Translation::Translation(const Rollup& rollup, const Level& level, int table,
-                         const Bitmapset* outer_tables)
+                         const Bitmapset* outer_tables, const ListedSet* listed)
     : Rewriter(table),
       rollup(rollup),
+      listed(listed),
       time(castNode(Var, as_in_query(as_expr(rollup.definition->time), table))),
       conditions(conjuncts_of(as_in_query(rollup.definition->condition, table, true))),
       level_(level),
       outer_tables_(outer_tables) {
   foreach_ptr (QueryColumn, each, rollup.definition->columns)
     expressions_ = lappend(expressions_, as_in_query(each->expression, table));
+  if (listed == nullptr) return;
+  lfirst(list_nth_cell(expressions_, listed->set)) = as_in_query(listed->value(rollup), table);
+  // In the order of ListingPosition.
+  for (const int index : {listed->set, listed->value_count, rollup.shape.events_index()}) {
+    column(index);
+  }
 }
 
 Expr* Translation::expression(int index) const {
@@ -117,7 +124,8 @@ const char* Translation::why_unusable(int key) const {
   if (may_differ_for_reader(value)) {
     return "calls a function of yours, or has a cast or a zone that follows a setting";
   }
-  if (!are_equal_values_identical(column.type, column.type_modifier, column.collation)) {
+  if (column.is_key() &&
+      !are_equal_values_identical(column.type, column.type_modifier, column.collation)) {
     return "has a type whose equal values can differ";
   }
   if (nulling_joins != nullptr && !is_null_without_event(value)) {
@@ -129,13 +137,13 @@ const char* Translation::why_unusable(int key) const {
 // Returns its index, or -1. The time key is not taken as it is, since the rules of its zone may
 // have changed.
 int Translation::find_key(Node* node) const {
+  const auto is_usable_for_node = [&](int index) {
+    return equal(node, expression(index)) && why_unusable(index) == nullptr;
+  };
   for (int i = 0; i < rollup.shape.width(); ++i) {
-    if (rollup.shape.column(i).role == ColumnRole::kKey && equal(node, expression(i)) &&
-        why_unusable(i) == nullptr) {
-      return i;
-    }
+    if (rollup.shape.column(i).role == ColumnRole::kKey && is_usable_for_node(i)) return i;
   }
-  return -1;
+  return listed != nullptr && is_usable_for_node(listed->set) ? listed->set : -1;
 }
 
 // The scan evaluates its values before its first row. A subquery in an output would not run if no

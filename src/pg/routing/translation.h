@@ -4,6 +4,7 @@
 #include "pg/rollup/catalog/rollup.h"
 #include "pg/rollup/query/rewriter.h"
 #include "pg/routing/level.h"
+#include "pg/routing/listed_sets.h"
 #include "pg/routing/route.h"
 
 namespace hll::pg {
@@ -14,7 +15,9 @@ class Translation final : public Rewriter {
  public:
   // `table` is the source's position in the range table. The scan takes that position. It may run
   // once for each row of the `outer_tables`, so that their columns can bound the time.
-  Translation(const Rollup& rollup, const Level& level, int table, const Bitmapset* outer_tables);
+  // With a `listed` set, its rows are that set's members, which have keys but no measures.
+  Translation(const Rollup& rollup, const Level& level, int table, const Bitmapset* outer_tables,
+              const ListedSet* listed);
 
   // Null if it needs more of an event than the row has. `reason` then says what.
   Node* of_event(Node* expression) { return rewritten(expression); }
@@ -33,6 +36,7 @@ class Translation final : public Rewriter {
   Node* for_route(Node* expression, List** route_values) const;
 
   const Rollup& rollup;
+  const ListedSet* listed;
   Var* time;         // Null without a time key.
   List* conditions;  // The roll-up's own, which all its events meet.
 
@@ -41,6 +45,7 @@ class Translation final : public Rewriter {
   List* chains = NIL;
   List* values = NIL;
   bool may_skip_events = false;
+  List* set_shares = NIL;  // Those of the shares so far that are exact sets.
 
   // Not so in a FULL JOIN, which can be planned only while its condition has both sides.
   bool may_give_constants = true;

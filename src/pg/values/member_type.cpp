@@ -40,8 +40,7 @@ MemberType MemberType::required_of(Oid type, Oid collation) {
                   "sketch hll_agg."));
 }
 
-Datum MemberType::datum_of(int64 id) const {
-  if (layout_ == kBigint) return Int64GetDatum(id);
+Datum MemberType::narrowed(int64 id) const {
   return DirectFunctionCall1(layout_ == kInteger ? int84 : int82, Int64GetDatum(id));
 }
 

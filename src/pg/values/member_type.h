@@ -49,13 +49,18 @@ class MemberType {
   }
 
   // A member as a value of the type. An integer that does not fit is an error.
-  Datum datum_of(int64 id) const;
+  Datum datum_of(int64 id) const {
+    if (layout_ == kBigint) return Int64GetDatum(id);
+    return layout_ == kInteger && id == static_cast<int32>(id) ? Int32GetDatum(id) : narrowed(id);
+  }
   Datum datum_of(Bytes value) const;
 
  private:
   enum Layout : uint8_t { kSmallint, kInteger, kBigint, kUuid, kText, kPadded };
 
   MemberType(Layout layout, bool converts) : layout_(layout), converts_(converts) {}
+
+  Datum narrowed(int64 id) const;
 
   Layout layout_;
   bool converts_;

@@ -1,6 +1,13 @@
 #include "pg/values/set_members.h"
+#include "pg/support/datum.h"
 
 namespace hll::pg {
+
+View set_in(Datum stored) {
+  const View view = view_of(stored);
+  if (view.kind > Kind::kSet) report_error(fail(Fault::kNotASet));
+  return view;
+}
 
 SetMembers::SetMembers(const View& view, MemberType type) : type_(type) {
   if (!view.has_content()) return;

@@ -7,6 +7,9 @@
 
 namespace hll::pg {
 
+// The view of an hll that must be an exact set, or empty.
+View set_in(Datum stored);
+
 class SetMembers {
  public:
   // The view is of a set, or has no content. Its bytes must last.

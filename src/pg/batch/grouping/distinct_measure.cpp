@@ -4,6 +4,7 @@
 #include "pg/batch/grouping/distinct_state.h"
 #include "pg/batch/grouping/measure.h"
 #include "pg/values/member_type.h"
+#include "pg/values/set_members.h"
 
 extern "C" {
 #include "executor/nodeHash.h"
@@ -14,10 +15,10 @@ namespace hll::pg {
 namespace {
 
 bool add_stored_set(SetPart& members, Datum stored) {
-  const View set = view_of(stored);
+  const View set = set_in(stored);
   if (!set.has_content()) return false;
   stored_set::Sections sections{};
-  check(set.kind == Kind::kSet ? stored_set::parse(set.body, &sections) : fail(Fault::kNotASet));
+  check(stored_set::parse(set.body, &sections));
   for (const stored_set::Section& section : sections) {
     if (members.kind() != MemberKind::kNone && members.kind() != section.kind) {
       ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),

@@ -5,6 +5,7 @@
 #include "pg/batch/grouping/known_aggregates.h"
 #include "pg/batch/grouping/sketch_recipe.h"
 #include "pg/batch/rows/inspection.h"
+#include "pg/support/catalog.h"
 
 extern "C" {
 #include "port/pg_bitutils.h"
@@ -32,6 +33,12 @@ void GroupingPlan::add_aggregate(Aggref* unplanned) {
   const Oid state = AggregateEntry::of(call->aggfnoid).state_type;
   call->aggtranstype = IsPolymorphicType(state) ? call->aggtype : state;
   aggregates = lappend(aggregates, call);
+}
+
+bool GroupingPlan::may_split_groups() const {
+  bool found = false;
+  foreach_ptr (Aggref, call, aggregates) found |= is_own_function(call->aggfnoid, "hll_rollup_set");
+  return found;
 }
 
 bool GroupingPlan::has_exact_count() const {

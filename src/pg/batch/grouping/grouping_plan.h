@@ -24,6 +24,8 @@ struct GroupingPlan {
   void add_aggregate(Aggref* unplanned);
 
   bool has_exact_count() const;
+  // If so, its results are merged again, and it gives its groups before a set can grow too large.
+  bool may_split_groups() const;
 
   // The same plan for batches whose columns are these expressions: its Vars then number those
   // columns. False if they lack something, or batches cannot compute the rest from them.

@@ -1,4 +1,5 @@
 #include "pg/batch/grouping/grouping_sets.h"
+#include "core/exact/stored_set.h"
 #include "pg/support/scratch.h"
 
 extern "C" {
@@ -198,6 +199,7 @@ void GroupingSets::rewind() {
 }
 
 void GroupingSets::clear() {
+  disk_bytes_at_clear_ = disk_bytes();
   for (int i = 0; i < base_count_; ++i) bases_[i].grouper->clear();
   if (derived_ != nullptr) derived_->clear();
   has_started_results_ = false;
@@ -209,6 +211,10 @@ size_t GroupingSets::peak_memory() const {
   size_t peak = derived_ == nullptr ? 0 : derived_->grouper().peak_memory();
   for (int i = 0; i < base_count_; ++i) peak = std::max(peak, bases_[i].grouper->peak_memory());
   return std::max(peak, peak_memory_);
+}
+
+bool GroupingSets::may_have_large_set() const {
+  return bases_memory() + disk_bytes() - disk_bytes_at_clear_ > stored_set::kPartBytes;
 }
 
 size_t GroupingSets::disk_bytes() const {

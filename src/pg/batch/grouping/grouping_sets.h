@@ -25,6 +25,8 @@ class GroupingSets {
   // For a worker that sends its groups whenever they fill the memory, and then starts afresh.
   void keep_in_memory();
   bool is_full() const { return bases_memory() > memory_limit_; }
+  // Whether an exact set could outgrow one value, if much more input came before the next clear().
+  bool may_have_large_set() const;
 
   // After the last input: whether all groups are in memory, and stay there.
   bool can_rewind() const;
@@ -52,6 +54,7 @@ class GroupingSets {
   bool has_group_without_rows_;
   size_t memory_limit_;
   size_t peak_memory_ = 0;
+  size_t disk_bytes_at_clear_ = 0;
   Base* bases_;
   Vector* part_columns_;
   BatchSize part_size_;

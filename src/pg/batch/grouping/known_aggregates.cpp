@@ -83,12 +83,18 @@ constexpr KnownAggregate kReadsSketch{Method::kSketch, nullptr, false};
 
 constexpr KnownAggregate kExactCount{Method::kExactCount, nullptr, false};
 
+std::optional<MemberType> member_type_of(const Aggref* call) {
+  const Node* value = reinterpret_cast<Node*>(linitial_node(TargetEntry, call->args)->expr);
+  return MemberType::of(exprType(value), exprCollation(value));
+}
+
 }  // namespace
+
+bool has_member_type(const Aggref* call) { return member_type_of(call).has_value(); }
 
 std::optional<MemberType> counted_type_of(const Aggref* call) {
   if (call->aggfnoid != F_COUNT_ANY || call->aggdistinct == NIL || call->aggorder != NIL) return {};
-  const Node* value = reinterpret_cast<Node*>(linitial_node(TargetEntry, call->args)->expr);
-  return MemberType::of(exprType(value), exprCollation(value));
+  return member_type_of(call);
 }
 
 const KnownAggregate* known_aggregate(const Aggref* call) {

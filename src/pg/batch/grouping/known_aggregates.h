@@ -40,6 +40,8 @@ struct KnownAggregate {
 // BY are not looked at.
 const KnownAggregate* known_aggregate(const Aggref* call);
 
+// Whether a set can hold the call's first argument.
+bool has_member_type(const Aggref* call);
 // None unless the call is count(DISTINCT x) for a type that a set can hold.
 std::optional<MemberType> counted_type_of(const Aggref* call);
 

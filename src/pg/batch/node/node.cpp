@@ -24,6 +24,7 @@ void begin(CustomScanState* state, EState* executor, int flags) {
   node.batch_memory = HLL_NEW_CONTEXT("hll batch");
   node.aggregation = create<Aggregation>(node.plan.grouping, CreateExprContext(executor));
   node.sends_when_full = node.plan.stage == Stage::kPartial && node.plan.grouping.has_exact_count();
+  node.may_split_groups = node.plan.grouping.may_split_groups();
   if (node.sends_when_full) node.aggregation->groups().keep_in_memory();
   if (node.plan.stage != Stage::kFinal) {
     const List* columns = numbers_up_to(list_length(outerPlan(scan)->targetlist));
@@ -41,9 +42,16 @@ void begin(CustomScanState* state, EState* executor, int flags) {
                         bms_nonempty_difference(scan->scan.plan.extParam, of_groups);
 }
 
+bool must_pause(const NodeState& node) {
+  const GroupingSets& groups = node.aggregation->groups();
+  return (node.sends_when_full && groups.is_full()) ||
+         (node.may_split_groups && groups.may_have_large_set());
+}
+
 void read_blocks(NodeState& node) {
-  for (TupleTableSlot* slot = ExecProcNode(node.child()); !TupIsNull(slot);
-       slot = ExecProcNode(node.child())) {
+  for (; !node.has_paused; node.has_paused = must_pause(node)) {
+    TupleTableSlot* slot = ExecProcNode(node.child());
+    if (TupIsNull(slot)) return;
     bool is_null = false;
     const Bytes block = bytes_of(slot_getattr(slot, 1, &is_null));
     auto* aligned = allocate<uint8_t>(arena_of(node.batch_memory), block.size);
@@ -55,24 +63,28 @@ void read_blocks(NodeState& node) {
 
 void read_batches(NodeState& node) {
   in_context(node.batch_memory, [&] {
-    node.has_paused = false;
     for (Batch batch{}; !node.has_paused && node.source->next(&batch, kBatchRows);
          MemoryContextReset(node.batch_memory)) {
       Assert(batch.count > 0);
       node.aggregation->add(batch);
       node.input_rows += batch.count;
-      node.has_paused = node.sends_when_full && node.aggregation->groups().is_full();
+      node.has_paused = must_pause(node);
     }
   });
 }
 
+void read_until_pause(NodeState& node) {
+  node.has_paused = false;
+  (node.source == nullptr ? read_blocks : read_batches)(node);
+}
+
 bool may_reuse_groups(const NodeState& node) {
-  return !node.plan.always_rereads && node.plan.stage != Stage::kPartial;
+  return !node.plan.always_rereads && !node.may_split_groups && node.plan.stage != Stage::kPartial;
 }
 
 void read_input(NodeState& node) {
   node.earlier_disk_bytes = node.aggregation->groups().disk_bytes();
-  (node.source == nullptr ? read_blocks : read_batches)(node);
+  read_until_pause(node);
   node.has_read_input = true;
   if (!node.expects_rescan || !may_reuse_groups(node) || node.aggregation->groups().can_rewind()) {
     return;
@@ -106,14 +118,20 @@ void save_row(NodeState& node, TupleTableSlot* slot) {
 
 bool fill_with_block(NodeState& node, TupleTableSlot* slot) {
   StringInfo block = makeStringInfo();
-  while (!node.aggregation->groups().next_block(block)) {
-    if (!node.has_paused) return false;
-    node.aggregation->clear();
-    read_batches(node);
-  }
+  if (!node.aggregation->groups().next_block(block)) return false;
   slot->tts_values[0] = PointerGetDatum(cstring_to_text_with_len(block->data, block->len));
   slot->tts_isnull[0] = false;
   return true;
+}
+
+bool fill_with_result(NodeState& node, TupleTableSlot* slot) {
+  bool found = false;
+  in_context(node.scan.ss.ps.ps_ExprContext->ecxt_per_tuple_memory, [&] {
+    found = node.plan.stage == Stage::kPartial
+                ? fill_with_block(node, slot)
+                : node.aggregation->next_row(slot->tts_values, slot->tts_isnull);
+  });
+  return found;
 }
 
 // The node's own row, before HAVING and the select list. The slot is empty at the end.
@@ -124,13 +142,11 @@ TupleTableSlot* next_row(NodeState& node) {
       tuplestore_gettupleslot(node.saved_rows, true, false, node.saved_row)) {
     return ExecCopySlot(slot, node.saved_row);
   }
-  bool found = false;
-  in_context(node.scan.ss.ps.ps_ExprContext->ecxt_per_tuple_memory, [&] {
-    found = node.plan.stage == Stage::kPartial
-                ? fill_with_block(node, slot)
-                : node.aggregation->next_row(slot->tts_values, slot->tts_isnull);
-  });
-  if (!found) return slot;
+  while (!fill_with_result(node, slot)) {
+    if (!node.has_paused) return slot;
+    node.aggregation->clear();
+    read_until_pause(node);
+  }
   ++node.groups;
   ExecStoreVirtualTuple(slot);
   if (node.saved_rows != nullptr) save_row(node, slot);

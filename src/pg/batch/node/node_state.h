@@ -21,7 +21,8 @@ struct NodeState {
   bool has_read_input;
   // A worker cannot send an exact count's files, so it stops reading to send its groups.
   bool sends_when_full;
-  bool has_paused;
+  bool may_split_groups;  // As its plan says.
+  bool has_paused;        // It gives the groups so far, and then reads on.
 
   // The parameters that the groups depend on, beside those of the input.
   Bitmapset* grouping_parameters;

@@ -42,7 +42,7 @@ void Capture::explain_place(void* capture) {
              static_cast<Capture*>(capture)->name_);
 }
 
-// A result has the keys, the tag, the measures other than averages, the earliest and latest time,
+// A result has the keys, the tag, the measures that are not derived, the earliest and latest time,
 // and the checksum.
 GroupingPlan* Capture::plan() const {
   GroupingPlan wanted{};
@@ -52,7 +52,7 @@ GroupingPlan* Capture::plan() const {
     if (column.is_key()) {
       wanted.keys = lappend(wanted.keys, expression_planner(column.expression));
       wanted.equalities = lappend_oid(wanted.equalities, column.equality);
-    } else if (definition_.shape.column(i).role != ColumnRole::kAverage) {
+    } else if (!definition_.shape.column(i).is_derived()) {
       wanted.add_aggregate(column.aggregate);
     }
   }
@@ -93,6 +93,7 @@ void Capture::start() {
 void Capture::group_buffered_rows() {
   if (rows_.batch().count > 0) aggregation_->add(rows_.batch());
   rows_.clear();
+  has_large_sets_ = aggregation_->groups().may_have_large_set() && definition_.keeps_values();
 }
 
 void Capture::add(Datum* values, bool* nulls, int32 tag, std::optional<int32> hash) {
@@ -116,7 +117,7 @@ bool Capture::next_group(GroupRow* row, int32* tag) {
   int measure = key_count_ + int{separates_tags()};
   for (int i = 0; i < definition_.shape.width(); ++i) {
     const QueryColumn& column = definition_.column(i);
-    if (definition_.shape.column(i).role == ColumnRole::kAverage) {
+    if (definition_.shape.column(i).is_derived()) {
       row->set_column(i, {0, true});
     } else {
       row->set_column(i, column.is_key() ? take(key) : with_type_modifier(column, take(measure)));

@@ -26,6 +26,8 @@ class Capture {
   // A query with the most keys leaves no room for a tag. All its rows must then have the same one.
   bool separates_tags() const { return key_count_ < kMostKeys; }
 
+  // Whether it must be drained, so that no exact set outgrows one value.
+  bool has_large_sets() const { return has_large_sets_; }
   // Takes a value for each of columns_read_by(), in arrays that have room for the extra columns.
   void add(Datum* values, bool* nulls, int32 tag, std::optional<int32> hash);
 
@@ -36,6 +38,7 @@ class Capture {
       group_buffered_rows();
       for (int32 tag = 0; next_group(row, &tag); MemoryContextReset(scratch_)) visit(tag);
       aggregation_->clear();
+      has_large_sets_ = false;
     });
   }
 
@@ -62,6 +65,7 @@ class Capture {
   Owner owner_;
   const char* name_;
   bool has_checksums_;
+  bool has_large_sets_ = false;
   List* columns_;
   int key_count_ = 0;
   int32 last_tag_ = 0;

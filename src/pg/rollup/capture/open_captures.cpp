@@ -93,7 +93,7 @@ class OpenCapture : public HeldChanges {
   }
 
   bool can_take(const Rollup& rollup, const Change& change) const {
-    if (rollup.meaning != rollup_.meaning) return false;
+    if (rollup.meaning != rollup_.meaning || capture_.has_large_sets()) return false;
     if (!capture_.separates_tags() && !is_last(change.tag)) return false;
     if (change.command == command_) return true;
     return holds_until_commit() && !(is_retirement(change.tag.kind) && has_insertions_);

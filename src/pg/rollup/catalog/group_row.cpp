@@ -90,6 +90,19 @@ void GroupRow::keep_only_keys(int64 events) {
   set_column(shape_.events_index(), {Int64GetDatum(events), false});
 }
 
+bool GroupRow::keep_only_hidden_sets() {
+  bool has_members = false;
+  for (int i = 0; i < width_; ++i) {
+    const ColumnRole role = shape_.column(i).role;
+    if (shape_.count_of_set(i) >= 0) {
+      has_members |= !nulls[i];
+    } else if (!shape_.column(i).is_key()) {
+      set_column(i, {Int64GetDatum(0), role != ColumnRole::kEvents && role != ColumnRole::kCount});
+    }
+  }
+  return has_members;
+}
+
 int64 GroupRow::events() const {
   Assert(!nulls[shape_.events_index()]);
   return DatumGetInt64(values[shape_.events_index()]);

@@ -89,6 +89,10 @@ class GroupRow {
   // Makes all measures NULL, and gives it that many events.
   void keep_only_keys(int64 events);
 
+  // Makes it an *overflow* row, which has further members of its distinct counts' sets, and counts
+  // no events. Returns whether it has any such members.
+  bool keep_only_hidden_sets();
+
   RowKind kind() const { return row_kind_of(values[width_ + kKind]); }
   int64 events() const;
   TimeSpan span() const;

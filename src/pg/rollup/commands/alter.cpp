@@ -256,7 +256,10 @@ HLL_FUNCTION(hll_alter_rollup) {
     const Rollup& altered = Rollup::open(id);
     with_upkeep(altered, [&] { report_expiring_history(altered); });
   }
-  if (definition != nullptr) rehearse_capture(Rollup::open(id));
+  if (definition != nullptr) {
+    rehearse_capture(Rollup::open(id));
+    tell_of_kept_values(Rollup::open(id));
+  }
   if (definition != nullptr || !was_polled) explain_polling(Rollup::open(id));
   ask_for_refresh(changed);
   fcinfo->isnull = false;

@@ -19,8 +19,7 @@ void with_latest_snapshot(Step step) {
   PopActiveSnapshot();
 }
 
-// An average is worked out from its helpers when rows are merged.
-bool is_copied(const ShapeColumn& column) { return column.role != ColumnRole::kAverage; }
+bool is_copied(const ShapeColumn& column) { return !column.is_derived(); }
 
 // A sum and its count of values are known together or not at all, or an average would mix them.
 void pair_sums_with_counts(const Shape& shape, const char** columns) {
@@ -65,9 +64,10 @@ CarryOver::CarryOver(const Rollup& old, bool is_refreshed, const Definition& def
     const char* sql = column_sql(i);
     if (sql == nullptr && i == definition.shape.time_key_index()) has_new_periods_ = true;
     if (sql == nullptr && !is_tier) check_same_name(i);
-    if (sql == nullptr && i < definition.shape.events_index() &&
-        is_copied(definition.shape.column(i))) {
-      const char* name = quote_identifier(definition.shape.column(i).name);
+    const bool is_known_to_user =
+        i < definition.shape.events_index() || definition.shape.count_of_set(i) >= 0;
+    if (sql == nullptr && is_known_to_user && is_copied(definition.shape.column(i))) {
+      const char* name = quote_identifier(definition.shape.measure_name(i));
       unknown_columns_ =
           unknown_columns_ == nullptr ? name : psprintf("%s, %s", unknown_columns_, name);
     }
@@ -150,6 +150,8 @@ void CarryOver::check_same_name(int index) {
   const char* is = new_outline_.column(index).gist;
   const bool is_same = strcmp(was, is) == 0;
   if (is_same && !is_copied(column)) return;
+  if (column.role == ColumnRole::kDistinctCount && column_sql(column.sum_column - 1) != nullptr)
+    return;
   obstacle_ = is_same
                   ? psprintf("The sketches in \"%s\" cannot gain precision.", column.name)
                   : psprintf("The column \"%s\" was %s, and %s cannot be had from the old columns.",

@@ -103,6 +103,7 @@ HLL_FUNCTION(hll_create_rollup) {
   const Rollup& rollup = Rollup::open(description.id);
   rehearse_capture(rollup);
   explain_polling(rollup);
+  tell_of_kept_values(rollup);
   if (with_history != nullptr) with_upkeep(rollup, [&] { report_expiring_history(rollup); });
   // A tier's rows are newer than the transaction's snapshot, so a later refresh must fill it.
   if (PG_GETARG_BOOL(2) && (with_history == nullptr || !IsolationUsesXactSnapshot())) {

@@ -1,4 +1,6 @@
 #include "pg/rollup/commands/old_columns.h"
+#include "pg/batch/grouping/known_aggregates.h"
+#include "pg/support/catalog.h"
 #include "pg/support/parameters.h"
 
 extern "C" {
@@ -36,9 +38,14 @@ Node* OldColumns::column_for(Node* node) {
 Expr* OldColumns::measure_for(const Aggref* call, ColumnRole role, int index, List** rest) {
   const OutlinedColumn& had = old_outline_.column(index);
   const Precision precision = new_outline_.column(wanted_).precision;
-  if (role == ColumnRole::kSketch && had.precision.finest(precision) != had.precision) {
+  // An exact set has no precision, and becomes the very sketch that hll_agg would have made.
+  const bool had_set = had.precision.log2m == 0;
+  if (role == ColumnRole::kSketch && !had_set && had.precision.finest(precision) != had.precision) {
     return nullptr;
   }
+  const Aggref* as_set =
+      had_set && is_named(call->aggfnoid, {"hll_agg"}) ? as_exact_set(call) : nullptr;
+  if (as_set != nullptr && has_member_type(as_set)) call = as_set;
   if (strcmp(had.gist, measure_gist(definition_, role, call)) != 0) {
     Aggref* unfiltered = copy_of(call);
     unfiltered->aggfilter = nullptr;

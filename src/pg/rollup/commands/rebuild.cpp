@@ -98,7 +98,7 @@ bool refresh_if_possible(const Rollup& rollup) {
   const ErrorData* error = error_of([&] { refresh(rollup.description.id); });
   if (error == nullptr) return true;
   const int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
-  if (category != ERRCODE_DATA_EXCEPTION &&
+  if (category != ERRCODE_DATA_EXCEPTION && category != ERRCODE_PROGRAM_LIMIT_EXCEEDED &&
       category != ERRCODE_TO_CATEGORY(ERRCODE_RAISE_EXCEPTION) &&
       category != ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION) {
     ReThrowError(const_cast<ErrorData*>(error));

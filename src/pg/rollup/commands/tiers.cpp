@@ -103,6 +103,7 @@ class Composition final : Rewriter {
   Expr* merged_measure_for(Aggref* call) {
     const KnownAggregate* known = known_aggregate(call);
     ColumnRole merges = ColumnRole::kCount;
+    if (counted_type_of(call)) return reinterpret_cast<Expr*>(of_keys(as_node(call)));
     if (known == nullptr || !known->fits_rollup() || call->aggdistinct != NIL ||
         call->aggorder != NIL) {
       return &call->xpr;
@@ -127,7 +128,7 @@ class Composition final : Rewriter {
           "Its result would depend on how that roll-up groups the events.",
           "Merge a count or sum with sum, a sketch with hll_union_agg, and min, max, bool_and or "
           "bool_or with itself. "
-          "For an average, keep a sum and a count.");
+          "For an average, keep a sum and a count, and for a distinct count, hll_exact_agg.");
     }
     Expr* measure = copy_of(definition_.column(index).expression);
     Aggref* inner = aggregate_in(measure);

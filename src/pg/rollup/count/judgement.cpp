@@ -198,11 +198,11 @@ const char* Judgement::weighed_rows_sql(int argument) const {
 // Returns false if it has a new finding.
 bool Judgement::check_claims() {
   const Shape& shape = evidence_.rollup.shape;
-  const auto values_of = [&](const char* rows) {
+  const auto values_of = [&](const SetSplit& split, const char* rows) {
     return shape.list([&](const ShapeColumn& column, int position) -> const char* {
       if (column.role < ColumnRole::kMin) return nullptr;
-      return psprintf("%s(c%d) FILTER (WHERE %s)", merging_aggregate_sql(column.role), position,
-                      rows);
+      return psprintf("%s(%s) FILTER (WHERE %s)", merging_aggregate_sql(column.role),
+                      split.column_sql(position), rows);
     });
   };
   // The helpers' counts can be unknown, and say nothing that the sums do not.
@@ -212,13 +212,14 @@ bool Judgement::check_claims() {
     const char* sum = weighted_sum_sql(position, "balance");
     return psprintf("%s <> %s * 0", sum, sum);
   });
-  const char* query = psprintf(
-      "SELECT group_number, NOT record_eq(ROW(%s), ROW(%s)), true = ANY (ARRAY[%s]) FROM %s "
-      "WHERE coalesce(needed, available, balance) IS NOT NULL GROUP BY group_number",
-      values_of("needed > 0 OR available > 0"), values_of("available > 0"), balances,
-      weighed_rows_sql(1));
   bool holds = true;
   with_joins([&] {
+    const SetSplit split(shape, weighed_rows_sql(1), {periods.argument()}, Planning::kAfresh);
+    const char* query = psprintf(
+        "SELECT group_number, NOT record_eq(ROW(%s), ROW(%s)), true = ANY (ARRAY[%s]) FROM %s "
+        "WHERE coalesce(needed, available, balance) IS NOT NULL GROUP BY group_number%s",
+        values_of(split, "needed > 0 OR available > 0"), values_of(split, "available > 0"),
+        balances, split.from_sql(), split.more_keys_sql());
     for_each_row(query, {periods.argument()}, [&](const TupleTableSlot& row) {
       Findings& findings = verdicts_[DatumGetInt64(row.tts_values[0])].findings;
       int column = 1;

@@ -85,13 +85,6 @@ const char* ledger_sql(const Evidence& evidence, const Periods& periods) {
       shape.keys_sql(), declarations->data);
 }
 
-bool has_column(const Shape& shape, ColumnRole role) {
-  for (int i = 0; i < shape.width(); ++i) {
-    if (shape.column(i).role == role) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 Ledger::Ledger(const Evidence& evidence, const Periods& periods)
@@ -136,8 +129,8 @@ Policy Ledger::policy_for(NullableDatum key) const {
   policy.is_timeless = policy.has_time_key && key.isnull;
   policy.is_within_follow = DatumGetBool(field_in(*row_, kIsWithinFollow).value);
   policy.expects_reloads = rollup_.options().expects_reloads();
-  policy.has_sums = has_column(rollup_.shape, ColumnRole::kSum);
-  policy.has_only_counts = !policy.has_sums && !has_column(rollup_.shape, ColumnRole::kSketch);
+  policy.has_sums = rollup_.shape.has_column(ColumnRole::kSum);
+  policy.has_only_counts = !policy.has_sums && !rollup_.shape.has_column(ColumnRole::kSketch);
   policy.has_new_source = survey_.state.has_new_source;
   policy.has_exact_values = follows_source;
   return policy;

@@ -39,33 +39,47 @@ class GroupMerger {
     if (evidence_.survey.is_polled && !evidence_.recount.region.is_empty()) {
       for (const Account account : {kSealedAccount, kYoungAccount}) use(account);
     }
-    const char* query = psprintf(
-        "SELECT group_number%s FROM (SELECT %s, %s AS group_number%s FROM (%s) weighed GROUP BY "
-        "%s) groups",
-        results_->data, shape_.keys_sql(),
-        judgement_.has_verdicts() ? "max(group_number)" : "NULL::bigint", aggregates_->data,
-        rows_sql(), shape_.keys_sql());
     // With only pending rows to merge, the query's text is the same at each read.
     const bool is_routine = evidence_.recount.region.is_empty() && !judgement_.has_verdicts();
+    const Planning planning = is_routine ? Planning::kKept : Planning::kAfresh;
+    const std::initializer_list<Argument> arguments{evidence_.affected.argument(),
+                                                    judgement_.periods.argument()};
     Judgement::with_joins([&] {
+      const SetSplit split(shape_, psprintf("(%s) weighed", rows_sql()), arguments, planning);
       for_each_row(
-          query, {evidence_.affected.argument(), judgement_.periods.argument()},
-          [&](const TupleTableSlot& group) { emit_rows_of(group); },
-          is_routine ? Planning::kKept : Planning::kAfresh);
+          query_sql(split), arguments, [&](const TupleTableSlot& group) { emit_rows_of(group); },
+          split.is_needed() ? Planning::kAfresh : planning);
     });
   }
 
  private:
+  // The first columns of the query. Those of the accounts follow.
+  enum Column : uint8_t { kGroupNumber, kPart, kFirstAccount };
+
+  const char* query_sql(const SetSplit& split) const {
+    StringInfo aggregates = makeStringInfo();
+    StringInfo results = makeStringInfo();
+    foreach_int (account, accounts_) {
+      const WeightedSum sum(shape_, kAccountNames[account], &split);
+      appendStringInfo(aggregates, ", %s", sum.aggregates_sql());
+      appendStringInfo(results, ", %s", sum.results_sql());
+    }
+    return psprintf(
+        "SELECT group_number, part%s FROM (SELECT %s, %s AS group_number, %s AS part%s FROM %s "
+        "GROUP BY %s%s) groups",
+        results->data, shape_.keys_sql(),
+        judgement_.has_verdicts() ? "max(group_number)" : "NULL::bigint", split.part_sql(),
+        aggregates->data, split.from_sql(), shape_.keys_sql(), split.more_keys_sql());
+  }
+
   void use(Account account) {
-    const WeightedSum sum(shape_, kAccountNames[account]);
-    appendStringInfo(aggregates_, ", %s", sum.aggregates_sql());
-    appendStringInfo(results_, ", %s", sum.results_sql());
+    accounts_ = lappend_int(accounts_, account);
     appendStringInfo(plain_weights_, ", %s AS %s", plain_weight_sql(account),
                      kAccountNames[account]);
     const bool is_judged = account >= kHistoryAccount && account <= kTotalAccount;
     appendStringInfo(judged_weights_, ", %s", is_judged ? kAccountNames[account] : "NULL");
     first_columns_[account] = width_;
-    width_ += sum.width();
+    width_ += WeightedSum(shape_, kAccountNames[account]).width();
   }
 
   // The weight of a row of the evidence, before any verdict. A verdict replaces those of history.
@@ -107,6 +121,7 @@ class GroupMerger {
   }
 
   void emit(RowKind kind, bool is_shown) {
+    if (is_overflow_ && !row_.keep_only_hidden_sets()) return;
     row_.set_kind(kind);
     row_.set(kShown, BoolGetDatum(is_shown));
     sink_(row_);
@@ -114,8 +129,10 @@ class GroupMerger {
 
   // The view shows exactly one of them: the only part, or else their total.
   void emit_rows_of(const TupleTableSlot& group) {
+    const NullableDatum number = field_in(group, kGroupNumber);
     const GroupVerdict* verdict =
-        group.tts_isnull[0] ? nullptr : &judgement_.verdict_on(DatumGetInt64(group.tts_values[0]));
+        number.isnull ? nullptr : &judgement_.verdict_on(DatumGetInt64(number.value));
+    is_overflow_ = DatumGetInt32(group.tts_values[kPart]) > 0;
     const auto load = [&](Account account) { row_.load(group, first_columns_[account]); };
     const bool has_live = has(group, kLiveAccount);
     const bool has_history = has(group, kHistoryAccount);
@@ -142,7 +159,7 @@ class GroupMerger {
       load(first_columns_[kTotalAccount] > 0 ? kTotalAccount : kLiveAccount);
       emit(RowKind::kTotal, true);
     }
-    if (verdict == nullptr) return;
+    if (verdict == nullptr || is_overflow_) return;
     load(kArrivedAccount);
     emit_notes(*verdict);
   }
@@ -176,9 +193,9 @@ class GroupMerger {
   // Each has a comma and some columns for each account that is used.
   StringInfo plain_weights_ = makeStringInfo();
   StringInfo judged_weights_ = makeStringInfo();
-  StringInfo aggregates_ = makeStringInfo();
-  StringInfo results_ = makeStringInfo();
-  int width_ = 1;                          // The group's number comes first.
+  List* accounts_ = NIL;  // Those that are used, in the order of their columns.
+  int width_ = kFirstAccount;
+  bool is_overflow_ = false;               // The group at hand is a further part of a large set.
   int first_columns_[kAccountCount] = {};  // 0 for an account that is not used.
 };
 

@@ -1,4 +1,5 @@
 #include "pg/rollup/count/weighted_sql.h"
+#include "pg/support/catalog.h"
 
 namespace hll::pg {
 
@@ -10,11 +11,18 @@ const char* weighted_sum_sql(int position, const char* weight) {
 
 const char* WeightedSum::aggregates_sql() const {
   const char* measures = shape_.list([&](const ShapeColumn& column, int position) -> const char* {
-    if (column.is_key() || column.role == ColumnRole::kAverage) return nullptr;
+    if (column.role == ColumnRole::kDistinctCount && split_ != nullptr) {
+      return psprintf("%s(c%d) FILTER (WHERE %s > 0 AND %s = 0) AS %s",
+                      own_name("hll_rollup_count_members"), column.sum_column, name_,
+                      split_->part_sql(), column_sql(position));
+    }
+    if (column.is_key() || column.is_derived()) return nullptr;
+    const char* value =
+        split_ != nullptr ? split_->column_sql(position) : numbered_column(column, position);
     const char* merged = column.is_additive()
                              ? weighted_sum_sql(position, name_)
-                             : psprintf("%s(c%d) FILTER (WHERE %s > 0)",
-                                        merging_aggregate_sql(column.role), position, name_);
+                             : psprintf("%s(%s) FILTER (WHERE %s > 0)",
+                                        merging_aggregate_sql(column.role), value, name_);
     const bool is_events = column.role == ColumnRole::kEvents;
     return psprintf("%s::%s AS %s", is_events ? psprintf("coalesce(%s, 0)", merged) : merged,
                     column.type_sql(), column_sql(position));
@@ -38,7 +46,11 @@ const char* WeightedSum::results_sql() const {
   const char* columns = shape_.list([&](const ShapeColumn& column, int position) -> const char* {
     if (column.is_key()) return numbered_column(column, position);
     if (column.role == ColumnRole::kSum) return sum_sql(position);
-    if (column.role != ColumnRole::kAverage) return column_sql(position);
+    if (!column.is_derived()) return column_sql(position);
+    if (column.role == ColumnRole::kDistinctCount) {
+      if (split_ != nullptr) return column_sql(position);
+      return psprintf("%s(%s)", own_name("hll_count"), column_sql(column.sum_column));
+    }
     return psprintf("%s::%s / nullif(%s, 0)", column_sql(column.sum_column), column.type_sql(),
                     column_sql(column.count_column));
   });

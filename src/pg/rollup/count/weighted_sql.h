@@ -1,6 +1,8 @@
 // SQL that adds some rows of each group, and subtracts others.
 #pragma once
 
+#include "pg/rollup/count/set_split.h"
+
 #include "pg/rollup/query/shape.h"
 
 namespace hll::pg {
@@ -13,7 +15,11 @@ const char* weighted_sum_sql(int position, const char* weight);
 // measures, and the span of times, are those of the added rows.
 class WeightedSum {
  public:
-  WeightedSum(const Shape& shape, const char* name) : shape_(shape), name_(name) {}
+  // With a `split`, the query also groups by the part.
+  WeightedSum(const Shape& shape, const char* name, const SetSplit* split = nullptr)
+      : shape_(shape),
+        name_(name),
+        split_(split != nullptr && split->is_needed() ? split : nullptr) {}
 
   // For the select list of a query that groups by the keys.
   const char* aggregates_sql() const;
@@ -28,6 +34,7 @@ class WeightedSum {
 
   const Shape& shape_;
   const char* name_;
+  const SetSplit* split_;
 };
 
 }  // namespace hll::pg

@@ -3,6 +3,7 @@
 #include "pg/batch/grouping/known_aggregates.h"
 #include "pg/batch/grouping/sketch_recipe.h"
 #include "pg/batch/rows/inspection.h"
+#include "pg/functions/typmod.h"
 #include "pg/rollup/query/definition.h"
 #include "pg/rollup/query/refusals.h"
 #include "pg/support/catalog.h"
@@ -42,6 +43,7 @@ QueryColumn column_of(const TargetEntry* output, const Query* query) {
 
 ColumnRole role_of(const Aggref* call) {
   const KnownAggregate* known = known_aggregate(call);
+  if (known->method == Method::kExactCount) return ColumnRole::kDistinctCount;
   ColumnRole role = ColumnRole::kCount;
   if (known->method != Method::kCount) find_role_merged_by(known->merged_by, &role);
   return role;
@@ -67,12 +69,14 @@ class DefinitionBuilder {
     add({&events->xpr, events, InvalidOid}, ColumnRole::kEvents, "hll_events");
     for (int i = 0; i < users_columns; ++i) {
       auto* column = static_cast<ShapeColumn*>(list_nth(shape_, i));
-      if (column->role != ColumnRole::kSum && column->role != ColumnRole::kAverage) continue;
+      if (column->role != ColumnRole::kSum && !column->is_derived()) continue;
       const Aggref* call = definition_.column(i).aggregate;
       Expr* value = linitial_node(TargetEntry, call->args)->expr;
       column->count_column = add_helper(make_aggregate(F_COUNT_ANY, lappend(NIL, value)), call, i);
       if (column->role == ColumnRole::kSum) continue;
-      column->sum_column = add_helper(call_of_built_in("sum", value), call, i);
+      const bool is_average = column->role == ColumnRole::kAverage;
+      column->sum_column =
+          add_helper(is_average ? call_of_built_in("sum", value) : as_exact_set(call), call, i);
     }
     for (int i = 0; counts_sketched_values && i < users_columns; ++i) add_count_of_sketched(i);
     foreach_ptr (ShapeColumn, column, shape_) definition_.shape.add(*column);
@@ -90,7 +94,7 @@ class DefinitionBuilder {
   // A sketch does not show whether some events had NULL, which queries may ask.
   void add_count_of_sketched(int index) {
     const Aggref* call = definition_.column(index).aggregate;
-    if (call == nullptr || !is_named(call->aggfnoid, {"hll_agg"})) return;
+    if (call == nullptr || !is_named(call->aggfnoid, {"hll_agg", "hll_exact_agg"})) return;
     Expr* value = linitial_node(TargetEntry, call->args)->expr;
     add_helper(make_aggregate(F_COUNT_ANY, lappend(NIL, value)), call, index);
   }
@@ -99,7 +103,8 @@ class DefinitionBuilder {
   int add_helper(Aggref* helper, const Aggref* of_call, int of_index) {
     helper->aggfilter = of_call->aggfilter;
     add({&helper->xpr, helper, InvalidOid}, role_of(helper),
-        psprintf("hll_%s_%d", get_func_name(helper->aggfnoid), of_index + 1));
+        psprintf("hll_%s_%d", is_exact_set(helper) ? "set" : get_func_name(helper->aggfnoid),
+                 of_index + 1));
     return list_length(shape_);
   }
 
@@ -165,6 +170,38 @@ void spell_out_parameters(Aggref* call) {
 }
 
 }  // namespace
+
+bool is_exact_set(const Aggref* call) { return is_own_function(call->aggfnoid, "hll_exact_agg"); }
+
+Aggref* as_exact_set(const Aggref* call) {
+  const Oid function = own_function("hll_exact_agg", {ANYOID});
+  if (!OidIsValid(function)) return nullptr;
+  Aggref* set =
+      make_aggregate(function, lappend(NIL, copy_of(linitial_node(TargetEntry, call->args)->expr)));
+  set->inputcollid = call->inputcollid;
+  set->aggfilter = call->aggfilter;
+  return set;
+}
+
+bool Definition::is_set(int index) const {
+  const QueryColumn& measure = column(index);
+  return !measure.is_key() && is_exact_set(measure.aggregate) &&
+         (!measure.is_cast() || shape.column(index).type_modifier == kExactTypmod);
+}
+
+bool Definition::keeps_values() const {
+  for (int i = 0; i < shape.width(); ++i) {
+    if (is_set(i)) return true;
+  }
+  return false;
+}
+
+Expr* Definition::partial_expression(int index) const {
+  if (!is_set(index)) return column(index).expression;
+  Aggref* call = copy_of(column(index).aggregate);
+  call->aggfnoid = own_function("hll_rollup_set", {ANYOID});
+  return &call->xpr;
+}
 
 Aggref* aggregate_in(Expr* output) {
   const Node* argument = IsA(output, FuncExpr) && exprIsLengthCoercion(as_node(output), nullptr)
@@ -298,7 +335,7 @@ const char* Definition::leaf_rows_sql(Oid leaf) const {
 
 const char* Definition::count_sql(Oid table, const char* rows, bool by_leaf) const {
   const char* outputs = shape.list([&](const ShapeColumn& each, int position) {
-    return each.role == ColumnRole::kAverage ? "NULL" : sql_of(column(position - 1).expression);
+    return each.is_derived() ? "NULL" : sql_of(partial_expression(position - 1));
   });
   const char* from = OidIsValid(table) ? leaf_rows_sql(table) : rows_sql(true);
   const bool is_grouped = by_leaf && !OidIsValid(table);

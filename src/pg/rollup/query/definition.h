@@ -57,6 +57,12 @@ struct Definition {
   // False if all the source's rows are on other servers. It then gets no triggers, which would only
   // slow the writes to those.
   bool has_local_rows() const;
+  // Whether the column is an exact set, and whether any is.
+  bool is_set(int index) const;
+  bool keeps_values() const;
+  // A column's expression, for a query whose rows are merged again. A group with a large set may
+  // then give several rows.
+  Expr* partial_expression(int index) const;
   Node* expressions() const;
   Oid time_type() const;
 
@@ -95,5 +101,9 @@ void expand_grouped_outputs(Query* query);
 
 // An aggregate of PostgreSQL's, for exactly the argument's type.
 Aggref* call_of_built_in(const char* name, Expr* argument);
+
+bool is_exact_set(const Aggref* call);
+// hll_exact_agg of the call's first argument, with its filter. Null until the extension is updated.
+Aggref* as_exact_set(const Aggref* call);
 
 }  // namespace hll::pg

@@ -49,7 +49,8 @@ const char* measure_gist(const Definition& definition, ColumnRole role, const Ag
           ? "*"
           : gist_of(definition, as_node(linitial_node(TargetEntry, call->args)->expr));
   const char* gist = psprintf(
-      "%s(%s)", role == ColumnRole::kBoolAnd ? "bool_and" : get_func_name(call->aggfnoid), value);
+      "%s(%s%s)", role == ColumnRole::kBoolAnd ? "bool_and" : get_func_name(call->aggfnoid),
+      call->aggdistinct != NIL ? "DISTINCT " : "", value);
   if (call->aggfilter != nullptr) {
     gist = psprintf("%s FILTER (WHERE %s)", gist, gist_of(definition, as_node(call->aggfilter)));
   }

@@ -139,9 +139,13 @@ void check_measure(const TargetEntry* output, const Aggref* aggregate) {
            "Add it to GROUP BY, or select the bare aggregates and compute it when you read the "
            "roll-up.");
   }
+  if (counted_type_of(aggregate) && OidIsValid(own_function("hll_exact_agg", {ANYOID}))) return;
   if (aggregate->aggdistinct != NIL) {
-    refuse("an aggregate with DISTINCT", "Distinct counts and sums cannot be combined.",
-           "Write hll_agg(x), and read it with hll_count.");
+    refuse("this aggregate with DISTINCT",
+           "Only count(DISTINCT x) can be kept, where x is an integer, a uuid or text in a "
+           "deterministic collation. That needs the extension to be updated to 3.3.",
+           "Cast x to such a type if that keeps equal values equal. For an estimate, write "
+           "hll_agg(x).");
   }
   if (aggregate->aggorder != NIL) {
     refuse("an aggregate with ORDER BY", kOnlyNewRows, "Leave it out.");

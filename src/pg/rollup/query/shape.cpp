@@ -14,8 +14,9 @@ namespace hll::pg {
 namespace {
 
 // In the order of ColumnRole. From "sum" on, each is also the aggregate that merges such a column.
-constexpr const char* kRoleNames[] = {"key", "time", "events",   "count",   "sum",          "avg",
-                                      "min", "max",  "bool_and", "bool_or", "hll_union_agg"};
+constexpr const char* kRoleNames[] = {"key",      "time",     "events",  "count",
+                                      "distinct", "sum",      "avg",     "min",
+                                      "max",      "bool_and", "bool_or", "hll_union_agg"};
 
 bool find_role(const char* name, ColumnRole* role) {
   const auto* found = std::find_if(std::begin(kRoleNames), std::end(kRoleNames),
@@ -83,11 +84,29 @@ bool Shape::parse(const char* roles, TupleDesc table, Shape* shape) {
   return shape->events_index_ > 0 && shape->column(shape->events_index_).type == INT8OID;
 }
 
+bool Shape::has_column(ColumnRole role) const {
+  bool found = false;
+  foreach_ptr (ShapeColumn, each, columns_) found |= each->role == role;
+  return found;
+}
+
 bool Shape::is_helper_of_sum(int index) const {
   foreach_ptr (ShapeColumn, each, columns_) {
     if (each->role == ColumnRole::kSum && each->count_column == index + 1) return true;
   }
   return false;
+}
+
+int Shape::count_of_set(int index) const {
+  for (int i = 0; i < width(); ++i) {
+    if (column(i).role == ColumnRole::kDistinctCount && column(i).sum_column == index + 1) return i;
+  }
+  return -1;
+}
+
+const char* Shape::measure_name(int index) const {
+  const int count = count_of_set(index);
+  return column(count >= 0 ? count : index).name;
 }
 
 const char* Shape::columns_sql() const { return list(numbered_column); }

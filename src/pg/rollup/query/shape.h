@@ -18,6 +18,7 @@ enum class ColumnRole : uint8_t {
   kTimeKey,
   kEvents,  // Counts the group's events. The user's columns come before it, and helpers after.
   kCount,
+  kDistinctCount,
   kSum,
   kAverage,
   // These can be merged, but nothing can be taken out of them.
@@ -33,8 +34,9 @@ constexpr int64 kUnknownCount = int64{1} << 40;
 
 struct ShapeColumn {
   ColumnRole role;
-  // Positions of helper columns, from 1, or 0 for none. An average has both. A sum has a count of
-  // its values, by which it is NULL again once they have all been taken out.
+  // Positions of helper columns, from 1, or 0 for none. An average has both, and so has a distinct
+  // count, whose "sum" is the set of its values. A sum has a count of its values, by which it is
+  // NULL again once they have all been taken out.
   int count_column;
   int sum_column;
 
@@ -44,6 +46,10 @@ struct ShapeColumn {
   Oid collation;
 
   bool is_key() const { return role == ColumnRole::kKey || role == ColumnRole::kTimeKey; }
+  // It is worked out from its helpers when rows are merged.
+  bool is_derived() const {
+    return role == ColumnRole::kAverage || role == ColumnRole::kDistinctCount;
+  }
   bool is_additive() const {
     return role == ColumnRole::kEvents || role == ColumnRole::kCount || role == ColumnRole::kSum;
   }
@@ -72,7 +78,12 @@ class Shape {
   }
   // Also the number of the user's columns.
   int events_index() const { return events_index_; }
+  bool has_column(ColumnRole role) const;
   bool is_helper_of_sum(int index) const;
+  // The index of the distinct count whose hidden set that is, or else -1.
+  int count_of_set(int index) const;
+  // The name under which the user knows a column: a hidden set has that of its distinct count.
+  const char* measure_name(int index) const;
   bool has_time_key() const { return time_key_index_ >= 0; }
   int time_key_index() const { return time_key_index_; }
 

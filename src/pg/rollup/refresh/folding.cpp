@@ -1,4 +1,5 @@
 #include "pg/rollup/refresh/folding.h"
+#include "core/exact/stored_set.h"
 #include "pg/rollup/catalog/row_set.h"
 #include "pg/rollup/count/weighted_sql.h"
 #include "pg/rollup/refresh/expiry.h"
@@ -43,17 +44,21 @@ bool is_worth_folding(const Rollup& rollup, const Survey& survey) {
   const char* bytes = measure_bytes_sql(rollup.shape);
   // The first of a group's rows has most of its size, if the others are single events.
   const char* query = psprintf(
-      "WITH changed AS (SELECT %s AS hash, max(%s) AS bytes FROM %s GROUP BY 1) "
+      "WITH changed AS (SELECT %s AS hash, max(%s) AS bytes, sum(%s) AS all_bytes FROM %s GROUP BY "
+      "1) "
       "SELECT count(*), sum(bytes), (SELECT sum(" INT64_FORMAT
-      " + %s) FROM %s WHERE %s = ANY (ARRAY(SELECT hash FROM changed))) FROM changed",
-      hash, bytes, rollup.pending_sql(), kStoredRowBytes, bytes, rollup.stored_sql(), hash);
+      " + %s) FROM %s WHERE %s = ANY (ARRAY(SELECT hash FROM changed))), max(all_bytes) FROM "
+      "changed",
+      hash, bytes, bytes, rollup.pending_sql(), kStoredRowBytes, bytes, rollup.stored_sql(), hash);
   bool is_worth_it = false;
   const auto weigh = [&](const TupleTableSlot& row) {
     const int64 groups = DatumGetInt64(row.tts_values[0]);
     const int64 to_fold = groups * kPendingRowBytes + DatumGetInt64(field_in(row, 1).value);
     const int64 to_store = DatumGetInt64(field_in(row, 2).value);
-    is_worth_it = to_store > kBytesPerEvent * survey.pending_events && 2 * to_fold < to_store &&
-                  groups <= kMostFoldedRows;
+    // Only a refresh can split a large set.
+    const bool fits_row = DatumGetInt64(field_in(row, 3).value) <= int64{stored_set::kPartBytes};
+    is_worth_it = fits_row && to_store > kBytesPerEvent * survey.pending_events &&
+                  2 * to_fold < to_store && groups <= kMostFoldedRows;
   };
   with_index_scans([&] { for_each_row(query, {}, weigh, Planning::kKept); });
   return is_worth_it;

@@ -172,14 +172,18 @@ const char* PartMaker::reading_sql(const Description& description, Oid names_fro
   const char* declarations = shape_.visible_list([](const ShapeColumn& column, int position) {
     return psprintf("c%d %s", position, column.declaration_sql());
   });
+  // The overflow rows of a large set are marked as their group's own row is.
+  const char* is_shown = shape_.has_column(ColumnRole::kDistinctCount)
+                             ? psprintf("shown AND %s > 0", shape_.events_sql())
+                             : "shown";
   return psprintf(
       "SELECT %s FROM (SELECT %s, false AS is_stored, true AS shown, NULL::tid AS place FROM "
       "%s(%s, %s, %s) changed(%s) "
-      "UNION ALL SELECT %s, true, shown, ctid FROM %s) groups WHERE NOT is_stored OR %s AND shown "
+      "UNION ALL SELECT %s, true, %s, ctid FROM %s) groups WHERE NOT is_stored OR %s AND shown "
       "AND %s(%s, %s, place)",
       outputs, columns, own_name("hll_rollup_rows"), id, secret, is_open, declarations, columns,
-      aliased_sql(sql_name(description.stored), shape_), is_open, own_name("hll_rollup_keeps"), id,
-      secret);
+      is_shown, aliased_sql(sql_name(description.stored), shape_), is_open,
+      own_name("hll_rollup_keeps"), id, secret);
 }
 
 void start_state(Oid description, const RollupState& inherited) {
