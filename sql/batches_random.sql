@@ -171,6 +171,6 @@ SET max_parallel_workers_per_gather = 2;
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
-SELECT * FROM trial(70);
+SELECT * FROM trial(110);
 
 DROP SCHEMA generated CASCADE;

@@ -42,7 +42,7 @@ CREATE TABLE spellings AS SELECT unnest(ARRAY[
   $$SELECT date_trunc('month', ts), name, count(DISTINCT user_id) FROM events GROUP BY CUBE (1, 2) ORDER BY 1, 2$$,
   $$SELECT count(DISTINCT CASE WHEN name = 'buy' THEN user_id END), count(user_id) FROM events WHERE ts >= '2020-01-25 12:00'$$,
   $$SELECT ts::date, count(DISTINCT user_id::text) FROM events WHERE ms > 40 GROUP BY 1$$,
-  $$SELECT name, hll_count_distinct(user_id), hll_agg(user_id, 10), hll_exact_agg(user_id) FROM events GROUP BY 1$$,
+  $$SELECT name, hll_count_distinct(user_id), hll_agg(user_id, 10), hll_exact_agg(user_id), count(DISTINCT user_id) FROM events GROUP BY 1$$,
   $$SELECT d, (SELECT count(DISTINCT user_id) FROM events WHERE ts >= d - interval '6 days' AND ts < d + interval '1 day')
       FROM generate_series(timestamptz '2020-01-19', '2020-02-20', '1 day') d$$,
   -- These need the ids themselves.
@@ -87,6 +87,11 @@ SELECT hll_create_rollup('weekly', $$SELECT date_trunc('week', day::timestamp) A
 SELECT changed_to('hll_exact_agg(user_id)');
 SELECT hll_create_rollup('weekly', $$SELECT date_trunc('week', day::timestamp) AS week, hll_union_agg(users) AS users FROM daily GROUP BY 1$$);
 SELECT differences('TABLE weekly', $$SELECT date_trunc('week', ts::timestamp), hll_exact_agg(user_id) FROM log GROUP BY 1$$);
+SELECT changed_to('count(DISTINCT user_id)');
+-- The sets stay, although history has no count of the new sum's values.
+SET client_min_messages = warning;
+SELECT FROM hll_alter_rollup('daily', format('SELECT %s, name, sum(user_id), count(DISTINCT user_id) AS users FROM events GROUP BY 1, 2', :'day'));
+RESET client_min_messages;
 SELECT changed_to('count(DISTINCT user_id)');
 -- A count of values does not give a distinct count.
 SELECT hll_create_rollup('plain', format('SELECT %s, count(user_id) AS users FROM events GROUP BY 1', :'day'));

@@ -115,7 +115,9 @@ def inserts_into(server: Server, source: str, measure: str, count: str) -> Itera
         ours, busy = wal_and_read(source, options)
         name = f"WAL for single inserts into 100 {source} groups, {pace}, against no roll-up"
         yield row(name, ours / floor, "times", 3)
-        yield row("A read meanwhile, beyond a fresh one", busy - fresh, "ms", 5)
+        # A read of exact sets must go through all members of the groups that have new events.
+        name, figure, target = row("A read meanwhile, beyond a fresh one", busy - fresh, "ms", 5)
+        yield name, figure, target if measure == SKETCH else ""
     assert value(owner, f"SELECT sum(n) FROM {source}_daily") == 3_360_000
 
 

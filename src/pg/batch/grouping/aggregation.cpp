@@ -34,6 +34,11 @@ List* place_in_columns(List* columns, Var* var) {
   return columns;
 }
 
+bool is_exact_count(const Aggref* call) {
+  const KnownAggregate* known = known_aggregate(call);
+  return known != nullptr && known->method == Method::kExactCount;
+}
+
 FedMeasure measure_for(const Aggref* call, ExprContext* context) {
   const KnownAggregate* known = known_aggregate(call);
   if (known == nullptr) {
@@ -121,10 +126,13 @@ void Aggregation::add_measures(ExprContext* context) {
     Result& result = results_[result_count_];
     const Oid final_function = AggregateEntry::of(call->aggfnoid).final;
     if (OidIsValid(final_function)) fmgr_info(final_function, &result.final_function);
-    // The planner gives the same number to aggregates that can share a state.
+    // The planner gives the same number to aggregates that can share a state. A union of sets and
+    // their count do so only in its own plans.
     Assert(call->aggtransno >= 0);
     for (int i = 0; i < result_count_; ++i) {
-      if (list_nth_node(Aggref, plan_.aggregates, i)->aggtransno == call->aggtransno) {
+      const Aggref* earlier = list_nth_node(Aggref, plan_.aggregates, i);
+      if (earlier->aggtransno == call->aggtransno &&
+          is_exact_count(earlier) == is_exact_count(call)) {
         result.measure = results_[i].measure;
       }
     }

@@ -25,7 +25,7 @@ bool is_copied(const ShapeColumn& column) { return !column.is_derived(); }
 void pair_sums_with_counts(const Shape& shape, const char** columns) {
   for (int i = 0; i < shape.width(); ++i) {
     const ShapeColumn& column = shape.column(i);
-    if (column.count_column == 0) continue;
+    if (column.count_column == 0 || column.role == ColumnRole::kDistinctCount) continue;
     const char*& count = columns[column.count_column - 1];
     const char*& sum = columns[column.sum_column == 0 ? i : column.sum_column - 1];
     const char* paired_count =

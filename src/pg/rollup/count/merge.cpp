@@ -45,7 +45,9 @@ class GroupMerger {
     const std::initializer_list<Argument> arguments{evidence_.affected.argument(),
                                                     judgement_.periods.argument()};
     Judgement::with_joins([&] {
-      const SetSplit split(shape_, psprintf("(%s) weighed", rows_sql()), arguments, planning);
+      const char* rows = psprintf("(%s) weighed", rows_sql());
+      const SetSplit split = sink_.wants_hidden_sets ? SetSplit(shape_, rows, arguments, planning)
+                                                     : SetSplit::without_sets(shape_, rows);
       for_each_row(
           query_sql(split), arguments, [&](const TupleTableSlot& group) { emit_rows_of(group); },
           split.is_needed() ? Planning::kAfresh : planning);

@@ -9,6 +9,7 @@ namespace hll::pg {
 struct RowSink {
   void (*take)(const GroupRow& row, void* visitor);
   void* visitor;
+  bool wants_hidden_sets;  // Those of the distinct counts. Otherwise they are NULL.
 
   void operator()(const GroupRow& row) const { take(row, visitor); }
 };

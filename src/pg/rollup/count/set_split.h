@@ -13,7 +13,12 @@ class SetSplit {
   SetSplit(const Shape& shape, const char* rows, std::initializer_list<Argument> arguments,
            Planning planning);
 
+  // For a read, which shows only the sets' counts. It keeps no part of any set.
+  static SetSplit without_sets(const Shape& shape, const char* rows) { return {shape, rows}; }
+
   bool is_needed() const { return large_groups_->len > 0; }
+  // If not, a distinct count cannot be had from its merged set.
+  bool keeps_whole_sets() const { return keeps_sets_ && !is_needed(); }
 
   // The FROM clause. If a split is needed, it has each row once for each part of its group.
   const char* from_sql() const;
@@ -24,8 +29,11 @@ class SetSplit {
   const char* column_sql(int position) const;
 
  private:
+  SetSplit(const Shape& shape, const char* rows) : shape_(shape), rows_(rows), keeps_sets_(false) {}
+
   const Shape& shape_;
   const char* rows_;
+  bool keeps_sets_ = true;
   StringInfo large_groups_ =
       makeStringInfo();  // "WHEN <its keys' hash> THEN <its parts>" for each.
 };

@@ -50,7 +50,7 @@ bool Settlement::attempt(RowSink sink, List** cuts) {
 
 Time Settlement::history_until() {
   Time latest = kNullTime - 1;
-  for_each_new_row([&](const GroupRow& row) {
+  for_each_new_row(Use::kReading, [&](const GroupRow& row) {
     if (holds_history(row.kind())) latest = std::max(latest, row.span().latest);
   });
   if (survey_.history_until <= latest) return latest;

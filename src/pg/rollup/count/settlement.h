@@ -13,11 +13,13 @@ class Settlement {
   Settlement(const Rollup& rollup, const Survey& survey, const TimeSet& distrusted = {},
              const Choice& choice = {}, IfLocked if_locked = IfLocked::kWait);
 
-  // Gives each new row. Then replaced() is complete.
+  // Gives each new row. Then replaced() is complete. Only rows that will be stored need the sets
+  // behind their distinct counts.
+  enum class Use : uint8_t { kReading, kStoring };
   template <typename Visitor>
-  void for_each_new_row(Visitor visit) {
-    run({[](const GroupRow& row, void* visitor) { (*static_cast<Visitor*>(visitor))(row); },
-         &visit});
+  void for_each_new_row(Use use, Visitor visit) {
+    run({[](const GroupRow& row, void* visitor) { (*static_cast<Visitor*>(visitor))(row); }, &visit,
+         use == Use::kStoring});
   }
   // Settles without keeping any row. Returns the time of the latest event in history, or less than
   // kNullTime if there is none.

@@ -19,7 +19,7 @@ class WeightedSum {
   WeightedSum(const Shape& shape, const char* name, const SetSplit* split = nullptr)
       : shape_(shape),
         name_(name),
-        split_(split != nullptr && split->is_needed() ? split : nullptr) {}
+        split_(split != nullptr && !split->keeps_whole_sets() ? split : nullptr) {}
 
   // For the select list of a query that groups by the keys.
   const char* aggregates_sql() const;

@@ -67,9 +67,8 @@ class Reading {
       require_groups_in_snapshot(rollup_);
       require_visible_history(survey);
       Settlement settlement(rollup_, survey);
-      settlement.for_each_new_row([&](const GroupRow& row) {
-        const bool is_shown = DatumGetBool(row.values[rollup_.shape.width() + kShown]);
-        if (result == nullptr || !is_shown || row.events() == 0) return;
+      settlement.for_each_new_row(Settlement::Use::kReading, [&](const GroupRow& row) {
+        if (result == nullptr || !DatumGetBool(row.values[rollup_.shape.width() + kShown])) return;
         tuplestore_putvalues(result->setResult, result->setDesc, row.values, row.nulls);
       });
       if (rollup_.options().keeps_history && survey.has_lost_new_leaf()) reject_altered_source();

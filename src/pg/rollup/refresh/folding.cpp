@@ -4,6 +4,7 @@
 #include "pg/rollup/count/weighted_sql.h"
 #include "pg/rollup/refresh/expiry.h"
 #include "pg/rollup/refresh/schedule.h"
+#include "pg/support/places.h"
 
 namespace hll::pg {
 namespace {
@@ -36,20 +37,28 @@ const char* measure_bytes_sql(const Shape& shape) {
   return sql->data;
 }
 
+// A query of the pending rows: the place, the hash of the keys, the size, and whether it is due.
+const char* sized_rows_sql(const Rollup& rollup) {
+  return psprintf("SELECT *, moment <> " INT64_FORMAT
+                  " OR 2 * bytes <= sum(bytes) OVER (PARTITION BY hash ORDER BY bytes) AS is_due "
+                  "FROM (SELECT ctid AS place, %s AS hash, %s AS bytes, moment FROM %s) sized",
+                  kFoldedMoment, rollup.shape.key_hash_sql(), measure_bytes_sql(rollup.shape),
+                  rollup.pending_sql());
+}
+
 }  // namespace
 
 bool is_worth_folding(const Rollup& rollup, const Survey& survey) {
   if (!has_only_plain_insertions(rollup, survey) || has_gone_quiet(survey)) return false;
-  const char* hash = rollup.shape.key_hash_sql();
-  const char* bytes = measure_bytes_sql(rollup.shape);
-  // The first of a group's rows has most of its size, if the others are single events.
+  // The largest of a group's rows has most of its size, if the others are single events.
   const char* query = psprintf(
-      "WITH changed AS (SELECT %s AS hash, max(%s) AS bytes, sum(%s) AS all_bytes FROM %s GROUP BY "
-      "1) "
+      "WITH changed AS (SELECT hash, max(bytes) FILTER (WHERE is_due) AS bytes, "
+      "sum(bytes) AS all_bytes FROM (%s) rows GROUP BY 1) "
       "SELECT count(*), sum(bytes), (SELECT sum(" INT64_FORMAT
-      " + %s) FROM %s WHERE %s = ANY (ARRAY(SELECT hash FROM changed))), max(all_bytes) FROM "
-      "changed",
-      hash, bytes, bytes, rollup.pending_sql(), kStoredRowBytes, bytes, rollup.stored_sql(), hash);
+      " + %s) FROM %s WHERE %s = ANY (ARRAY(SELECT hash FROM changed))), max(all_bytes) "
+      "FROM changed",
+      sized_rows_sql(rollup), kStoredRowBytes, measure_bytes_sql(rollup.shape), rollup.stored_sql(),
+      rollup.shape.key_hash_sql());
   bool is_worth_it = false;
   const auto weigh = [&](const TupleTableSlot& row) {
     const int64 groups = DatumGetInt64(row.tts_values[0]);
@@ -71,18 +80,24 @@ void fold_pending_rows(const Rollup& rollup) {
   GroupRow row(shape, rollup.origin);
   row.set_kind(RowKind::kLive);
   row.set(kMoment, Int64GetDatum(kFoldedMoment));
+  Places due;
+  for_each_row(
+      psprintf("SELECT place FROM (%s) rows WHERE is_due", sized_rows_sql(rollup)), {},
+      [&](const TupleTableSlot& found) { due.add(place_in(found.tts_values[0])); },
+      Planning::kKept);
+  due.sort();
   const char* query = psprintf(
-      "SELECT %s FROM (SELECT %s, %s FROM (SELECT *, 1 AS live FROM %s) weighed GROUP BY %s) "
-      "groups",
+      "SELECT %s FROM (SELECT %s, %s FROM (SELECT *, 1 AS live FROM %s WHERE ctid = ANY ($1)) "
+      "weighed GROUP BY %s) groups",
       sum.results_sql(), shape.keys_sql(), sum.aggregates_sql(), rollup.pending_sql(),
       shape.keys_sql());
   const auto take = [&](const TupleTableSlot& group) {
     row.load(group, 0);
     folded.add(row);
   };
-  for_each_row(query, {}, take, Planning::kKept);
+  for_each_row(query, {due.argument()}, take);
   const char* pending = sql_name(rollup.description.pending);
-  execute_in_snapshot(psprintf("DELETE FROM %s", pending));
+  execute_in_snapshot(psprintf("DELETE FROM %s WHERE ctid = ANY ($1)", pending), {due.argument()});
   execute_in_snapshot(psprintf("INSERT INTO %s TABLE %s", pending, folded.name()));
   folded.close();
 }

@@ -2,6 +2,10 @@
 // as fifty inserts. So while that would cost too much, the worker only folds the pending rows: it
 // merges those of each group into one, which stays pending. Reads then have few rows to merge.
 //
+// An exact set grows with each event, so folding it again each time would cost ever more. A folded
+// row therefore waits until its group's smaller rows add up to its own size. Each event is then
+// written again only once for each doubling.
+//
 // Only plain insertions are folded, of which a refresh would not keep more either.
 #pragma once
 

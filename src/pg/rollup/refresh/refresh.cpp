@@ -186,7 +186,7 @@ struct Refresh {
       row.values[rollup.shape.width() + kStamp] = Int64GetDatum(unique.add(1).value());
       new_rows.add(row);
     };
-    settlement.for_each_new_row(take);
+    settlement.for_each_new_row(Settlement::Use::kStoring, take);
     outcome = {survey.pending_events, settlement.locked_table()};
     const bool is_sound = !OidIsValid(outcome.locked_table) &&
                           (!settlement.has_read_source() || survey.is_source_unchanged());
