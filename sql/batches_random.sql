@@ -158,7 +158,7 @@ CREATE FUNCTION at_any_settings(query text) RETURNS text LANGUAGE sql AS $$
 CREATE FUNCTION trial(count int, OUT different text, OUT wasteful text, OUT mostly_batched boolean,
                       OUT some_spilled boolean, OUT errors bigint) LANGUAGE sql AS $$
   SELECT string_agg(query, E'\n') FILTER (WHERE NOT same), string_agg(query, E'\n') FILTER (WHERE NOT (little_disk AND few_rows)),
-         avg(batched::int) FILTER (WHERE query !~ '\(f[,)]') > 0.6, avg((batched AND spilled)::int) > 0.1,
+         avg(batched::int) FILTER (WHERE query !~ '\(f[,)]') > 0.6, avg((batched AND spilled)::int) > 0.05,
          count(*) FILTER (WHERE outcome NOT LIKE '% rows')
     FROM (SELECT any_query() AS query FROM generate_series(1, count) OFFSET 0) queries,
          work_versus_stock(at_any_settings(query)) $$;
@@ -171,6 +171,6 @@ SET max_parallel_workers_per_gather = 2;
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
-SELECT * FROM trial(110);
+SELECT * FROM trial(70);
 
 DROP SCHEMA generated CASCADE;

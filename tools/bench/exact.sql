@@ -31,4 +31,6 @@ SET client_min_messages = warning;
 SELECT hll_create_rollup(source || '_daily', format($$
          SELECT (ts AT TIME ZONE 'UTC')::date AS day, %s, count(DISTINCT user_id) AS users FROM %s GROUP BY 1, 2 $$, key, source))
   FROM (VALUES ('streams', 'region'), ('kept_streams', 'region'), ('steps', 'name')) rollups(source, key);
+SELECT hll_create_rollup('streams_sketched', $$
+  SELECT (ts AT TIME ZONE 'UTC')::date AS day, region, hll_agg(user_id) AS users FROM streams GROUP BY 1, 2 $$);
 \o

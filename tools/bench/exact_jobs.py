@@ -41,9 +41,17 @@ def writes(name: str, sql: str, repeats: int = 1, sends: str = "") -> Job:
 
 JOBS = [
     batched("A million groups of three", grouped(USERS, "clicks", "id / 3")),
-    batched("One group of 3M sparse ids", grouped("count(DISTINCT hashint8extended(id, 0))", "clicks", None)),
+    batched(
+        "One group of 3M sparse ids",
+        grouped("count(DISTINCT hashint8extended(id, 0))", "clicks", None),
+    ),
     batched("Months by region of 30M events", MONTHS),
     against("The same from a roll-up, against the table in batches", MONTHS, PLAIN, {}),
+    Job(
+        "The same from a roll-up's sketches, against its sets",
+        Query(MONTHS.replace("count(DISTINCT ", "hll_count_distinct("), "small", repeats=5),
+        Query(MONTHS, "small", repeats=5),
+    ),
     routed("Distinct ids", "SELECT DISTINCT user_id FROM steps WHERE ts >= '2026-02-01'"),
     routed("Distinct ids of each day", "SELECT DISTINCT user_id, ts::date FROM steps"),
     routed(

@@ -14,31 +14,36 @@ END $$;
 \echo '1/4  Generating play events'
 \ir events.sql
 
-\set months 'SELECT date_trunc(''month'', ts)::date AS month, region, count(*) AS plays, count(DISTINCT user_id) AS users FROM events GROUP BY GROUPING SETS ((1), (2), ())'
-\set estimates 'SELECT date_trunc(''month'', ts)::date AS month, region, count(*) AS plays, hll_count_distinct(user_id) AS users FROM events GROUP BY GROUPING SETS ((1), (2), ())'
+\set exact 'SELECT date_trunc(''month'', ts)::date AS month, region, count(DISTINCT user_id) AS users FROM events GROUP BY ROLLUP (1, 2)'
+\set estimate 'SELECT date_trunc(''month'', ts)::date AS month, region, hll_count_distinct(user_id) AS users FROM events GROUP BY ROLLUP (1, 2)'
+\set rollup 'SELECT (ts AT TIME ZONE ''UTC'')::date AS day, os, region, %s AS users FROM events GROUP BY 1, 2, 3'
 
-\echo '2/4  Counting users by month and region, exactly and with hll_count_distinct'
-SELECT milliseconds('CREATE TABLE exact AS ' || :'months') AS exact_ms, milliseconds(:'estimates') AS table_ms \gset
+\echo '2/4  Counting users by month and region from the table'
+SET hll.enable_batching = off;
+SELECT milliseconds('CREATE TABLE plain AS ' || :'exact') AS plain_ms \gset
+RESET hll.enable_batching;
+SELECT milliseconds(:'exact') AS batched_ms, milliseconds(:'estimate') AS sketching_ms \gset
 
-\echo '3/4  Creating a roll-up with one sketch for each day, os and region'
-SELECT milliseconds($statement$
-  SELECT hll_create_rollup('daily', $$
-    SELECT (ts AT TIME ZONE 'UTC')::date AS day, os, region, count(*) AS plays, hll_agg(user_id) AS users
-      FROM events GROUP BY 1, 2, 3 $$) $statement$) AS build_ms \gset
+\echo '3/4  Creating a roll-up of exact sets and one of sketches, by day, os and region'
+SET client_min_messages = warning;
+SELECT hll_create_rollup('sets', format(:'rollup', 'count(DISTINCT user_id)')),
+       hll_create_rollup('sketches', format(:'rollup', 'hll_agg(user_id)')) \g /dev/null
 
-\echo '4/4  Running the very same query on the events again'
-SELECT milliseconds('CREATE TABLE sketched AS ' || :'estimates'), milliseconds(:'estimates') AS routed_ms \gset
+\echo '4/4  Running the very same queries on the events again'
+SELECT milliseconds('CREATE TABLE from_sets AS ' || :'exact'), milliseconds(:'exact') AS sets_ms,
+       milliseconds('CREATE TABLE from_sketches AS ' || :'estimate'), milliseconds(:'estimate') AS sketches_ms \gset
 
 \echo
-SELECT coalesce(to_char(s.month, 'YYYY-MM'), 'all') AS month, coalesce(s.region, 'all') AS region, s.plays,
-       s.users AS "users, sketched", e.users AS "users, exact",
-       round(100.0 * (s.users - e.users) / e.users, 2) AS "error, %"
-  FROM sketched s JOIN exact e ON (s.month, s.region) IS NOT DISTINCT FROM (e.month, e.region)
- ORDER BY s.month, s.region;
+SELECT coalesce(to_char(p.month, 'YYYY-MM'), 'all') AS month, coalesce(p.region, 'all') AS region, p.users AS "PostgreSQL",
+       e.users AS "exact sets", s.users AS sketches, round(100.0 * (s.users - p.users) / p.users, 2) AS "their error, %"
+  FROM plain p JOIN from_sets e ON (p.month, p.region) IS NOT DISTINCT FROM (e.month, e.region)
+  JOIN from_sketches s ON (p.month, p.region) IS NOT DISTINCT FROM (s.month, s.region)
+ ORDER BY p.month, p.region;
 
-SELECT * FROM (VALUES ('count(DISTINCT user_id)', :exact_ms), ('hll_count_distinct(user_id)', :table_ms),
-                      ('Creating the roll-up', :build_ms), ('hll_count_distinct(user_id) again', :routed_ms)) timings(step, ms);
-SELECT pg_size_pretty(pg_table_size('events')) AS events, pg_size_pretty(bytes) AS "roll-up" FROM hll_rollups();
+SELECT query, source, ms, pg_size_pretty(coalesce((SELECT bytes FROM hll_rollups() WHERE rollup::text = rollup_name), pg_table_size('events'))) AS size
+  FROM (VALUES ('count(DISTINCT user_id)', 'the table, by PostgreSQL alone', :plain_ms, NULL), ('count(DISTINCT user_id)', 'the table, in batches', :batched_ms, NULL),
+               ('count(DISTINCT user_id)', 'exact sets', :sets_ms, 'sets'), ('hll_count_distinct(user_id)', 'the table, in batches', :sketching_ms, NULL),
+               ('hll_count_distinct(user_id)', 'sketches', :sketches_ms, 'sketches')) timings(query, source, ms, rollup_name);
 
 SELECT current_setting('hll.kernel') AS kernel \gset
 \echo 'The sketches were merged with the' :kernel 'kernels. To try your own queries: make psql'
