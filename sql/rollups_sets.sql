@@ -93,6 +93,13 @@ SET client_min_messages = warning;
 SELECT FROM hll_alter_rollup('daily', format('SELECT %s, name, sum(user_id), count(DISTINCT user_id) AS users FROM events GROUP BY 1, 2', :'day'));
 RESET client_min_messages;
 SELECT changed_to('count(DISTINCT user_id)');
+-- A new distinct count is unknown in history, whether the view merges its rows or a refresh does.
+BEGIN;
+SELECT FROM hll_alter_rollup('daily', format('SELECT %s, name, count(DISTINCT user_id) AS users, count(DISTINCT ms) AS times FROM events GROUP BY 1, 2', :'day'));
+SELECT day, users, times FROM daily WHERE name = 'cart' AND day IN ('2020-01-20', '2020-01-30') ORDER BY 1;
+SELECT FROM hll_refresh_rollup('daily');
+SELECT day, users, times FROM daily WHERE name = 'cart' AND day IN ('2020-01-20', '2020-01-30') ORDER BY 1;
+ROLLBACK;
 -- A count of values does not give a distinct count.
 SELECT hll_create_rollup('plain', format('SELECT %s, count(user_id) AS users FROM events GROUP BY 1', :'day'));
 BEGIN;
@@ -115,6 +122,14 @@ SELECT count(*) FILTER (WHERE member IN (3, 150)) AS erased, count(*) FILTER (WH
   FROM (SELECT hll_set_3 FROM daily_stored UNION ALL SELECT hll_set_3 FROM daily_pending) rows, hll_members(hll_set_3, 0) member;
 DELETE FROM log WHERE user_id IN (3, 150);
 SELECT differences('TABLE daily', 'SELECT ts::date, name, count(DISTINCT user_id) FROM log GROUP BY 1, 2'), status FROM hll_rollups() WHERE rollup = 'daily'::regclass;
+ANALYZE daily_stored;
+SELECT count(*) FILTER (WHERE attname ~ 'set') AS statistics_of_sets, count(*) > 0 AS of_others FROM pg_stats WHERE tablename = 'daily_stored';
+-- A union of the table's own sets can be erased from too.
+CREATE TABLE uploads AS SELECT date '2020-01-01' AS day, hll_exact_agg(i)::hll(exact) AS ids FROM generate_series(1, 5) i;
+SELECT hll_create_rollup('united', 'SELECT day, hll_union_agg(ids) AS ids FROM uploads GROUP BY 1');
+TRUNCATE uploads;
+SELECT hll_erase_from_rollup('united', 'ids', hll_exact_agg(2)) AS found;
+SELECT array_agg(member) FROM united, hll_members(ids, 0) member;
 -- A detached roll-up has no table to go by, so all its groups lose the id.
 SET client_min_messages = error;
 SELECT FROM hll_detach_rollup('weekly');
@@ -128,6 +143,7 @@ SELECT error_of('SELECT hll_erase_from_rollup(''daily'', ' || arguments || ')') 
   $$'nothing', hll_exact_agg(1)$$, $$'name', hll_exact_agg(1)$$, $$'users', hll_agg(1)$$, $$'users', hll_exact_agg('1'::text)$$,
   $$NULL, hll_exact_agg(1)$$, $$'users', NULL$$]) arguments;
 -- A set can become a sketch, but not the other way round.
+SELECT error_of($$SELECT changed_to('hll_exact_agg(user_id)::hll(14)')$$);
 SELECT changed_to('hll_agg(user_id, 12)');
 SELECT error_of($$SELECT changed_to('count(DISTINCT user_id)')$$), error_of($$SELECT hll_erase_from_rollup('daily', 'users', hll_exact_agg(1))$$);
 

@@ -22,6 +22,9 @@ SQL
 
 my $shown = 'SELECT * FROM daily ORDER BY 1';
 like($db->attempt('SELECT hll_count(hll_exact_agg(body)) FROM notes'), qr/cannot be larger than 256 MB/, 'one value cannot hold them');
+like(
+	$db->attempt(q{SET work_mem = '4GB'; SET hll.enable_rollups = off; EXPLAIN ANALYZE SELECT count(DISTINCT body) FROM notes}),
+	qr/Disk Usage: [1-9]/, 'a query keeps no more of them in memory, whatever work_mem allows');
 is($db->attempt($shown), "2020-01-01|2800|2700\n2020-01-02|3|3", 'one statement can insert them');
 
 $db->run(q{SELECT hll_refresh_rollup('daily'); ANALYZE notes});

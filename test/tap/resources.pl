@@ -62,7 +62,7 @@ CREATE FUNCTION allocated_bytes() RETURNS numeric LANGUAGE sql VOLATILE
 CREATE TABLE arguments AS
 SELECT hll_add_agg(hll_hash_integer(i), 5) AS old, hll_redis_agg(i::text) AS redis, hll_agg(i, 6) AS new,
        hll_datasketches_agg(i, 6) AS datasketches, hll_trino_agg(i, 6) AS trino, hll_bigquery_agg(i, 10) AS bigquery,
-       1::bigint AS one, ('classic', 1.5, ARRAY['{"a": 1}'::jsonb])::text AS word
+       hll_exact_agg(7) AS exact, 1::bigint AS one, ('classic', 1.5, ARRAY['{"a": 1}'::jsonb])::text AS word
   FROM generate_series(1, 50) i
 SQL
 my @calls = split /\n/, query($node, <<'SQL');
@@ -70,6 +70,9 @@ SELECT format('%s(%s)', proname, string_agg(
          CASE
            WHEN proname ~ '^hll_from_(redis|datasketches|trino|bigquery)' THEN substr(proname, 10) || '_bytes'
            WHEN proname ~ '^hll_to_' THEN substr(proname, 8)
+           WHEN name IN ('set', 'members') THEN 'exact'
+           WHEN name = 'like' THEN 'one'
+           WHEN name = 'parts' THEN '2'
            WHEN name = 'log2m' THEN '4 + one::int'
            WHEN name = 'seed' THEN '10 + one::' || type
            WHEN name = 'typmod' THEN '4862 + one::int'

@@ -31,7 +31,7 @@ def is_installed() -> bool:
 
 
 def measure_months(connection: Connection, directory: str, rounds: int) -> tuple[float, int]:
-    """The median seconds from a projection with a bitmap for each day and region, and the answer."""
+    """The median seconds from a projection with a bitmap by day and region, and the answer."""
     duckdb_peer.copied(connection, directory, "streams", "ts::date AS day, region, user_id")
     load = [
         """CREATE TABLE streams (day Date, region LowCardinality(String), user_id UInt32,

@@ -71,9 +71,9 @@ JOBS = [
     ),
     routed(
         "Retention by cohort",
-        "WITH first AS (SELECT user_id, min(date_trunc('week', ts)) AS cohort FROM steps GROUP BY 1)"
-        f" SELECT cohort, date_trunc('week', ts), {USERS} FROM steps JOIN first USING (user_id)"
-        " GROUP BY 1, 2",
+        "WITH first AS (SELECT user_id, min(date_trunc('week', ts)) AS cohort"
+        f" FROM steps GROUP BY 1) SELECT cohort, date_trunc('week', ts), {USERS}"
+        " FROM steps JOIN first USING (user_id) GROUP BY 1, 2",
     ),
     writes("COPY of 1M rows under a roll-up with sets", "COPY {} FROM STDIN", sends="new_streams"),
     writes("Single-row inserts", "INSERT INTO {} VALUES (now(), 'north', 1) RETURNING 1", 2000),

@@ -29,7 +29,7 @@ bool has_set(Views views) {
 
 bool has_only_sets(Views views) {
   return std::all_of(views.data, views.data + views.count,
-                     [](const View& view) { return view.kind <= Kind::kSet; });
+                     [](const View& view) { return !is_estimate(view.kind); });
 }
 
 Status count_exactly(Views required, Views excluded, Arena* scratch, double* count) {
@@ -53,7 +53,7 @@ Status sketch_sets(Views* required, Views* excluded, Arena* scratch) {
   unsigned log2m = kMaxLog2m;
   for (const Views* side : {required, excluded}) {
     for (const View* view = side->data; view != side->data + side->count; ++view) {
-      if (view->kind > Kind::kSet) log2m = std::min<unsigned>(log2m, view->params.log2m);
+      if (is_estimate(view->kind)) log2m = std::min<unsigned>(log2m, view->params.log2m);
     }
   }
   const Params params = Params::format2(Hash::kXxh3, log2m);

@@ -16,6 +16,9 @@ enum class Kind : uint8_t {
   kUndefined,  // Format 1's unknown set, which absorbs every other.
 };
 
+// Not so for an exact set, nor where there is no content.
+constexpr bool is_estimate(Kind kind) { return kind > Kind::kSet; }
+
 // How a view's body holds its content.
 enum class Representation : uint8_t {
   kNothing,

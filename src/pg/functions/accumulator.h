@@ -90,7 +90,7 @@ class Accumulator {
   Status add_stored(Sketch* group, Bytes stored) const {
     if (importer_ != nullptr) return merge_imported(importer_, group, stored);
     const uint8_t* item =
-        group->kind() > Kind::kSet ? format2::singleton_item(stored, group->params()) : nullptr;
+        is_estimate(group->kind()) ? format2::singleton_item(stored, group->params()) : nullptr;
     if (item == nullptr) return merge_stored(group, stored);
     group->add_item(item);
     return {};

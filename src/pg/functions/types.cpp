@@ -24,7 +24,7 @@ Datum accept(FunctionCallInfo fcinfo, Datum value, int32 typmod, Source source) 
   if (!status.ok()) {
     hint = misspelling_hint(bytes, source == Source::kText);
   } else if (typmod == kExactTypmod) {
-    if (view.kind <= Kind::kSet) return value;
+    if (!is_estimate(view.kind)) return value;
     status = fail(Fault::kNotASet);
   } else {
     if (typmod < 0) return value;

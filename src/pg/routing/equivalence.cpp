@@ -146,13 +146,13 @@ bool may_raise_error(Node* node) {
 
 bool may_raise_error_in(Node* expressions) { return has_node(expressions, may_raise_error); }
 
-bool is_distinct_count(const Aggref* call) {
+bool is_estimated_count(const Aggref* call) {
   return call->aggfnoid == own_function("hll_count_distinct", {ANYOID}) ||
          call->aggfnoid == own_function("hll_count_distinct", {ANYOID, INT4OID});
 }
 
 bool skips_null(const Aggref* call) {
-  return !is_sketch_aggregate(call->aggfnoid) || is_distinct_count(call) || is_exact_set(call);
+  return !is_sketch_aggregate(call->aggfnoid) || is_estimated_count(call) || is_exact_set(call);
 }
 
 // A precision can be spelled out or left to a default.
@@ -177,7 +177,7 @@ bool are_same_aggregate(const Aggref* call, const Aggref* measure) {
            list_length(call->args) == 1 + kOptionCount;
   }
   if (!has_constant_options(call)) return false;
-  const char* name = is_distinct_count(call) ? "hll_agg" : get_func_name(call->aggfnoid);
+  const char* name = is_estimated_count(call) ? "hll_agg" : get_func_name(call->aggfnoid);
   Params wanted{};
   Params built{};
   return is_named(measure->aggfnoid, {name}) &&

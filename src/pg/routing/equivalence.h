@@ -23,7 +23,7 @@ bool may_raise_error_in(Node* expressions);
 // Of a sketch aggregate.
 bool has_constant_options(const Aggref* call);
 // Whether it is hll_count_distinct.
-bool is_distinct_count(const Aggref* call);
+bool is_estimated_count(const Aggref* call);
 // Whether a NULL is the same to it as no row. All NULLs make an empty sketch, and no rows none.
 bool skips_null(const Aggref* call);
 // Whether a roll-up's measure of the same role is the call, apart from their filters and from the

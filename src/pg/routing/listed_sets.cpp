@@ -81,7 +81,7 @@ Expr* ListedSet::value(const Rollup& rollup) const {
 
 double ListedSet::likely_members(const Rollup& rollup, PlannerInfo* root, int table) const {
   const Oid stored = rollup.description.stored;
-  if (const int count = rollup.shape.count_of_set(set); count >= 0) {
+  if (const int count = rollup.shape.distinct_count_over(set); count >= 0) {
     if (const std::optional<double> mean = mean_of(stored, count)) return std::max(*mean, 1.0);
   }
 

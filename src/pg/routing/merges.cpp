@@ -73,7 +73,7 @@ class Merge {
     needed->aggfilter = as_expr(
         make_and_qual(as_node(call->aggfilter),
                       conditions_ == NIL ? nullptr : as_node(make_ands_explicit(conditions_))));
-    if (is_distinct_count(call)) needed->aggfnoid = sketch_behind(call);
+    if (is_estimated_count(call)) needed->aggfnoid = sketch_behind(call);
     text = translation_.text_of(as_node(needed));
     if (translation_.nulling_joins != nullptr &&
         Merge(conditions_, &translation_).fits_inner_join(call)) {
@@ -86,7 +86,7 @@ class Merge {
   static bool find_role_of(const Aggref* call, ColumnRole* role) {
     const KnownAggregate* known = known_aggregate(call);
     if (known == nullptr || call->aggdistinct != NIL || call->aggorder != NIL) return false;
-    if (known->is_sketch() && is_distinct_count(call)) {
+    if (known->is_sketch() && is_estimated_count(call)) {
       *role = ColumnRole::kSketch;
       return true;
     }
@@ -160,7 +160,7 @@ class Merge {
   // A cast turns a set into the very sketch that the call would have made.
   Expr* sketch_of_set(const Aggref* call) {
     Params params{};
-    if (!(is_distinct_count(call) || is_own_function(call->aggfnoid, "hll_agg")) ||
+    if (!(is_estimated_count(call) || is_own_function(call->aggfnoid, "hll_agg")) ||
         !has_constant_options(call)) {
       return nullptr;
     }
@@ -192,7 +192,7 @@ class Merge {
     const Oid count = own_function("hll_count", {exprType(as_node(share))});
     if (!may_call(merge) || !may_call(count) || !may_call(call->aggfnoid)) return nullptr;
     Aggref* merged = make_aggregate(merge, lappend(NIL, share));
-    return is_distinct_count(call) ? call_of(count, lappend(NIL, merged)) : &merged->xpr;
+    return is_estimated_count(call) ? call_of(count, lappend(NIL, merged)) : &merged->xpr;
   }
 
   // PostgreSQL's own average is this division.

@@ -5,7 +5,7 @@ namespace hll::pg {
 
 View set_in(Datum stored) {
   const View view = view_of(stored);
-  if (view.kind > Kind::kSet) report_error(fail(Fault::kNotASet));
+  if (is_estimate(view.kind)) report_error(fail(Fault::kNotASet));
   return view;
 }
 

@@ -34,11 +34,6 @@ List* place_in_columns(List* columns, Var* var) {
   return columns;
 }
 
-bool is_exact_count(const Aggref* call) {
-  const KnownAggregate* known = known_aggregate(call);
-  return known != nullptr && known->method == Method::kExactCount;
-}
-
 FedMeasure measure_for(const Aggref* call, ExprContext* context) {
   const KnownAggregate* known = known_aggregate(call);
   if (known == nullptr) {

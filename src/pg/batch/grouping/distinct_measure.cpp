@@ -34,7 +34,7 @@ class DistinctMeasure final : public Measure {
  public:
   // Without a type, its values are stored sets. One group may take as much as a Grouper lets all.
   explicit DistinctMeasure(std::optional<MemberType> type)
-      : type_(type), overflows_(get_hash_memory_limit() / 2 * 3) {}
+      : type_(type), all_files_(std::min(get_hash_memory_limit() / 2 * 3, kMostMemberBytes)) {}
 
   size_t state_size() const override { return sizeof(DistinctState); }
   void start(char* state, MemoryContext context) const override {
@@ -46,7 +46,7 @@ class DistinctMeasure final : public Measure {
       for (int i = 0; i < count; ++i) {
         auto& group = *reinterpret_cast<DistinctState*>(groups[i] + offset);
         if (likely(!add_value(group.members, values[i]))) continue;
-        group.keep_within_limit(&overflows_);
+        group.keep_within_limit(&all_files_);
         if (memory.is_spent()) return i + 1;
       }
       return count;
@@ -56,7 +56,7 @@ class DistinctMeasure final : public Measure {
     auto& group = state<DistinctState>(one);
     with_adder([&](auto add_value) {
       for (int i = 0; i < count; ++i) {
-        if (unlikely(add_value(group.members, values[i]))) group.keep_within_limit(&overflows_);
+        if (unlikely(add_value(group.members, values[i]))) group.keep_within_limit(&all_files_);
       }
       return count;
     });
@@ -64,7 +64,7 @@ class DistinctMeasure final : public Measure {
 
   void write(Group group, StringInfo out) override { state<DistinctState>(group).write(out); }
   void merge(Group group, Bytes written, MemoryContext /*context*/) override {
-    state<DistinctState>(group).merge(written, &overflows_);
+    state<DistinctState>(group).merge(written, &all_files_);
   }
 
   bool has_large_block(Group group) const override {
@@ -73,12 +73,12 @@ class DistinctMeasure final : public Measure {
   void release(Group group) override { state<DistinctState>(group).members.clear(); }
 
   NullableDatum result(Group group, FmgrInfo* /*final_function*/) override {
-    return {Int64GetDatum(state<DistinctState>(group).count(&overflows_)), false};
+    return {Int64GetDatum(state<DistinctState>(group).count(&all_files_)), false};
   }
 
-  void restart() override { overflows_.clear(); }
-  void keep_in_memory() override { overflows_.lift_limit(); }
-  size_t disk_bytes() const override { return overflows_.disk_bytes(); }
+  void restart() override { all_files_.clear(); }
+  void keep_in_memory() override { all_files_.lift_limit(); }
+  size_t disk_bytes() const override { return all_files_.disk_bytes(); }
 
  private:
   template <typename User>
@@ -87,7 +87,7 @@ class DistinctMeasure final : public Measure {
   }
 
   std::optional<MemberType> type_;
-  Overflows overflows_;
+  MemberFiles all_files_;
 };
 
 }  // namespace

@@ -16,6 +16,7 @@ enum Tag : uint8_t {
 };
 static_assert(kEntries > static_cast<uint8_t>(MemberKind::kText));
 
+// The linter takes sizeof(T) for a slip where T is a pointer, hence the array of one.
 template <typename T>
 void append(StringInfo out, T value) {
   store_native(extend(out, sizeof(T[1])), value);
@@ -75,27 +76,27 @@ void add_record(Bytes* records, SetPart* members) {
 
 }  // namespace
 
-Spill* Overflows::add() {
+Spill* MemberFiles::add() {
   in_context(context_, [&] { spills_ = lappend(spills_, create<Spill>()); });
   auto* spill = static_cast<Spill*>(llast(spills_));
   spill->set_memory_limit(memory_limit_);
   return spill;
 }
 
-size_t Overflows::disk_bytes() const {
+size_t MemberFiles::disk_bytes() const {
   size_t bytes = earlier_disk_bytes_;
   foreach_ptr (Spill, spill, spills_) bytes += spill->disk_bytes();
   return bytes;
 }
 
-void Overflows::clear() {
+void MemberFiles::clear() {
   foreach_ptr (Spill, spill, spills_) spill->clear();
   earlier_disk_bytes_ = disk_bytes();
   list_free_deep(std::exchange(spills_, NIL));
 }
 
-void DistinctState::move_to_files(Overflows* overflows) {
-  if (files_ == nullptr) files_ = overflows->add();
+void DistinctState::move_to_files(MemberFiles* all_files) {
+  if (files_ == nullptr) files_ = all_files->add();
   drain(&members, files_);
 }
 
@@ -113,24 +114,24 @@ void DistinctState::write(StringInfo out) {
   append(out, files_);
 }
 
-void DistinctState::merge(Bytes written, Overflows* overflows) {
+void DistinctState::merge(Bytes written, MemberFiles* all_files) {
   while (written.size > 0) {
     if (*written.data != kFiles) {
       add_record(&written, &members);
-      keep_within_limit(overflows);
+      keep_within_limit(all_files);
       continue;
     }
     written = written.from(1);
     auto* others = take<Spill*>(&written);
     if (files_ == nullptr) std::swap(files_, others);
     while (others != nullptr && others->next_pass()) {
-      for (Bytes block{}; others->read(&block);) merge(block, overflows);
+      for (Bytes block{}; others->read(&block);) merge(block, all_files);
     }
   }
 }
 
 // A file that is still too large is split again.
-int64 DistinctState::count(Overflows* overflows) {
+int64 DistinctState::count(MemberFiles* all_files) {
   if (files_ == nullptr) return count_in_files_ + static_cast<int64>(members.count());
   drain(&members, files_);
   while (files_->next_pass()) {
@@ -138,7 +139,7 @@ int64 DistinctState::count(Overflows* overflows) {
     for (Bytes block{}; files_->read(&block);) {
       CHECK_FOR_INTERRUPTS();
       while (block.size > 0) add_record(&block, &members);
-      if (members.memory() <= overflows->memory_limit() || !files_->can_split()) continue;
+      if (members.memory() <= all_files->memory_limit() || !files_->can_split()) continue;
       // Splitting cannot shrink a single long text.
       if (members.count() == 1) continue;
       drain(&members, files_);

@@ -10,10 +10,14 @@
 
 namespace hll::pg {
 
+// However large work_mem is, no more members stay in memory. A list of them has 32-bit offsets, and
+// a group is written out as one string.
+constexpr size_t kMostMemberBytes = size_t{256} << 20U;
+
 // The files of all groups of one measure.
-class Overflows {
+class MemberFiles {
  public:
-  explicit Overflows(size_t memory_limit) : memory_limit_(memory_limit) {}
+  explicit MemberFiles(size_t memory_limit) : memory_limit_(memory_limit) {}
 
   size_t memory_limit() const { return memory_limit_; }
   void lift_limit() { memory_limit_ = SIZE_MAX; }
@@ -35,19 +39,19 @@ class DistinctState {
   SetPart members;
 
   // After the members have grown.
-  void keep_within_limit(Overflows* overflows) {
-    if (unlikely(members.memory() > overflows->memory_limit())) move_to_files(overflows);
+  void keep_within_limit(MemberFiles* all_files) {
+    if (unlikely(members.memory() > all_files->memory_limit())) move_to_files(all_files);
   }
 
   // The bytes of a state that has files are good only in this process, and for one merge.
   void write(StringInfo out);
-  void merge(Bytes written, Overflows* overflows);
+  void merge(Bytes written, MemberFiles* all_files);
 
   // No member may be added afterwards.
-  int64 count(Overflows* overflows);
+  int64 count(MemberFiles* all_files);
 
  private:
-  void move_to_files(Overflows* overflows);
+  void move_to_files(MemberFiles* all_files);
 
   Spill* files_ = nullptr;
   int64 count_in_files_ = 0;

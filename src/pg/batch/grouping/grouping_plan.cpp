@@ -43,10 +43,7 @@ bool GroupingPlan::may_split_groups() const {
 
 bool GroupingPlan::has_exact_count() const {
   bool found = false;
-  foreach_ptr (Aggref, call, aggregates) {
-    const KnownAggregate* known = known_aggregate(call);
-    found |= known != nullptr && known->method == Method::kExactCount;
-  }
+  foreach_ptr (Aggref, call, aggregates) found |= is_exact_count(call);
   return found;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "pg/batch/grouping/derived_sets.h"
+#include "pg/batch/grouping/distinct_state.h"
 
 namespace hll::pg {
 
@@ -24,7 +25,7 @@ class GroupingSets {
 
   // For a worker that sends its groups whenever they fill the memory, and then starts afresh.
   void keep_in_memory();
-  bool is_full() const { return bases_memory() > memory_limit_; }
+  bool is_full() const { return bases_memory() > std::min(memory_limit_, kMostMemberBytes); }
   // Whether an exact set could outgrow one value, if much more input came before the next clear().
   bool may_have_large_set() const;
 

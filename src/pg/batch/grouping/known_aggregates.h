@@ -40,6 +40,11 @@ struct KnownAggregate {
 // BY are not looked at.
 const KnownAggregate* known_aggregate(const Aggref* call);
 
+inline bool is_exact_count(const Aggref* call) {
+  const KnownAggregate* known = known_aggregate(call);
+  return known != nullptr && known->method == Method::kExactCount;
+}
+
 // Whether a set can hold the call's first argument.
 bool has_member_type(const Aggref* call);
 // None unless the call is count(DISTINCT x) for a type that a set can hold.

@@ -93,7 +93,7 @@ void Capture::start() {
 void Capture::group_buffered_rows() {
   if (rows_.batch().count > 0) aggregation_->add(rows_.batch());
   rows_.clear();
-  has_large_sets_ = aggregation_->groups().may_have_large_set() && definition_.keeps_values();
+  has_large_sets_ = aggregation_->groups().may_have_large_set() && definition_.may_hold_sets();
 }
 
 void Capture::add(Datum* values, bool* nulls, int32 tag, std::optional<int32> hash) {

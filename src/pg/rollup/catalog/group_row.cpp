@@ -94,7 +94,7 @@ bool GroupRow::keep_only_hidden_sets() {
   bool has_members = false;
   for (int i = 0; i < width_; ++i) {
     const ColumnRole role = shape_.column(i).role;
-    if (shape_.count_of_set(i) >= 0) {
+    if (shape_.distinct_count_over(i) >= 0) {
       has_members |= !nulls[i];
     } else if (!shape_.column(i).is_key()) {
       set_column(i, {Int64GetDatum(0), role != ColumnRole::kEvents && role != ColumnRole::kCount});

@@ -31,7 +31,8 @@ enum Bookkeeping : uint8_t {
   kLeaf,
   kProtected,  // The source had row-level security.
   // In both again:
-  kShown,  // The view shows it. Exactly one stored row of each group is shown.
+  kShown,  // The view shows it. One stored row of each group has it, and so do that row's overflow
+           // rows.
   kKind,
   kBookkeepingWidthOf32,
   // Release 3.3 has added these. Only pending rows have them, and they can be NULL.

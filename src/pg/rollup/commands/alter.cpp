@@ -7,6 +7,7 @@
 #include "pg/rollup/catalog/triggers.h"
 #include "pg/rollup/commands/arguments.h"
 #include "pg/rollup/commands/carry_over.h"
+#include "pg/rollup/commands/kept_values.h"
 #include "pg/rollup/commands/objects/indexes.h"
 #include "pg/rollup/commands/objects/locks.h"
 #include "pg/rollup/commands/objects/parts.h"
@@ -132,6 +133,7 @@ void change_query(const Rollup& old, bool is_refreshed, const Definition& defini
   description.stored = maker.create_stored_table(definition.source);
   description.pending = maker.create_pending_table(definition.source);
   description.state = maker.create_state_table();
+  keep_sets_from_statistics(definition, description);
   warn_if_published(old, description.pending);
   const int64 origin = origin_of(description.state);
   CarryOver history(old, is_refreshed, definition, false);

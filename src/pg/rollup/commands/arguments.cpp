@@ -106,23 +106,6 @@ void read_option_arguments(FunctionCallInfo fcinfo, int first, RollupOptions* op
   if (!PG_ARGISNULL(first + 3)) options->row_security = PG_GETARG_BOOL(first + 3);
 }
 
-void tell_of_kept_values(const Rollup& rollup) {
-  const char* names = rollup.shape.list([&](const ShapeColumn& /*column*/, int position) {
-    return rollup.definition->is_set(position - 1)
-               ? quote_identifier(rollup.shape.measure_name(position - 1))
-               : nullptr;
-  });
-  if (names[0] == '\0') return;
-  if (!rollup.options().keeps_history) {
-    ereport(NOTICE,
-            errmsg("roll-up \"%s\" keeps the values themselves for %s", rollup.name, names));
-    return;
-  }
-  ereport(NOTICE, errmsg("roll-up \"%s\" keeps the values themselves for %s", rollup.name, names),
-          errdetail("They stay in its history after their rows have been deleted."),
-          errhint("hll_erase_from_rollup takes given values out of that history."));
-}
-
 void check_options(const RollupOptions& options, const Shape& shape) {
   check_age("follow", options.follow, options.follows_deletes(), shape);
   check_age("expire", options.expire, true, shape);

@@ -26,7 +26,5 @@ void read_option_arguments(FunctionCallInfo fcinfo, int first, RollupOptions* op
 void check_options(const RollupOptions& options, const Shape& shape);
 // `definition` is null for a detached roll-up.
 void check_expire(const Description& description, const Definition* definition);
-// Says so if its query keeps ids in the clear.
-void tell_of_kept_values(const Rollup& rollup);
 
 }  // namespace hll::pg

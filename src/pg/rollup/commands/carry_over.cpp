@@ -65,7 +65,7 @@ CarryOver::CarryOver(const Rollup& old, bool is_refreshed, const Definition& def
     if (sql == nullptr && i == definition.shape.time_key_index()) has_new_periods_ = true;
     if (sql == nullptr && !is_tier) check_same_name(i);
     const bool is_known_to_user =
-        i < definition.shape.events_index() || definition.shape.count_of_set(i) >= 0;
+        i < definition.shape.events_index() || definition.shape.distinct_count_over(i) >= 0;
     if (sql == nullptr && is_known_to_user && is_copied(definition.shape.column(i))) {
       const char* name = quote_identifier(definition.shape.measure_name(i));
       unknown_columns_ =

@@ -2,6 +2,7 @@
 #include "pg/rollup/catalog/triggers.h"
 #include "pg/rollup/commands/arguments.h"
 #include "pg/rollup/commands/carry_over.h"
+#include "pg/rollup/commands/kept_values.h"
 #include "pg/rollup/commands/objects/locks.h"
 #include "pg/rollup/commands/objects/parts.h"
 #include "pg/rollup/commands/tiers.h"
@@ -37,6 +38,7 @@ Oid create_parts(const RangeVar* name, Oid schema, const Definition& definition,
   description->stored = maker.create_stored_table(definition.source);
   description->pending = maker.create_pending_table(definition.source);
   description->state = maker.create_state_table();
+  keep_sets_from_statistics(definition, *description);
   description->id = maker.create_view("description", description->sql());
   maker.create_view("query", definition.view_sql(description->id, InvalidOid));
   const Oid view = maker.create_view(nullptr, maker.reading_sql(*description, description->stored));

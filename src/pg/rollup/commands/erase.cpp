@@ -30,7 +30,7 @@ int sets_of_measure(const Rollup& rollup, const char* name) {
   const ShapeColumn& column = rollup.shape.column(index);
   if (column.role == ColumnRole::kDistinctCount) return column.sum_column - 1;
   // Without the query, only the values themselves tell sets from sketches.
-  if (rollup.definition != nullptr ? rollup.definition->is_set(index)
+  if (rollup.definition != nullptr ? rollup.definition->may_hold_sets(index)
                                    : column.role == ColumnRole::kSketch) {
     return index;
   }
@@ -42,7 +42,7 @@ int sets_of_measure(const Rollup& rollup, const char* name) {
 // Members of another type would match nothing, and their owner would take them for erased.
 void require_members_for(const Rollup& rollup, int sets, Datum members) {
   const View given = set_in(members);
-  if (rollup.definition == nullptr) return;
+  if (rollup.definition == nullptr || !rollup.definition->is_set(sets)) return;
   Node* value = as_node(value_in(rollup.definition->column(sets).aggregate));
   if (!SetMembers(given, MemberType::required_of(exprType(value), exprCollation(value)))
            .has_only_others()) {
@@ -75,7 +75,7 @@ class Erasure {
                  own_name("hll_count"), union_agg),
         {members_});
     const int64 found = DatumGetInt64(result_field(0, 0));
-    if (found > 0 && shape_.count_of_set(sets_) >= 0) correct_counts();
+    if (found > 0 && shape_.distinct_count_over(sets_) >= 0) correct_counts();
     return found;
   }
 
@@ -128,7 +128,7 @@ class Erasure {
   // A large set overflows into further rows with the same kind and span.
   void correct_counts() const {
     const Oid stored = rollup_.description.stored;
-    const int count = shape_.count_of_set(sets_);
+    const int count = shape_.distinct_count_over(sets_);
     execute_in_snapshot(psprintf(
         "UPDATE %s changed SET %s = counted.members FROM (SELECT place, shown_count, "
         "(SELECT sum(%s(c%d)) %s AND (kind, earliest, latest) = (old.kind, old.earliest, "

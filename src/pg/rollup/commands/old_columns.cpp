@@ -40,7 +40,8 @@ Expr* OldColumns::measure_for(const Aggref* call, ColumnRole role, int index, Li
   const Precision precision = new_outline_.column(wanted_).precision;
   // An exact set has no precision, and becomes the very sketch that hll_agg would have made.
   const bool had_set = had.precision.log2m == 0;
-  if (role == ColumnRole::kSketch && !had_set && had.precision.finest(precision) != had.precision) {
+  const bool needs_more = precision.log2m == 0 || had.precision.finest(precision) != had.precision;
+  if (role == ColumnRole::kSketch && !had_set && needs_more) {
     return nullptr;
   }
   const Aggref* as_set =

@@ -138,12 +138,12 @@ class GroupMerger {
     const auto load = [&](Account account) { row_.load(group, first_columns_[account]); };
     const bool has_live = has(group, kLiveAccount);
     const bool has_history = has(group, kHistoryAccount);
-    const bool is_split = has(group, kSealedAccount) && has(group, kYoungAccount);
+    const bool is_partly_sealed = has(group, kSealedAccount) && has(group, kYoungAccount);
     const bool is_reload = verdict != nullptr && verdict->is_taken_for_reload;
-    const bool needs_total = is_split || (has_live && has_history) ||
+    const bool needs_total = is_partly_sealed || (has_live && has_history) ||
                              has(group, is_reload ? kArrivedAccount : kReplacedAccount);
     for (const Account account : {kLiveAccount, kSealedAccount, kYoungAccount}) {
-      if (!has_live || is_split == (account == kLiveAccount)) continue;
+      if (!has_live || is_partly_sealed == (account == kLiveAccount)) continue;
       load(account);
       emit(RowKind::kLive, !needs_total);
     }

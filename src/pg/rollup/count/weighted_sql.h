@@ -31,10 +31,12 @@ class WeightedSum {
  private:
   const char* column_sql(int position) const { return psprintf("%s_%d", name_, position); }
   const char* sum_sql(int position) const;
+  const char* aggregates_of_distinct_count(int position) const;
+  const char* distinct_count_sql(int position) const;
 
   const Shape& shape_;
   const char* name_;
-  const SetSplit* split_;
+  const SetSplit* split_;  // Null where the merged sets are whole.
 };
 
 }  // namespace hll::pg

@@ -189,9 +189,16 @@ bool Definition::is_set(int index) const {
          (!measure.is_cast() || shape.column(index).type_modifier == kExactTypmod);
 }
 
-bool Definition::keeps_values() const {
+bool Definition::may_hold_sets(int index) const {
+  const QueryColumn& measure = column(index);
+  return is_set(index) ||
+         (!measure.is_key() && is_own_function(measure.aggregate->aggfnoid, "hll_union_agg") &&
+          (!measure.is_cast() || shape.column(index).type_modifier == kExactTypmod));
+}
+
+bool Definition::may_hold_sets() const {
   for (int i = 0; i < shape.width(); ++i) {
-    if (is_set(i)) return true;
+    if (may_hold_sets(i)) return true;
   }
   return false;
 }

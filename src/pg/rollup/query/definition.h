@@ -57,9 +57,11 @@ struct Definition {
   // False if all the source's rows are on other servers. It then gets no triggers, which would only
   // slow the writes to those.
   bool has_local_rows() const;
-  // Whether the column is an exact set, and whether any is.
+  // Whether the column is an exact set of a value of the events.
   bool is_set(int index) const;
-  bool keeps_values() const;
+  // That, or a union of the events' own values of type hll, which can be sets.
+  bool may_hold_sets(int index) const;
+  bool may_hold_sets() const;
   // A column's expression, for a query whose rows are merged again. A group with a large set may
   // then give several rows.
   Expr* partial_expression(int index) const;

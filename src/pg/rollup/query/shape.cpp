@@ -97,7 +97,7 @@ bool Shape::is_helper_of_sum(int index) const {
   return false;
 }
 
-int Shape::count_of_set(int index) const {
+int Shape::distinct_count_over(int index) const {
   for (int i = 0; i < width(); ++i) {
     if (column(i).role == ColumnRole::kDistinctCount && column(i).sum_column == index + 1) return i;
   }
@@ -105,7 +105,7 @@ int Shape::count_of_set(int index) const {
 }
 
 const char* Shape::measure_name(int index) const {
-  const int count = count_of_set(index);
+  const int count = distinct_count_over(index);
   return column(count >= 0 ? count : index).name;
 }
 

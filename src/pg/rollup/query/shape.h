@@ -81,7 +81,7 @@ class Shape {
   bool has_column(ColumnRole role) const;
   bool is_helper_of_sum(int index) const;
   // The index of the distinct count whose hidden set that is, or else -1.
-  int count_of_set(int index) const;
+  int distinct_count_over(int index) const;
   // The name under which the user knows a column: a hidden set has that of its distinct count.
   const char* measure_name(int index) const;
   bool has_time_key() const { return time_key_index_ >= 0; }

@@ -53,9 +53,11 @@ bool is_worth_folding(const Rollup& rollup, const Survey& survey) {
   // The largest of a group's rows has most of its size, if the others are single events.
   const char* query = psprintf(
       "WITH changed AS (SELECT hash, max(bytes) FILTER (WHERE is_due) AS bytes, "
-      "sum(bytes) AS all_bytes FROM (%s) rows GROUP BY 1) "
+      "sum(bytes) AS all_bytes, count(*) FILTER (WHERE NOT is_due) AS waiting FROM (%s) rows GROUP "
+      "BY 1) "
       "SELECT count(*), sum(bytes), (SELECT sum(" INT64_FORMAT
-      " + %s) FROM %s WHERE %s = ANY (ARRAY(SELECT hash FROM changed))), max(all_bytes) "
+      " + %s) FROM %s WHERE %s = ANY (ARRAY(SELECT hash FROM changed))), max(all_bytes), "
+      "sum(waiting)::bigint "
       "FROM changed",
       sized_rows_sql(rollup), kStoredRowBytes, measure_bytes_sql(rollup.shape), rollup.stored_sql(),
       rollup.shape.key_hash_sql());
@@ -66,8 +68,9 @@ bool is_worth_folding(const Rollup& rollup, const Survey& survey) {
     const int64 to_store = DatumGetInt64(field_in(row, 2).value);
     // Only a refresh can split a large set.
     const bool fits_row = DatumGetInt64(field_in(row, 3).value) <= int64{stored_set::kPartBytes};
+    const int64 rows_left = groups + DatumGetInt64(field_in(row, 4).value);
     is_worth_it = fits_row && to_store > kBytesPerEvent * survey.pending_events &&
-                  2 * to_fold < to_store && groups <= kMostFoldedRows;
+                  2 * to_fold < to_store && rows_left <= kMostFoldedRows;
   };
   with_index_scans([&] { for_each_row(query, {}, weigh, Planning::kKept); });
   return is_worth_it;
