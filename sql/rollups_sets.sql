@@ -58,6 +58,10 @@ CREATE TABLE spellings AS SELECT unnest(ARRAY[
 \set faults 'SELECT count(*) AS queries, string_agg(fault_of(query) || '': '' || query, E''\\n'') AS faults FROM spellings'
 :faults;
 EXPLAIN (COSTS off) SELECT max(user_id) FROM events WHERE name = 'buy';
+-- The total comes after the group whose key is NULL, as in PostgreSQL's own plan.
+\set subtotals 'SELECT nullif(name, ''buy''), count(DISTINCT user_id) FROM events GROUP BY ROLLUP (1)'
+SELECT fault_of(:'subtotals');
+:subtotals;
 -- The same with pending rows, and with a day in doubt.
 BEGIN;
 INSERT INTO events SELECT ts, user_id + 5000, name, ms FROM events WHERE user_id % 97 = 0;
@@ -87,6 +91,8 @@ SELECT hll_create_rollup('weekly', $$SELECT date_trunc('week', day::timestamp) A
 SELECT changed_to('hll_exact_agg(user_id)');
 SELECT hll_create_rollup('weekly', $$SELECT date_trunc('week', day::timestamp) AS week, hll_union_agg(users) AS users FROM daily GROUP BY 1$$);
 SELECT differences('TABLE weekly', $$SELECT date_trunc('week', ts::timestamp), hll_exact_agg(user_id) FROM log GROUP BY 1$$);
+SELECT hll_create_rollup('sketched', $$SELECT name, date_trunc('year', day::timestamp) AS year, hll_union_agg(users)::hll(12) AS users FROM daily GROUP BY 1, 2$$);
+SELECT differences('SELECT name, users FROM sketched', 'SELECT name, hll_agg(user_id, 12) FROM log GROUP BY 1'), hll_drop_rollup('sketched');
 SELECT changed_to('count(DISTINCT user_id)');
 -- The sets stay, although history has no count of the new sum's values.
 SET client_min_messages = warning;
@@ -143,7 +149,7 @@ SELECT error_of('SELECT hll_erase_from_rollup(''daily'', ' || arguments || ')') 
   $$'nothing', hll_exact_agg(1)$$, $$'name', hll_exact_agg(1)$$, $$'users', hll_agg(1)$$, $$'users', hll_exact_agg('1'::text)$$,
   $$NULL, hll_exact_agg(1)$$, $$'users', NULL$$]) arguments;
 -- A set can become a sketch, but not the other way round.
-SELECT error_of($$SELECT changed_to('hll_exact_agg(user_id)::hll(14)')$$);
+SELECT changed_to('hll_exact_agg(user_id)::hll(14)');
 SELECT changed_to('hll_agg(user_id, 12)');
 SELECT error_of($$SELECT changed_to('count(DISTINCT user_id)')$$), error_of($$SELECT hll_erase_from_rollup('daily', 'users', hll_exact_agg(1))$$);
 

@@ -166,8 +166,13 @@ SET ROLE regress_web;
 SELECT error_of(query) FROM unnest(ARRAY[
   'WITH w AS (SELECT *, (SELECT max(id) FROM kinds) FROM e) SELECT (SELECT count(*) FROM w), (SELECT count(*) FROM w)',
   'WITH w AS (SELECT *, secret(k) FROM e) SELECT (SELECT count(*) FROM w), (SELECT count(*) FROM w)',
-  'SELECT count(*) FROM o, (SELECT id FROM kinds GROUP BY id) s WHERE ok AND k IS NULL',
   'SELECT count(*) FROM (SELECT * FROM w WHERE ok OFFSET 0) s']) query;
+-- Newer versions see that no row meets this condition, and then check no subquery themselves.
+\set needless 'SELECT count(*) FROM o, (SELECT id FROM kinds GROUP BY id) s WHERE ok AND k IS NULL'
+SET hll.enable_rollups = off;
+SELECT error_of(:'needless') AS plain_error \gset
+RESET hll.enable_rollups;
+SELECT error_of(:'needless') = :'plain_error';
 SET ROLE regress_owner;
 REVOKE SELECT ON e FROM regress_web;
 

@@ -13,7 +13,7 @@ SELECT * FROM hll_info(exact(1, 100000));
 SELECT hll_exact_agg(i::smallint) = exact(-50, 5000) AS smallints, hll_exact_agg(i ORDER BY i % 7 DESC) = exact(-50, 5000) AS reordered,
        (SELECT hll_union_agg(exact(-50 + j, 5000, 3)) FROM generate_series(0, 4) j) = exact(-50, 5000) AS united
   FROM generate_series(-50, 5000) i;
-SELECT hll_exact_agg('ab'::char(5)) = hll_exact_agg('ab'::text) AS trimmed, hll_exact_agg('ab'::varchar) = hll_exact_agg('ab'::text) AS varchars,
+SELECT hll_exact_agg('ab'::char(5)) = hll_exact_agg('ab'::text) AS trimmed, hll_exact_agg('ab'::varchar) = hll_exact_agg('ab') AS varchars,
        hll_count(hll_exact_agg('1'::text) || hll_exact_agg(1)) AS text_is_no_integer;
 SELECT hll_count(hll_exact_agg(NULL::int)) AS of_nulls, hll_count(hll_exact_agg(1) FILTER (WHERE false)) AS of_no_rows;
 

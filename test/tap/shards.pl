@@ -61,6 +61,21 @@ sub refresh { return run("SELECT hll_refresh_rollup('daily')"); }
 sub plays { return run("SELECT sum(plays) FROM daily WHERE @{[ $_[0] // 'true' ]}"); }
 sub days_ago { return "($today - interval '$_[0] days')"; }
 
+subtest 'a polled roll-up with exact sets' => sub {
+	my $query = q{SELECT date_trunc('day', ts, 'UTC') AS day, count(DISTINCT user_id) AS users FROM events GROUP BY 1};
+	my $wrong = "WITH q AS ($query) SELECT count(*) FROM ((TABLE q EXCEPT TABLE exact) UNION ALL (TABLE exact EXCEPT TABLE q)) d";
+	said("SELECT hll_create_rollup('exact', \$\$$query\$\$, follow => '3 days')");
+	is(run($wrong), 0, 'merges the sets of both shards');
+	query($_, "INSERT INTO events (ts, os, user_id) VALUES ($today, 'os0', -1)") for values %shards;
+	run("SELECT hll_refresh_rollup('exact')");
+	is(run($wrong), 0, 'counts a new user on both once');
+	query($_, 'DELETE FROM events WHERE user_id = -1') for values %shards;
+	is(run("SELECT hll_erase_from_rollup('exact', 'users', hll_exact_agg(9001)), (SELECT count(*) FROM events WHERE user_id = 9001 AND ts < $today)"),
+		'1|5', 'finds an id to erase');
+	is(run($wrong), 10, 'which each of its five days loses');
+	run("SELECT hll_drop_rollup('exact')");
+};
+
 my $creation = $sql{'a polled roll-up'};
 my ($definition) = $creation =~ /\$\$(.*)\$\$/s;
 sub differences

@@ -52,6 +52,11 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* /*grouped*/, CustomPath* path, Li
 
 const CustomPathMethods kPathMethods = {"HllBatchAggregate", make_plan, nullptr};
 
+// A routed level is put in order above its copy, so that copy needs no column for it.
+PathTarget* outputs_of(const PlannerInfo* root, const RelOptInfo* grouped) {
+  return reads_rollup(root) ? grouped->reltarget : with_column_for_order(root, grouped->reltarget);
+}
+
 // Adds the batch node's paths to one grouped relation.
 class PathBuilder {
  public:
@@ -149,12 +154,11 @@ class PathBuilder {
 
   Path* finishing_path(const NodePlan& plan, Path* input, Cost cost) const {
     Path* path = new_path(plan, grouping_.result_row, having_, input, cost);
-    path->pathtarget = grouped_->reltarget;
+    path->pathtarget = outputs_of(root_, grouped_);
     path->rows = result_rows_;
     path->total_cost +=
         costs_.of_finishing(input_rows_, having_) + path->pathtarget->cost.per_tuple * result_rows_;
-    // A routed level is put in order above its copy.
-    return reads_rollup(root_) ? path : in_order_of_groups(root_, path);
+    return reads_rollup(root_) ? path : in_order_of_groups(root_, path, grouped_->reltarget);
   }
 
   PlannerInfo* root_;
@@ -213,7 +217,7 @@ void add_batch_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
   }
   List* having = castNode(List, static_cast<GroupPathExtraData*>(extra)->havingQual);
   BatchableGrouping grouping{};
-  if (!find_batchable_grouping(root, grouped->reltarget->exprs, having, &grouping) ||
+  if (!find_batchable_grouping(root, outputs_of(root, grouped)->exprs, having, &grouping) ||
       BatchCosts(root, grouping.plan).would_spill_too_much(input->cheapest_total_path)) {
     return;
   }

@@ -11,6 +11,7 @@
 extern "C" {
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
 #include "parser/parse_coerce.h"
 #include "utils/fmgroids.h"
@@ -162,6 +163,12 @@ class Merge {
     Params params{};
     if (!(is_estimated_count(call) || is_own_function(call->aggfnoid, "hll_agg")) ||
         !has_constant_options(call)) {
+      return nullptr;
+    }
+    // Two texts of such an encoding can be one to a sketch, which hashes their UTF-8.
+    const int encoding = GetDatabaseEncoding();
+    if (OidIsValid(call->inputcollid) && encoding != PG_UTF8 &&
+        pg_encoding_max_length(encoding) > 1) {
       return nullptr;
     }
     Expr* set = set_for(call);

@@ -68,7 +68,8 @@ class Router {
         plain_(*static_cast<Path*>(linitial(summary->pathlist))),
         // The planner sets no outputs for a distinct relation.
         outputs_(has_only_distinct(root) ? plain_.pathtarget : summary->reltarget),
-        level_(Level::of(root, outputs_->exprs, keys)),
+        sorted_outputs_(with_column_for_order(root, outputs_)),
+        level_(Level::of(root, sorted_outputs_->exprs, keys)),
         statement_(*statement),
         plain_cost_(plain_.total_cost) {}
 
@@ -196,7 +197,7 @@ class Router {
   // Only planning shows which conditions reach the scan, and how often that runs.
   Path* path_for(Match* match) const {
     match->route.passed_over = reasons_;
-    Path* path = routed_path(root_, summary_, outputs_, level_, match->routed_query());
+    Path* path = routed_path(root_, summary_, sorted_outputs_, level_, match->routed_query());
     // The planner has statistics for the source's column, and none for the members.
     if (match->listed() != nullptr) {
       const double members = RouteEstimate::rough(match->rollup(), match->route, false).rows;
@@ -213,7 +214,7 @@ class Router {
       Path* other = weigh(joined) == nullptr ? path_for(joined) : path;
       if (other->total_cost < path->total_cost) path = other;
     }
-    path = in_order_of_groups(root_, path);
+    path = in_order_of_groups(root_, path, outputs_);
     if (path->total_cost >= plain_cost_) return false;
     // A plain path stays if a LIMIT could make it the cheapest, unless it only looks cheap.
     List* paths = lappend(NIL, path);
@@ -231,6 +232,7 @@ class Router {
   RelOptInfo* summary_;
   const Path plain_;  // The cheapest that the planner has.
   PathTarget* outputs_;
+  PathTarget* sorted_outputs_;  // Those, and what it takes to put them in order.
   const Level level_;
   StatementRouting& statement_;
   Cost plain_cost_;

@@ -1,9 +1,11 @@
 #include "pg/support/group_order.h"
 
 extern "C" {
+#include "catalog/pg_operator.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "optimizer/tlist.h"
 }
 
 namespace hll::pg {
@@ -20,6 +22,21 @@ bool do_sets_nest(const List* sets) {
   return true;
 }
 
+// GROUPING() of all keys, which is larger the fewer keys a set has. Null if no order needs it.
+Expr* rank_of_set(const PlannerInfo* root) {
+  constexpr int kMostArguments = 31;
+  const List* keys = root->parse->groupClause;
+  if (root->numOrderedAggs == 0 || root->parse->groupingSets == NIL || keys == NIL ||
+      list_length(keys) > kMostArguments) {
+    return nullptr;
+  }
+  GroupingFunc* rank = makeNode(GroupingFunc);
+  foreach_ptr (SortGroupClause, key, keys) {
+    rank->refs = lappend_int(rank->refs, static_cast<int>(key->tleSortGroupRef));
+  }
+  return &rank->xpr;
+}
+
 // A subtotal comes after its parts, as a NULL in its place does.
 List* pathkeys_of_sets(PlannerInfo* root) {
   List* clauses = NIL;
@@ -31,7 +48,15 @@ List* pathkeys_of_sets(PlannerInfo* root) {
       }
     }
   }
-  return make_pathkeys_for_sortclauses(root, clauses, root->processed_tlist);
+  List* keys = make_pathkeys_for_sortclauses(root, clauses, root->processed_tlist);
+  Expr* rank = rank_of_set(root);
+  if (rank == nullptr) return keys;
+#if PG_VERSION_NUM >= 160000
+  return list_concat(keys, build_expression_pathkey(root, rank, Int4LessOperator, nullptr, true));
+#else
+  return list_concat(
+      keys, build_expression_pathkey(root, rank, nullptr, Int4LessOperator, nullptr, true));
+#endif
 }
 
 }  // namespace
@@ -42,7 +67,15 @@ bool can_keep_order_of_groups(const PlannerInfo* root) {
   return !has_constant_key(root) && (level->sortClause != NIL || do_sets_nest(level->groupingSets));
 }
 
-Path* in_order_of_groups(PlannerInfo* root, Path* path) {
+PathTarget* with_column_for_order(const PlannerInfo* root, PathTarget* outputs) {
+  Expr* rank = rank_of_set(root);
+  if (rank == nullptr) return outputs;
+  PathTarget* wider = copy_pathtarget(outputs);
+  add_new_column_to_pathtarget(wider, rank);
+  return wider;
+}
+
+Path* in_order_of_groups(PlannerInfo* root, Path* path, PathTarget* outputs) {
   if (root->numOrderedAggs == 0) return path;
 #if PG_VERSION_NUM >= 160000
   List* keys = list_copy_head(root->group_pathkeys, root->num_groupby_pathkeys);
@@ -50,7 +83,9 @@ Path* in_order_of_groups(PlannerInfo* root, Path* path) {
   List* keys = root->group_pathkeys;
 #endif
   if (root->parse->groupingSets != NIL) keys = pathkeys_of_sets(root);
-  return keys == NIL ? path : &create_sort_path(root, path->parent, path, keys, -1)->path;
+  if (keys != NIL) path = &create_sort_path(root, path->parent, path, keys, -1)->path;
+  if (path->pathtarget == outputs) return path;
+  return &create_projection_path(root, path->parent, path, outputs)->path;
 }
 
 }  // namespace hll::pg

@@ -9,7 +9,12 @@ namespace hll::pg {
 // False if a sort cannot give that order and it could show, as with a CUBE that has no ORDER BY.
 bool can_keep_order_of_groups(const PlannerInfo* root);
 
-// For a path of the level's grouped relation: the path, sorted if the level has such an aggregate.
-Path* in_order_of_groups(PlannerInfo* root, Path* path);
+// What a path must give for that: the outputs, and under grouping sets a column that puts a
+// subtotal after a group whose key is NULL.
+PathTarget* with_column_for_order(const PlannerInfo* root, PathTarget* outputs);
+
+// For such a path of the level's grouped relation: one that gives just the `outputs`, sorted if the
+// level has such an aggregate.
+Path* in_order_of_groups(PlannerInfo* root, Path* path, PathTarget* outputs);
 
 }  // namespace hll::pg

@@ -48,8 +48,8 @@ const ErrorData* error_of(Step step) {
 }
 
 // Returns false if the step overflowed or met a bad argument. It may call only PostgreSQL's own
-// arithmetic, which holds nothing but memory. So the error can be caught without a subtransaction,
-// which a parallel query could not start.
+// arithmetic or conversions of text, which hold nothing but memory when they fail. So the error can
+// be caught without a subtransaction, which a parallel query could not start.
 template <typename Step>
 bool try_arithmetic(Step step) {
   MemoryContext context = CurrentMemoryContext;

@@ -42,8 +42,8 @@ class MemberType {
         });
       default:
         return use([type = *this](SetPart& part, Datum id) {
-          const Bytes text = type.layout_ == kPadded ? without_padding(bytes_of(id)) : bytes_of(id);
-          return part.add_text(type.converts_ ? as_utf8(text) : text);
+          const Bytes text = type.text_in(id);
+          return part.add_text(type.converts_ ? as_member(text) : text);
         });
     }
   }
@@ -56,14 +56,21 @@ class MemberType {
   Datum datum_of(Bytes value) const;
 
  private:
-  enum Layout : uint8_t { kSmallint, kInteger, kBigint, kUuid, kText, kPadded };
+  enum Layout : uint8_t { kSmallint, kInteger, kBigint, kUuid, kText, kPadded, kLiteral };
 
   MemberType(Layout layout, bool converts) : layout_(layout), converts_(converts) {}
 
   Datum narrowed(int64 id) const;
+  Bytes text_in(Datum value) const {
+    if (unlikely(layout_ == kLiteral)) {
+      return bytes_of_chars(DatumGetCString(value), strlen(DatumGetCString(value)));
+    }
+    return layout_ == kPadded ? without_padding(bytes_of(value)) : bytes_of(value);
+  }
+  static Bytes as_member(Bytes text);
 
   Layout layout_;
-  bool converts_;
+  bool converts_;  // Its texts are in another encoding than a set's.
 };
 
 }  // namespace hll::pg

@@ -110,8 +110,11 @@ void warn_of_history_in_erased_groups(const Rollup& rollup, int64 moment) {
   ereport(WARNING, errmsg("roll-up \"%s\" may keep erased values in its history", rollup.name),
           errdetail("Some of the deleted rows are in groups that also have history, which cannot "
                     "be counted again."),
-          errhint("To drop that history, call hll_rebuild_rollup for those groups with allow_fewer "
-                  "=> true."));
+          errhint("%sTo drop that history, call hll_rebuild_rollup for those groups with "
+                  "allow_fewer => true.",
+                  rollup.definition->may_hold_sets()
+                      ? "To take values out of an exact set, call hll_erase_from_rollup. "
+                      : ""));
 }
 
 }  // namespace hll::pg

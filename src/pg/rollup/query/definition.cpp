@@ -153,6 +153,19 @@ const char* name_in(Oid relation, int position, const char* without_relation) {
                                                : without_relation);
 }
 
+// An exact set that is cast to a sketch's type is that sketch, which needs no set to be built.
+void build_sketch_directly(const QueryColumn& column) {
+  const int32 modifier = exprTypmod(as_node(column.expression));
+  Aggref* call = column.aggregate;
+  if (!is_exact_set(call) || !column.is_cast() || modifier == kExactTypmod) return;
+  Params sketch{};
+  check(target_of_typmod(modifier, Params::format2(Hash::kXxh3, kMaxLog2m), &sketch));
+  Const* log2m = makeConst(INT4OID, -1, InvalidOid, 4, Int32GetDatum(sketch.log2m), false, true);
+  call->aggfnoid = own_function("hll_agg", {ANYOID, INT4OID});
+  call->args = lappend(call->args, makeTargetEntry(&log2m->xpr, 2, nullptr, false));
+  call->aggargtypes = lappend_oid(call->aggargtypes, INT4OID);
+}
+
 // Left to the settings, one writer's session could coarsen the whole history.
 void spell_out_parameters(Aggref* call) {
   if (!is_named(call->aggfnoid, {"hll_add_agg"})) return;
@@ -247,6 +260,7 @@ Definition* Definition::of_users_query(Query* query) {
   check_immutable(definition->expressions());
   foreach_ptr (QueryColumn, column, definition->columns) {
     if (column->is_key()) continue;
+    build_sketch_directly(*column);
     spell_out_parameters(column->aggregate);
     if (column->is_cast()) check_cast(column->aggregate, exprTypmod(as_node(column->expression)));
   }

@@ -202,10 +202,6 @@ void check_names(const Shape& shape) {
 void check_cast(Aggref* aggregate, int32 type_modifier) {
   Params built{};
   if (!find_built_params(aggregate, &built)) return;
-  if (built.is_exact() && type_modifier != kExactTypmod) {
-    refuse("an exact set that is cast to a sketch", "The cast would drop the values again.",
-           "Write hll_agg(x) with that cast, which gives the same sketch.");
-  }
   Params target{};
   check(target_of_typmod(type_modifier, built, &target));
   check(check_foldable(built, target));
