@@ -40,12 +40,14 @@ inline uint64_t byte_swap(uint64_t word) { return __builtin_bswap64(word); }
 template <typename Word>
 Word load_native(const uint8_t* from) {
   Word word;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): Word can be a pointer.
   std::memcpy(&word, from, sizeof word);
   return word;
 }
 
 template <typename Word>
 void store_native(uint8_t* to, Word word) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): Word can be a pointer.
   std::memcpy(to, &word, sizeof word);
 }
 

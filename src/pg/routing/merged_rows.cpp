@@ -52,8 +52,9 @@ MergedRows::MergedRows(const Route& route, const Timeline& timeline, TupleDesc s
     if (index < 0 || !rollup.shape.column(index).is_key()) {
       wanted.add_aggregate(merge_of(&column->xpr, index, rollup));
       measures = lappend_int(measures, i);
-      if (index >= 0 && rollup.definition->is_set(index))
+      if (index >= 0 && rollup.definition->is_set(index)) {
         set_columns_ = lappend_int(set_columns_, i);
+      }
       continue;
     }
     wanted.keys = lappend(wanted.keys, column);

@@ -30,8 +30,9 @@ Datum plain_datum(Datum datum) {
   const Datum whole = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
   const Bytes stored = bytes_of(whole);
   StoredView view;
-  if (!format2::has_encoding(stored, Encoding::kCompact) || !parse(stored, &view).ok())
+  if (!format2::has_encoding(stored, Encoding::kCompact) || !parse(stored, &view).ok()) {
     return whole;
+  }
   Sketch sketch(current_arena());
   Output output = varlena_output();
   if (sketch.merge(view).ok()) encode(sketch, &output);

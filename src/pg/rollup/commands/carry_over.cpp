@@ -150,8 +150,9 @@ void CarryOver::check_same_name(int index) {
   const char* is = new_outline_.column(index).gist;
   const bool is_same = strcmp(was, is) == 0;
   if (is_same && !is_copied(column)) return;
-  if (column.role == ColumnRole::kDistinctCount && column_sql(column.sum_column - 1) != nullptr)
+  if (column.role == ColumnRole::kDistinctCount && column_sql(column.sum_column - 1) != nullptr) {
     return;
+  }
   obstacle_ = is_same
                   ? psprintf("The sketches in \"%s\" cannot gain precision.", column.name)
                   : psprintf("The column \"%s\" was %s, and %s cannot be had from the old columns.",

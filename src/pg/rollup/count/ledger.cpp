@@ -153,7 +153,9 @@ Period* Ledger::read_period(NullableDatum* key) {
       continue;
     }
     const int64 group_number = DatumGetInt64(row_->tts_values[kGroupNumber]);
-    if (std::exchange(last_group, group_number) != group_number) group = period->add_group();
+    if (std::exchange(last_group, group_number) != group_number || group == nullptr) {
+      group = period->add_group();
+    }
     entry->source =
         create<LedgerRow>(LedgerRow{place_in(row_->tts_values[kRowPlace]),
                                     DatumGetInt64(row_->tts_values[kRowNumber]), group_number});

@@ -33,8 +33,9 @@ const char* SetSplit::from_sql() const {
 }
 
 const char* SetSplit::column_sql(int position) const {
-  if (keeps_whole_sets() || shape_.distinct_count_over(position - 1) < 0)
+  if (keeps_whole_sets() || shape_.distinct_count_over(position - 1) < 0) {
     return psprintf("c%d", position);
+  }
   if (!keeps_sets_) return psprintf("NULL::%s", shape_.column(position - 1).type_sql());
   return psprintf("%s(c%d, part, parts)", own_name("hll_rollup_part"), position);
 }
