@@ -28,7 +28,7 @@ INSERT INTO counted VALUES
   ('tiny groups', 'SELECT page, count(DISTINCT name) a, count(DISTINCT dense) b FROM visits GROUP BY 1'),
   ('a filter', 'SELECT padded::text, count(DISTINCT id) FILTER (WHERE region < 3), sum(amount) FROM visits GROUP BY 1 HAVING count(DISTINCT page) > 5'),
   ('grouping sets', 'SELECT region, page % 3 AS third, count(DISTINCT sparse) FROM visits GROUP BY ROLLUP (1, 2)'),
-  ('NULL keys', 'SELECT nullif(region, 0) AS a, nullif(page % 3, 1) AS b, count(DISTINCT dense) FROM visits GROUP BY ROLLUP (1, 2)'),
+  ('NULL keys', 'SELECT nullif(region, 0) AS a, nullif(page % 3, 1) AS b, count(DISTINCT sparse) FROM visits GROUP BY ROLLUP (1, 2)'),
   ('a join', 'SELECT side, count(DISTINCT dense) FROM regions LEFT JOIN visits USING (region) GROUP BY 1'),
   ('no rows', 'SELECT count(DISTINCT dense) FROM visits WHERE page < 0'),
   ('rescans', 'SELECT p, (SELECT count(DISTINCT id) FROM visits WHERE region < p) FROM generate_series(1, 3) p'),

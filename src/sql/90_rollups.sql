@@ -7,10 +7,19 @@ COMMENT ON FUNCTION hll_refresh_rollup(regclass) IS
 
 CREATE FUNCTION hll_create_rollup(
   name text, query text, fill boolean DEFAULT true, follow interval DEFAULT NULL,
-  history boolean DEFAULT NULL, expire interval DEFAULT NULL, row_security boolean DEFAULT NULL)
+  history boolean DEFAULT NULL, expire interval DEFAULT NULL, row_security boolean DEFAULT NULL,
+  or_replace boolean DEFAULT false)
   RETURNS regclass LANGUAGE c VOLATILE AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION hll_create_rollup(text, text, boolean, interval, boolean, interval, boolean) IS
+COMMENT ON FUNCTION
+  hll_create_rollup(text, text, boolean, interval, boolean, interval, boolean, boolean) IS
   'create a roll-up that follows its table';
+
+CREATE FUNCTION hll_suggest_rollups(
+  source regclass, queries text[] DEFAULT NULL, budget float8 DEFAULT 0.25)
+  RETURNS TABLE (statement text, queries integer[], groups bigint, bytes bigint, reason text)
+  LANGUAGE c VOLATILE ROWS 10 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_suggest_rollups(regclass, text[], float8) IS
+  'suggest the roll-ups that would serve some queries on a table';
 
 CREATE FUNCTION hll_alter_rollup(
   rollup regclass, query text DEFAULT NULL, follow interval DEFAULT NULL,
@@ -44,7 +53,7 @@ CREATE FUNCTION hll_rollups()
   RETURNS TABLE (rollup regclass, source regclass, query text, status text, problem text,
                  pending_events bigint, history_until timestamptz, last_refresh timestamptz,
                  bytes bigint, follow interval, history boolean, expire interval,
-                 row_security boolean)
+                 row_security boolean, scans bigint)
   LANGUAGE c VOLATILE ROWS 10 AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION hll_rollups() IS 'list your roll-ups, and what each needs';
 

@@ -1,8 +1,9 @@
-"""The manual's recipes for Django and Alembic, in projects that a non-superuser runs."""
+"""The manual's recipes for dbt, Rails, Django and Alembic, in projects that a non-superuser runs."""
 
 import os
 import pathlib
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,8 +12,32 @@ import unittest
 
 import psycopg
 
-PAGE = pathlib.Path("docs/living-with-rollups.md").read_text(encoding="utf-8")
+PAGE = pathlib.Path("docs/frameworks.md").read_text(encoding="utf-8")
 CREATE, WIDEN, MODELS, FORGET, REVISION, FILTER = re.findall(r"```python\n(.*?)```", PAGE, re.S)
+
+(DBT_MODEL,) = re.findall(r"```jinja\n(.*?)```", PAGE, re.S)
+RAILS_MIGRATION, RAILS_INITIALIZER = re.findall(r"```ruby\n(.*?)```", PAGE, re.S)
+
+DBT_REBUILD = """
+CREATE TABLE events__dbt_tmp AS TABLE raw_events;
+ALTER TABLE IF EXISTS events RENAME TO events__dbt_backup;
+ALTER TABLE events__dbt_tmp RENAME TO events;
+"""
+
+DBT_INCREMENT = """
+CREATE TEMP TABLE fresh ON COMMIT DROP AS
+  SELECT * FROM raw_events WHERE day >= (SELECT max(day) FROM events);
+DELETE FROM events WHERE id IN (SELECT id FROM fresh);
+INSERT INTO events TABLE fresh;
+"""
+
+DBT_PROFILE = """
+shop:
+  target: own
+  outputs:
+    own: {{type: postgres, host: {PGHOST}, port: {PGPORT}, user: dbt, password: "", dbname: dbt,
+          schema: public}}
+"""
 
 SETTINGS = """
 SECRET_KEY = "test"
@@ -114,7 +139,7 @@ class Project(unittest.TestCase):
 
     def manage(self, *arguments, fails=False):
         result = subprocess.run(
-            [sys.executable, "-B", "-m", self.module, *arguments],
+            [*self.command, *arguments],
             cwd=self.root,
             env=os.environ
             | {"PGUSER": self.name, "PGDATABASE": self.name, "DJANGO_SETTINGS_MODULE": "settings"},
@@ -126,8 +151,83 @@ class Project(unittest.TestCase):
         return result.stdout.strip()
 
 
+class DbtTest(Project):
+    command = ("dbt", "--no-send-anonymous-usage-stats", "run", "--profiles-dir=.")
+
+    def check_runs(self, run):
+        """`run` builds the model with a materialization, and with or without --full-refresh."""
+        self.sql("CREATE EXTENSION hll; CREATE TABLE raw_events (id int, day date, user_id int)")
+        add = "INSERT INTO raw_events VALUES "
+        stored = []
+        for change, materialized, is_full, expected in [
+            (add + "(1, '2026-01-01', 1), (2, '2026-01-02', 1)", "incremental", False, [1, 1]),
+            (add + "(3, '2026-01-02', 2)", "incremental", False, [1, 2]),
+            ("DELETE FROM raw_events WHERE id = 1", "incremental", True, [2]),
+            (add + "(4, '2026-01-03', 2)", "table", False, [2, 1]),
+        ]:
+            self.sql(change)
+            run(materialized, is_full)
+            users = self.sql("SELECT users FROM events_daily ORDER BY day")
+            self.assertEqual([count for (count,) in users], expected)
+            sources = self.sql("SELECT source::text FROM hll_rollups()").fetchall()
+            self.assertEqual(sources, [("events",)])
+            stored.append(self.sql("SELECT 'events_daily_stored'::regclass::oid").fetchone())
+        self.assertEqual(stored[0], stored[1], "an incremental run keeps the roll-up")
+
+    def test_with_the_statements_that_dbt_sends(self):
+        self.start("replayed")
+        hook = re.search(r'post_hook = "(.*)"', DBT_MODEL, re.S)[1]
+        for name, text in [("this.schema", "public"), ("this.name", "events"), ("this", "events")]:
+            hook = hook.replace("{{ " + name + " }}", text)
+
+        def run(materialized, is_full):
+            exists = self.sql("SELECT to_regclass('events')").fetchone()[0] is not None
+            if exists and materialized == "incremental" and not is_full:
+                self.sql(DBT_INCREMENT + hook)
+            else:
+                self.sql(DBT_REBUILD + hook)
+                self.sql("DROP TABLE IF EXISTS events__dbt_backup CASCADE")
+
+        self.check_runs(run)
+
+    @unittest.skipUnless(shutil.which("dbt"), "dbt is not installed")
+    def test_with_dbt(self):
+        self.start("dbt")
+        self.write("dbt_project.yml", "{name: shop, version: '1.0', profile: shop}")
+        self.write("profiles.yml", DBT_PROFILE.format(**os.environ))
+
+        def run(materialized, is_full):
+            self.write("models/events.sql", DBT_MODEL.replace("'incremental'", repr(materialized)))
+            self.manage(*["--full-refresh"] * is_full)
+
+        self.check_runs(run)
+
+
+class RailsTest(Project):
+    command = ("ruby", "-r", "active_record", "-e")
+
+    def rails(self, code):
+        connect = "ActiveRecord::Base.establish_connection(adapter: 'postgresql', database: 'rails')"
+        return self.manage(f"{connect}\n{RAILS_MIGRATION}\n{code}")
+
+    def test_recipe(self):
+        self.start("rails")
+        self.sql("""CREATE TABLE events AS SELECT timestamp '2026-01-01' + i * interval '1 minute'
+                      AS created_at, i % 700 AS user_id FROM generate_series(1, 100000) i; ANALYZE""")
+        self.rails("2.times { CreateDaily.migrate(:up) }")
+        count = "class Event < ActiveRecord::Base; end; p Event.distinct.count(:user_id)"
+        scans = "p Event.connection.select_value('SELECT scans FROM hll_rollups()')"
+        self.assertEqual(self.rails(f"{count}; {scans}").split(), ["700", "1"])
+
+        dump = "ActiveRecord::SchemaDumper.dump"
+        self.assertIn("daily_state", self.rails(dump))
+        self.assertNotIn("daily", self.rails(RAILS_INITIALIZER + dump))
+        self.rails("CreateDaily.migrate(:down)")
+        self.assertIsNone(self.sql("SELECT to_regclass('daily_stored')").fetchone()[0])
+
+
 class DjangoTest(Project):
-    module = "django"
+    command = (sys.executable, "-B", "-m", "django")
 
     def add_migration(self, name, after, recipe):
         text = MIGRATION.format(after, textwrap.indent(recipe, "    "))
@@ -172,7 +272,7 @@ class DjangoTest(Project):
 
 
 class AlembicTest(Project):
-    module = "alembic.config"
+    command = (sys.executable, "-B", "-m", "alembic.config")
 
     def proposed_drops(self, recipe):
         self.write("scripts/env.py", ENVIRONMENT.format(recipe))

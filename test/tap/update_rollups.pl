@@ -20,6 +20,7 @@ SELECT hll_refresh_rollup('daily');
 CALL arrive(600, 2, 3);
 DELETE FROM day2 WHERE id % 2 = 0;
 CREATE INDEX by_plays ON daily_stored (plays);
+CREATE VIEW monitored AS SELECT * FROM hll_rollups();
 CREATE FUNCTION tidy() RETURNS bigint LANGUAGE sql BEGIN ATOMIC SELECT hll_refresh_rollup('daily'); END;
 
 -- In `doubted`, day 1 is ambiguous, day 2 has a late event, and day 3's rows have been put back.
@@ -79,7 +80,7 @@ sub is_upgraded
 BEGIN; SELECT FROM hll_alter_rollup('daily', '@{[ $DAILY =~ s/ FROM/, count(user_id) FROM/r ]}'), hll_refresh_rollup('daily');
 EXPLAIN $has_user; $has_user; ROLLBACK;
 SQL
-	is($database->run(q{SELECT 'by_plays'::regclass, tidy()}), 'by_plays|0', "the user's index and function stay");
+	is($database->run(q{SELECT 'by_plays'::regclass, tidy(), count(*) FROM monitored}), 'by_plays|0|5', "the user's index, function and view stay");
 	return is($database->run(q{SELECT count(*) FROM pg_depend WHERE deptype = 'e' AND classid::regclass::text ~ '^pg_(class|trigger|policy|statistic_ext)$'}),
 		0, 'the extension owns none of the parts');
 }

@@ -26,6 +26,7 @@ import rollup_loads
 import routing_jobs
 import shard_jobs
 import shared_server_jobs
+import suggestion_jobs
 import tool_queries
 from jobs import Job, Query
 from matplotlib.figure import Figure
@@ -268,6 +269,18 @@ def print_exact_counts(servers: Servers, directory: str, only: str) -> None:
                 print_row(*row)
 
 
+def print_suggestions(servers: Servers, directory: str, only: str) -> None:
+    with servers.connect("small") as connection:
+        if only in (title := "The shop's dashboards with suggested roll-ups"):
+            print_header(title, "Query", "ms", "Times faster than PostgreSQL", "Than ClickHouse")
+            for row in suggestion_jobs.dashboards(connection, directory, ROUNDS):
+                print_row(*row)
+        if only in (title := "What suggestions and their roll-ups cost"):
+            print_header(title, "Job", "Times the floor", "Target")
+            for row in suggestion_jobs.costs(connection, ROUNDS):
+                print_row(*row)
+
+
 def main(directory: str, chart: str, only: str = "") -> None:
     servers = Servers(directory)
     servers.value("SELECT hll_empty()")
@@ -303,6 +316,7 @@ def main(directory: str, chart: str, only: str = "") -> None:
                 charted.append(result)
     print_dashboards(servers, directory, only)
     print_exact_counts(servers, directory, only)
+    print_suggestions(servers, directory, only)
     if only in "Tools' spellings, answered from roll-ups":
         print_header("Tools' spellings, answered from roll-ups", "Query", "ms", "Faster", "Target")
         with servers.connect("small") as routed, servers.connect("small") as plain:

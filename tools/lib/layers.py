@@ -44,6 +44,7 @@ LAYERS = [
     "pg/routing",
     "pg/planner",
     "pg/statistics",
+    "pg/suggestions",
     "pg",
 ]
 

@@ -35,6 +35,7 @@ provided() {
     default-jdk-headless) has_command javac ;;
     dpkg-dev) has_command dpkg-shlibdeps ;;
     mypy | python3-*) has_module "${1#python3-}" ;;
+    ruby-*) gem list --installed --exact "${1#ruby-}" >/dev/null 2>&1 ;;
     qemu-user) has_command qemu-aarch64 ;;
     g++-*-linux-gnu) has_command "${1#g++-}-g++" ;;
     postgresql-server-dev-*) [[ -e $("$PG_CONFIG" --includedir-server)/postgres.h ]] ;;

@@ -142,6 +142,11 @@ PlannedStmt* plan_query(Query* query, const char* text, int options, ParamListIn
 
 }  // namespace
 
+void approximate_as_for_client(Query* query) {
+  if (!approximates) return;
+  replace_counts(approximable_counts(query), own_function("hll_count_distinct", {ANYOID}));
+}
+
 void init_approximation() {
   define_planner_switch<&approximates>("hll.approximate_count_distinct",
                                        "Answers count(DISTINCT x) as hll_count_distinct(x).");

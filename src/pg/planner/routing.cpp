@@ -34,8 +34,22 @@ set_rel_pathlist_hook_type next_paths_hook = nullptr;
 // That of the statement being planned. Null for the one that loads this library.
 StatementRouting* current_statement = nullptr;
 
+// The variable has that value during the step, and its old one afterwards, also after an error.
+template <typename T, typename Step>
+void with_variable(T* variable, T value, Step step) {
+  const T outer = std::exchange(*variable, value);
+  PG_TRY();
+  step();
+  PG_CATCH();
+  *variable = outer;
+  PG_RE_THROW();
+  PG_END_TRY();
+  *variable = outer;
+}
+
 // A roll-up's upkeep must read the table itself.
-bool may_route() {
+bool may_route(const StatementRouting* statement = nullptr) {
+  if (statement != nullptr && statement->is_study) return true;
   return enable_rollups && !InSecurityRestrictedOperation() && !IsParallelWorker();
 }
 
@@ -80,9 +94,9 @@ class RoutedStatements {
   uint32 hashes_[kSlots] = {};
 } routed_statements;
 
-class Planning {
+class StatementPlanning {
  public:
-  Planning(const char* text, int options, ParamListInfo parameters)
+  StatementPlanning(const char* text, int options, ParamListInfo parameters)
       : text_(text), options_(options), parameters_(parameters) {}
 
   PlannedStmt* of(Query* query) const {
@@ -98,6 +112,14 @@ class Planning {
     return best.plan;
   }
 
+  StatementRouting study_of(Query* query) const {
+    const OpenedStatement opened = OpenedStatement::of(query, nullptr);
+    StatementRouting study{};
+    study.is_study = study.may_get_wide_range = true;
+    study.has_lost_guards = opened.had_conditions;
+    return attempt(opened.query != nullptr ? opened.query : query, study).routing;
+  }
+
  private:
   struct Attempt {
     PlannedStmt* plan;
@@ -107,16 +129,18 @@ class Planning {
   };
 
   Attempt attempt(Query* query, bool has_lost_guards) const {
-    Attempt result{};
-    result.routing.may_get_wide_range = parameters_ == nullptr && routed_statements.has(text_);
-    result.routing.has_lost_guards = has_lost_guards;
-    result.routing.wants_reasons = is_explained_verbosely();
-    StatementRouting* const outer = std::exchange(current_statement, &result.routing);
-    PG_TRY();
-    result.plan = planner_after_routing(query, text_, options_, parameters_);
-    PG_FINALLY();
-    current_statement = outer;
-    PG_END_TRY();
+    StatementRouting routing{};
+    routing.may_get_wide_range = parameters_ == nullptr && routed_statements.has(text_);
+    routing.has_lost_guards = has_lost_guards;
+    routing.wants_reasons = is_explained_verbosely();
+    return attempt(query, routing);
+  }
+
+  Attempt attempt(Query* query, const StatementRouting& routing) const {
+    Attempt result{nullptr, routing};
+    with_variable(&current_statement, &result.routing, [&] {
+      result.plan = planner_after_routing(query, text_, options_, parameters_);
+    });
     result.plan->planTree->total_cost = std::max(result.cost(), result.routing.cost_of_wide_range);
     return result;
   }
@@ -128,10 +152,7 @@ class Planning {
     written.plan->transientPlan |= opened.plan->transientPlan;
     written.routing.reasons = opened.routing.reasons;
     if (!opened.routing.has_routed) return written;
-    const char* reason =
-        is_unsafe ? "a condition that could fail stands behind a WITH, OFFSET or ORDER BY, which "
-                    "may be there to guard it; write NOT MATERIALIZED, or leave that clause out"
-                  : "reading the table once costs less";
+    const char* reason = is_unsafe ? kFenceMayGuard : "reading the table once costs less";
     written.routing.reasons = lappend(written.routing.reasons, reason_for(kAnyRollup, reason));
     return written;
   }
@@ -143,7 +164,7 @@ class Planning {
 
 PlannedStmt* plan_with_rollups(Query* query, const char* text, int options,
                                ParamListInfo parameters) {
-  return Planning(text, options, parameters).of(query);
+  return StatementPlanning(text, options, parameters).of(query);
 }
 
 void add_routed_path(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
@@ -151,7 +172,7 @@ void add_routed_path(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
   if (upper_paths_before_routing != nullptr) {
     upper_paths_before_routing(root, stage, input, summary, extra);
   }
-  if (!may_route() || summary->reloptkind != RELOPT_UPPER_REL) return;
+  if (!may_route(current_statement) || summary->reloptkind != RELOPT_UPPER_REL) return;
   StatementRouting alone{};
   alone.wants_reasons = current_statement == nullptr && is_explained_verbosely();
   StatementRouting* statement = current_statement != nullptr ? current_statement : &alone;
@@ -159,9 +180,9 @@ void add_routed_path(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
   if (stage == UPPERREL_FINAL) {
     inspect_level(root, statement);
   } else if (stage == UPPERREL_GROUP_AGG && !IS_DUMMY_REL(input)) {
-    route_level(root, summary, level->groupClause, statement);
+    route_level(root, input, summary, level->groupClause, statement);
   } else if (stage == UPPERREL_DISTINCT && has_only_distinct(root) && !IS_DUMMY_REL(input)) {
-    route_level(root, summary, level->distinctClause, statement);
+    route_level(root, input, summary, level->distinctClause, statement);
   }
   if (alone.wants_reasons) tell_of_passing_over(alone.reasons);
 }
@@ -172,6 +193,14 @@ void add_scan_path(PlannerInfo* root, RelOptInfo* relation, Index position, Rang
 }
 
 }  // namespace
+
+StatementRouting study_statement(Query* statement, const char* text, Oid table) {
+  StatementRouting study{};
+  with_variable(&studied_table, table, [&] {
+    study = StatementPlanning(text, CURSOR_OPT_PARALLEL_OK, nullptr).study_of(statement);
+  });
+  return study;
+}
 
 void init_routing() {
   define_planner_switch<&enable_rollups>(

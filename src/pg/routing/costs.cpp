@@ -10,6 +10,7 @@ extern "C" {
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
 #include "utils/syscache.h"
 }
 
@@ -53,13 +54,27 @@ Cost cost_of_neighbouring_rows(Oid table, double rows) {
 
 // Small sets are in the rows themselves, and the others in the TOAST table.
 Cost cost_of_sets(Oid table, double rows) {
-  constexpr double kWorkOfPage = 3;
   Relation relation = table_open(table, AccessShareLock);
   const Oid toast = relation->rd_rel->reltoastrelid;
   table_close(relation, NoLock);
   const TableSize size = TableSize::of(table);
   const double pages = size.pages + (OidIsValid(toast) ? TableSize::of(toast).pages : 0);
-  return std::min(rows / std::max(size.rows, 1.0), 1.0) * pages * kWorkOfPage * seq_page_cost;
+  return cost_of_set_pages(std::min(rows / std::max(size.rows, 1.0), 1.0) * pages);
+}
+
+Cost cost_of_set_pages(double pages) {
+  constexpr double kWorkOfPage = 3;
+  return pages * kWorkOfPage * seq_page_cost;
+}
+
+Cost cost_of_raw_share(double share, Cost plain_cost, Cost source_cost) {
+  // The plain plan's cost is that of the whole level, which may do much besides reading the events.
+  const Cost of_events = std::min(plain_cost, kWorkOfEvent * source_cost);
+  return share > 0 ? kLeastGapCost + share * of_events : 0;
+}
+
+double with_wide_range(double planned, double of_whole_table) {
+  return std::max(planned, std::min(of_whole_table, planned / DEFAULT_RANGE_INEQ_SEL));
 }
 
 Cost cost_of_listing(double members) { return members * cpu_operator_cost; }

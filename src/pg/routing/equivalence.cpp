@@ -4,64 +4,19 @@
 #include "pg/rollup/query/rewriter.h"
 #include "pg/routing/spelling.h"
 #include "pg/support/catalog.h"
-#include "pg/support/catalog_scan.h"
 #include "pg/support/parameters.h"
 #include "pg/times/link.h"
 
 extern "C" {
-#include "access/transam.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_language.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 }
 
 namespace hll::pg {
 namespace {
-
-// Its body could call another function, which could change unnoticed.
-bool is_users_code(Oid function, void* /*unused*/) {
-  if (function < FirstNormalObjectId) return false;
-  HeapTuple entry = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-  if (entry == nullptr) return true;
-  const Oid language = form_of<FormData_pg_proc>(entry).prolang;
-  ReleaseSysCache(entry);
-  return language != ClanguageId && language != INTERNALlanguageId;
-}
-
-// The text of a float or bytea follows a setting, and so does that of any type that holds one.
-bool has_fixed_text(Node* value) {
-  switch (getBaseType(exprType(value))) {
-    case TEXTOID:
-    case VARCHAROID:
-    case INT2OID:
-    case INT4OID:
-    case INT8OID:
-    case NUMERICOID:
-    case BOOLOID:
-    case UUIDOID:
-    case JSONBOID: return true;
-    default: return false;
-  }
-}
-
-// What an abbreviation such as IST means depends on the settings. Null stands for no zone.
-bool is_fixed_zone(Node* zone) {
-  if (zone == nullptr) return true;
-  const char* name = word_in(zone);
-  return strchr(name, '/') != nullptr || has_name(name, {"utc", "gmt"});
-}
-
-bool follows_setting(Node* node) {
-  if (IsA(node, CoerceViaIO)) return !has_fixed_text(as_node(castNode(CoerceViaIO, node)->arg));
-  if (!IsA(node, FuncExpr)) return false;
-  const FuncExpr* call = castNode(FuncExpr, node);
-  const int zone = zone_argument_of({call->funcid, call->inputcollid, call->args});
-  return zone >= 0 && !is_fixed_zone(static_cast<Node*>(list_nth(call->args, zone)));
-}
 
 // The type by which a sketch hashes the value.
 Oid hashed_type_of(Expr* value) {
@@ -91,17 +46,6 @@ bool has_constant_options(const Aggref* call) {
     }
   }
   return true;
-}
-
-bool calls_users_code(Node* expressions) {
-  return has_node(expressions,
-                  [](Node* node) { return check_functions_in_node(node, is_users_code, nullptr); });
-}
-
-// Planning shows the cast behind an operator such as text || float, but hides inlined functions.
-bool may_differ_for_reader(Node* expressions) {
-  return calls_users_code(expressions) ||
-         has_node(eval_const_expressions(nullptr, expressions), follows_setting);
 }
 
 bool may_execute(Node* expressions) {
@@ -149,6 +93,11 @@ bool may_raise_error_in(Node* expressions) { return has_node(expressions, may_ra
 bool is_estimated_count(const Aggref* call) {
   return call->aggfnoid == own_function("hll_count_distinct", {ANYOID}) ||
          call->aggfnoid == own_function("hll_count_distinct", {ANYOID, INT4OID});
+}
+
+Oid sketch_behind(const Aggref* estimated_count) {
+  return list_length(estimated_count->args) == 1 ? own_function("hll_agg", {ANYOID})
+                                                 : own_function("hll_agg", {ANYOID, INT4OID});
 }
 
 bool skips_null(const Aggref* call) {

@@ -1,16 +1,10 @@
 // What an expression must be like for a roll-up's value of it to stand for a reader's own.
 #pragma once
 
+#include "pg/rollup/query/portability.h"
 #include "pg/support/nodes.h"
 
 namespace hll::pg {
-
-// Whether the expressions could give a reader another result than they gave the roll-up, which
-// evaluates them earlier, as its owner and under fixed settings.
-bool may_differ_for_reader(Node* expressions);
-
-// Whether they call a function that is not written in C.
-bool calls_users_code(Node* expressions);
 
 // Whether the current role may run every function in them.
 bool may_execute(Node* expressions);
@@ -24,6 +18,8 @@ bool may_raise_error_in(Node* expressions);
 bool has_constant_options(const Aggref* call);
 // Whether it is hll_count_distinct.
 bool is_estimated_count(const Aggref* call);
+// The aggregate that gives the sketch which such a call counts.
+Oid sketch_behind(const Aggref* estimated_count);
 // Whether a NULL is the same to it as no row. All NULLs make an empty sketch, and no rows none.
 bool skips_null(const Aggref* call);
 // Whether a roll-up's measure of the same role is the call, apart from their filters and from the

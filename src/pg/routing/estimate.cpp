@@ -15,9 +15,6 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-// The query on the gaps is parsed, planned and started for each execution.
-constexpr Cost kLeastGapCost = 300;
-
 // Those without parameters.
 List* known_among(const List* chains) {
   List* known = NIL;
@@ -37,15 +34,7 @@ List* as_time_chains(const List* chains) {
 }
 
 Cost cost_of_gaps(const Route& route) {
-  // The plain plan's cost is that of the whole level, which may do much besides reading the events.
-  const Cost of_events = std::min(route.cost_without, kWorkOfEvent * route.source_cost);
-  return route.raw_share > 0 ? kLeastGapCost + route.raw_share * of_events : 0;
-}
-
-bool reads_sets(const Rollup& rollup, const Route& route) {
-  bool found = false;
-  foreach_int (index, route.columns) found |= index >= 0 && rollup.definition->is_set(index);
-  return found;
+  return cost_of_raw_share(route.raw_share, route.cost_without, route.source_cost);
 }
 
 RouteEstimate with_groups(const Rollup& rollup, const Route& route, double rows,
@@ -120,6 +109,12 @@ class Periodicity {
 
 }  // namespace
 
+bool reads_sets(const Rollup& rollup, const Route& route) {
+  bool found = false;
+  foreach_int (index, route.columns) found |= index >= 0 && rollup.definition->is_set(index);
+  return found;
+}
+
 List* known_values(const List* values, ParamListInfo parameters) {
   PlannerInfo* root = planner_with(parameters);
   List* known = NIL;
@@ -146,6 +141,18 @@ Node* example_of(Node* value) {
                                                        : nullptr;
   return example == nullptr ? nullptr
                             : as_node(evaluate_expr(cast_to(type, example), type, -1, InvalidOid));
+}
+
+List* likely_values(const List* values, ParamListInfo parameters, const Bitmapset* outer_parameters,
+                    bool* has_varying_value) {
+  List* likely = known_values(values, parameters);
+  for (int i = 0; i < list_length(likely); ++i) {
+    auto* value = static_cast<Node*>(list_nth(values, i));
+    if (!varies(value, outer_parameters)) continue;
+    *has_varying_value = true;
+    if (Node* example = example_of(value)) lfirst(list_nth_cell(likely, i)) = example;
+  }
+  return likely;
 }
 
 PeriodFit PeriodFit::of(const Rollup& rollup, const List* chains, const List* bounds) {

@@ -21,6 +21,10 @@ bool varies(Node* value, const Bitmapset* outer_parameters);
 // For one that does: a value like those of a calendar's rows, or null.
 Node* example_of(Node* value);
 
+// The known values, with an example in the place of each one that varies.
+List* likely_values(const List* values, ParamListInfo parameters, const Bitmapset* outer_parameters,
+                    bool* has_varying_value);
+
 // How a query's chains and bounds suit a roll-up's periods. They have their known values.
 struct PeriodFit {
   double raw_share;  // As a Route has it.
@@ -29,6 +33,8 @@ struct PeriodFit {
 
   static PeriodFit of(const Rollup& rollup, const List* chains, const List* bounds);
 };
+
+bool reads_sets(const Rollup& rollup, const Route& route);
 
 struct RouteEstimate {
   double rows;

@@ -124,7 +124,7 @@ class Opener {
       for (int i = 0; i < list_length(copies) && !is_large; ++i) {
         const Query* copy = list_nth_node(Query, copies, i);
         for_each_input(copy, [&](Query* input) { copies = lappend(copies, input); });
-        foreach_ptr (RangeTblEntry, entry, copy->rtable) tables += int{rollups_on(entry) != NIL};
+        foreach_ptr (RangeTblEntry, entry, copy->rtable) tables += int{is_source(entry)};
         is_large = tables > kMostTables || list_length(copies) > kMostQueries;
       }
     });
@@ -181,7 +181,7 @@ class Opener {
       if (checkExprHasSubLink(columns) || !may_execute(columns)) return false;
       foreach_ptr (RangeTblEntry, entry, part->rtable) {
         if (entry->tablesample != nullptr) return false;
-        reads_source |= rollups_on(entry) != NIL;
+        reads_source |= is_source(entry);
         filters |= entry->rtekind == RTE_JOIN;
       }
       filters |= part->jointree->quals != nullptr;

@@ -75,6 +75,15 @@ Match::Match(const Level& level, int table, const Rollup& rollup, const ListedSe
   misfit_ = find_misfit();
 }
 
+Match* Match::best_for(const Level& level, int table, const Rollup& rollup) {
+  auto* merging = create<Match>(level, table, rollup, nullptr, true);
+  foreach_ptr (ListedSet, set, merging->misfit() == nullptr ? NIL : ListedSet::all_in(rollup)) {
+    auto* listing = create<Match>(level, table, rollup, set, true);
+    if (listing->misfit() == nullptr) return listing;
+  }
+  return merging;
+}
+
 const char* Match::find_misfit() {
   // A plan is made again when a table gets a child.
   const bool is_whole = entry_->inh == rollup().definition->has_children ||

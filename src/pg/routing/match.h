@@ -13,6 +13,9 @@ class Match {
   Match(const Level& level, int table, const Rollup& rollup, const ListedSet* listed,
         bool may_be_lateral);
 
+  // One that merges measures if that fits, or else one that lists a set's members.
+  static Match* best_for(const Level& level, int table, const Rollup& rollup);
+
   // Null if it fits, and otherwise why not.
   const char* misfit() const { return misfit_; }
   const Rollup& rollup() const { return translation_.rollup; }

@@ -63,6 +63,10 @@ class Merge {
     if (!find_role_of(call, &role)) {
       return psprintf("the query has %s, which no roll-up can keep", text);
     }
+    if (role == ColumnRole::kAverage && call->aggtype != NUMERICOID) {
+      return psprintf("%s is not an average of integers or numeric; write a sum over a count",
+                      text);
+    }
     // The measures are there, but something in the filter is not.
     Aggref* unfiltered = copy_of(call);
     unfiltered->aggfilter = nullptr;
@@ -93,11 +97,6 @@ class Merge {
     }
     return known->fits_rollup() &&
            (known->method == Method::kCount || find_role_merged_by(known->merged_by, role));
-  }
-
-  static Oid sketch_behind(const Aggref* count) {
-    return list_length(count->args) == 1 ? own_function("hll_agg", {ANYOID})
-                                         : own_function("hll_agg", {ANYOID, INT4OID});
   }
 
   bool fits_inner_join(const Aggref* call) {

@@ -51,7 +51,7 @@ const char* why_events_stay_apart(const PlannerInfo* root) {
   if (!is_summarized) return nullptr;
   foreach_ptr (AppendRelInfo, part, root->append_rel_list) {
     if (!OidIsValid(part->parent_reloid) &&
-        rollups_on(rt_fetch(part->child_relid, root->parse->rtable)) != NIL) {
+        is_source(rt_fetch(part->child_relid, root->parse->rtable))) {
       return "the events come through a UNION ALL; aggregate each part by itself";
     }
   }

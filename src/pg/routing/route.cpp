@@ -43,8 +43,8 @@ List* with_values(const List* expressions, const List* values) {
 
 List* Route::packed() const {
   List* list = NIL;
-  for (const int64 each :
-       {int64{description}, meaning, int64{source}, int64{has_children}, int64{may_skip_events}}) {
+  for (const int64 each : {int64{description}, meaning, int64{source}, int64{has_children},
+                           int64{may_skip_events}, int64{looks_up_events}}) {
     list = lappend(list, constant_of(INT8OID, Int64GetDatum(each)));
   }
   for (const double each : {members_in_row, raw_share, source_cost, cost_without}) {
@@ -65,6 +65,7 @@ Route Route::unpacked(const List* list) {
   route.source = DatumGetInt64(take_number());
   route.has_children = DatumGetInt64(take_number()) != 0;
   route.may_skip_events = DatumGetInt64(take_number()) != 0;
+  route.looks_up_events = DatumGetInt64(take_number()) != 0;
   for (double* each :
        {&route.members_in_row, &route.raw_share, &route.source_cost, &route.cost_without}) {
     *each = DatumGetFloat8(take_number());

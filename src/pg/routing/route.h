@@ -48,6 +48,9 @@ struct Route {
   // The plain plan may pass over some of those events without evaluating a chain or an output, as
   // behind a CASE, a FILTER or a join.
   bool may_skip_events;
+  // The plain plan's joins cost less than reading the events, so they find just those that they
+  // need.
+  bool looks_up_events;
 
   double raw_share;     // Of the query's events, those that are likely to be read from the table.
   double source_cost;   // Of reading all rows of the source.

@@ -18,7 +18,6 @@ extern "C" {
 #include "access/xact.h"
 #include "optimizer/pathnode.h"
 #include "parser/parsetree.h"
-#include "utils/selfuncs.h"
 }
 
 namespace hll::pg {
@@ -60,10 +59,21 @@ const char* why_periods_misfit(const Match& match, const List* values) {
   return "most of the query's times lie in periods that its bounds cut, or that have expired";
 }
 
+// With or without workers.
+Cost least_cost_of(const RelOptInfo* relation) {
+  const Cost alone = relation->cheapest_total_path->total_cost;
+  return relation->partial_pathlist == NIL
+             ? alone
+             : std::min(alone,
+                        static_cast<Path*>(linitial(relation->partial_pathlist))->total_cost);
+}
+
 class Router {
  public:
-  Router(PlannerInfo* root, RelOptInfo* summary, const List* keys, StatementRouting* statement)
+  Router(PlannerInfo* root, const RelOptInfo* input, RelOptInfo* summary, const List* keys,
+         StatementRouting* statement)
       : root_(root),
+        input_(input),
         summary_(summary),
         plain_(*static_cast<Path*>(linitial(summary->pathlist))),
         // The planner sets no outputs for a distinct relation.
@@ -75,15 +85,22 @@ class Router {
 
   // Returns whether the level is likely to read a roll-up.
   bool run(const List* sources) {
+    List* matches = NIL;
     foreach_int (table, sources) {
-      const RangeTblEntry* entry = rt_fetch(table, root_->parse->rtable);
-      foreach_oid (description, rollups_on(entry)) {
-        const Rollup* rollup = Rollup::try_open(description);
-        if (rollup != nullptr && rollup->source == entry->relid) consider(table, *rollup);
-      }
+      if (Match* match = best_match_for(table)) matches = lappend(matches, match);
     }
-    if (best_ != nullptr && offer_path()) return true;
-    if (best_ != nullptr) pass_over(best_->rollup(), kTableCostsLess);
+    // Roll-ups of different tables leave different work, which only their plans show.
+    Path* cheapest = nullptr;
+    foreach_ptr (Match, match, matches) {
+      Path* path = cheapest_path_for(match);
+      if (cheapest != nullptr && path->total_cost >= cheapest->total_cost) continue;
+      cheapest = path;
+      best_ = match;
+    }
+    const bool is_routed = cheapest != nullptr && offer_path(cheapest);
+    if (statement_.is_study) note_for_study(sources, is_routed);
+    if (is_routed) return true;
+    foreach_ptr (Match, match, matches) pass_over(match->rollup(), kTableCostsLess);
     statement_.reasons = list_concat_unique(statement_.reasons, reasons_);
     // A generic plan that looked cheap would be kept even for ranges that a roll-up serves better.
     if (plain_cost_ > plain_.total_cost) {
@@ -97,9 +114,31 @@ class Router {
     reasons_ = lappend(reasons_, reason_for(rollup.name, reason));
   }
 
+  void note_for_study(const List* sources, bool is_routed) {
+    // A routed level plans its subqueries a second time.
+    for (const PlannerInfo* level = root_; level != nullptr; level = level->parent_root) {
+      if (reads_rollup(level)) return;
+    }
+    foreach_int (table, sources) {
+      if (rt_fetch(table, root_->parse->rtable)->relid != studied_table) continue;
+      const StudiedLevel studied{level_,
+                                 table,
+                                 obstacle_for(table),
+                                 statement_.has_lost_guards,
+                                 root_->simple_rel_array[table]->rows,
+                                 plain_.total_cost,
+                                 is_routed ? &best_->rollup() : nullptr,
+                                 static_cast<Path*>(linitial(summary_->pathlist))->total_cost};
+      statement_.studied_levels = lappend(statement_.studied_levels, create<StudiedLevel>(studied));
+    }
+  }
+
   const char* obstacle_for(int table, const Rollup& rollup) const {
     if (rollup.fault != nullptr || rollup.why_detached() != nullptr) return "it is detached";
-    if (is_polled(rollup)) return "it is polled";
+    return is_polled(rollup) ? "it is polled" : obstacle_for(table);
+  }
+
+  const char* obstacle_for(int table) const {
     if (const char* obstacle = obstacle_above(root_)) return obstacle;
     if (leans_on_order_of_sets(root_)) {
       return "WHERE fixes a key of the grouping sets, and PostgreSQL may then sort them wrongly; "
@@ -121,38 +160,24 @@ class Router {
     return level_.obstacle;
   }
 
-  // Listing a set's members costs more than merging sets, so it is the second choice.
-  Match* match_for(int table, const Rollup& rollup) const {
-    auto* merging = create<Match>(level_, table, rollup, nullptr, true);
-    foreach_ptr (ListedSet, set, merging->misfit() == nullptr ? NIL : ListedSet::all_in(rollup)) {
-      auto* listing = create<Match>(level_, table, rollup, set, true);
-      if (listing->misfit() == nullptr) return listing;
+  // Null if none of the table's roll-ups may serve.
+  Match* best_match_for(int table) {
+    const RangeTblEntry* entry = rt_fetch(table, root_->parse->rtable);
+    Match* best = nullptr;
+    foreach_oid (description, rollups_on(entry)) {
+      const Rollup* rollup = Rollup::try_open(description);
+      if (rollup == nullptr || rollup->source != entry->relid) continue;
+      const char* reason = obstacle_for(table, *rollup);
+      Match* match = reason == nullptr ? Match::best_for(level_, table, *rollup) : nullptr;
+      if (reason == nullptr) reason = weigh(match);
+      if (reason != nullptr) {
+        pass_over(*rollup, reason);
+        continue;
+      }
+      if (best == nullptr || match->cost < best->cost) std::swap(match, best);
+      if (match != nullptr) pass_over(match->rollup(), "another costs less");
     }
-    return merging;
-  }
-
-  void consider(int table, const Rollup& rollup) {
-    const char* reason = obstacle_for(table, rollup);
-    Match* match = reason == nullptr ? match_for(table, rollup) : nullptr;
-    if (reason == nullptr) reason = weigh(match);
-    if (reason != nullptr) {
-      pass_over(rollup, reason);
-      return;
-    }
-    if (best_ == nullptr || match->cost < best_->cost) std::swap(match, best_);
-    if (match != nullptr) pass_over(match->rollup(), "another costs less");
-  }
-
-  // With an example in the place of each value that changes from one run of the scan to the next.
-  List* likely_values(const Match& match, bool* has_varying_value) const {
-    List* values = known_values(match.values, root_->glob->boundParams);
-    for (int i = 0; i < list_length(values); ++i) {
-      auto* value = static_cast<Node*>(list_nth(match.values, i));
-      if (!varies(value, level_.outer_parameters)) continue;
-      *has_varying_value = true;
-      if (Node* example = example_of(value)) lfirst(list_nth_cell(values, i)) = example;
-    }
-    return values;
+    return best;
   }
 
   // A gap is grouped by the roll-up's own expressions. If the query guards one of them, that is
@@ -167,7 +192,8 @@ class Router {
     if (match->misfit() != nullptr) return match->misfit();
     Route& route = match->route;
     bool runs_often = false;
-    const List* values = likely_values(*match, &runs_often);
+    const List* values = likely_values(match->values, root_->glob->boundParams,
+                                       level_.outer_parameters, &runs_often);
     const PeriodFit fit = PeriodFit::of(match->rollup(), with_values(route.chains, values),
                                         with_values(match->bounds, values));
     if (fit.has_failing_chain) return "an expression of the query's time fails for some times";
@@ -177,9 +203,9 @@ class Router {
       route.members_in_row = set->likely_members(match->rollup(), root_, match->table());
     }
     route.source_cost = cost_of_source(route.source);
-    // The planner takes a range between two parameters for a two-hundredth of the table.
-    const Cost of_wide_range = std::max(
-        plain_.total_cost, std::min(route.source_cost, plain_.total_cost / DEFAULT_RANGE_INEQ_SEL));
+    route.looks_up_events =
+        least_cost_of(input_) < least_cost_of(root_->simple_rel_array[match->table()]);
+    const Cost of_wide_range = with_wide_range(plain_.total_cost, route.source_cost);
     if (statement_.may_get_wide_range && fit.has_unknown_bound) plain_cost_ = of_wide_range;
     route.cost_without = runs_often ? of_wide_range : plain_cost_;
     match->cost = RouteEstimate::rough(match->rollup(), route, match->bounds != NIL).cost;
@@ -206,14 +232,16 @@ class Router {
     return path;
   }
 
-  bool offer_path() {
-    Path* path = path_for(best_);
+  Path* cheapest_path_for(Match* match) {
+    Path* path = path_for(match);
+    if (!match->is_lateral()) return path;
     // With a large other table, a hash join by keys beats a scan for each of its rows.
-    if (best_->is_lateral()) {
-      auto* joined = create<Match>(level_, best_->table(), best_->rollup(), best_->listed(), false);
-      Path* other = weigh(joined) == nullptr ? path_for(joined) : path;
-      if (other->total_cost < path->total_cost) path = other;
-    }
+    auto* joined = create<Match>(level_, match->table(), match->rollup(), match->listed(), false);
+    Path* other = weigh(joined) == nullptr ? path_for(joined) : path;
+    return other->total_cost < path->total_cost ? other : path;
+  }
+
+  bool offer_path(Path* path) {
     path = in_order_of_groups(root_, path, outputs_);
     if (path->total_cost >= plain_cost_) return false;
     // A plain path stays if a LIMIT could make it the cheapest, unless it only looks cheap.
@@ -229,6 +257,7 @@ class Router {
   }
 
   PlannerInfo* root_;
+  const RelOptInfo* input_;  // The level's joins.
   RelOptInfo* summary_;
   const Path plain_;  // The cheapest that the planner has.
   PathTarget* outputs_;
@@ -242,21 +271,23 @@ class Router {
 
 }  // namespace
 
-void route_level(PlannerInfo* root, RelOptInfo* summary, const List* keys,
+void route_level(PlannerInfo* root, const RelOptInfo* input, RelOptInfo* summary, const List* keys,
                  StatementRouting* statement) {
   if (summary->pathlist == NIL) return;
   // A narrow query is seldom worth the matching, unless it runs for each row of an outer one.
   const bool is_cheap =
       static_cast<Path*>(linitial(summary->pathlist))->total_cost < kLeastRouteCost &&
       outer_parameters_of(root) == nullptr && !statement->may_get_wide_range &&
-      !statement->wants_reasons;
+      !statement->wants_reasons && !statement->is_study;
   const List* sources = is_cheap && !statement->has_lost_guards ? NIL : sources_in(root);
   if (sources == NIL) return;
-  const bool is_routed = !is_cheap && Router(root, summary, keys, statement).run(sources);
+  const bool is_routed = !is_cheap && Router(root, input, summary, keys, statement).run(sources);
   // The match has judged a routed level's conditions, and knows more of those on keys and times.
+  // A study leaves them to its own matches.
+  const bool is_judged = is_routed || statement->is_study;
   statement->needs_guards |=
       statement->has_lost_guards &&
-      (has_failing_early_value(root) || (!is_routed && has_failing_condition(root)));
+      (has_failing_early_value(root) || (!is_judged && has_failing_condition(root)));
 }
 
 void inspect_level(PlannerInfo* root, StatementRouting* statement) {
@@ -264,7 +295,12 @@ void inspect_level(PlannerInfo* root, StatementRouting* statement) {
       sources_in(root) != NIL) {
     statement->needs_guards |= has_failing_condition(root) || has_failing_early_value(root);
   }
-  if (const char* reason = statement->wants_reasons ? why_events_stay_apart(root) : nullptr) {
+  if (const char* reason =
+          statement->wants_reasons || statement->is_study ? why_events_stay_apart(root) : nullptr) {
+    foreach_ptr (RangeTblEntry, entry, root->parse->rtable) {
+      if (entry->rtekind == RTE_RELATION && entry->relid == studied_table)
+        statement->why_apart = reason;
+    }
     statement->reasons = list_append_unique(statement->reasons, reason_for(kAnyRollup, reason));
   }
 }

@@ -1,5 +1,6 @@
 #include "pg/routing/scan_node.h"
 #include "pg/batch/scan/batching_scan.h"
+#include "pg/rollup/catalog/scans.h"
 #include "pg/routing/member_rows.h"
 #include "pg/routing/reads.h"
 #include "pg/routing/reuse.h"
@@ -80,6 +81,7 @@ struct ScanNode {
   void find_rows() {
     const Timeline& timeline = *coverage->timeline;
     if (reader == nullptr) {
+      count_scan(timeline.rollup->description);
       in_context(query()->es_query_cxt,
                  [&] { reader = create<PieceReader>(route, *timeline.rollup); });
     }

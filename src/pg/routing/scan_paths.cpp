@@ -74,7 +74,7 @@ class PathMaker {
   // Returns what it would cost then, or 0 if the plain plan costs about as much.
   Cost cost_of_missing_join(const Route& route) const {
     const bool is_joined = relation_->joininfo != NIL || relation_->has_eclass_joins;
-    if (!is_joined || route.cost_without >= route.source_cost) return 0;
+    if (!is_joined || !route.looks_up_events) return 0;
     const Cost worst = cost_of_only_gaps(route);
     // Gaps that are grouped by a set's members cost several times a batched plan of the same
     // events.

@@ -18,11 +18,16 @@ List* rollups_on(const RangeTblEntry* entry) {
   return is_table ? descriptions_on(entry->relid) : NIL;
 }
 
+bool is_source(const RangeTblEntry* entry) {
+  return (entry->rtekind == RTE_RELATION && entry->relid == studied_table) ||
+         rollups_on(entry) != NIL;
+}
+
 List* sources_in(const PlannerInfo* root) {
   List* sources = NIL;
   foreach_ptr (Placement, table, placements_in(root->parse->jointree)) {
     const RangeTblEntry* entry = rt_fetch(table->position, root->parse->rtable);
-    if (rollups_on(entry) != NIL && root->simple_rel_array[table->position] != nullptr &&
+    if (is_source(entry) && root->simple_rel_array[table->position] != nullptr &&
         strcmp(entry->eref->aliasname, kGapsAlias) != 0) {
       sources = lappend_int(sources, table->position);
     }

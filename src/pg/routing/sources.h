@@ -12,7 +12,11 @@ namespace hll::pg {
 // The descriptions of the entry's roll-ups.
 List* rollups_on(const RangeTblEntry* entry);
 
-// The positions of the level's tables that have roll-ups. A level that reads a roll-up has none.
+// While hll_suggest_rollups plans a query, its table counts as a source even without a roll-up.
+inline Oid studied_table = InvalidOid;
+bool is_source(const RangeTblEntry* entry);
+
+// The positions of the level's sources. A level that reads a roll-up has none.
 List* sources_in(const PlannerInfo* root);
 
 // By aggregates, GROUP BY or HAVING.

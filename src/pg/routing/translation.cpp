@@ -119,15 +119,8 @@ Node* Translation::for_route(Node* expression, List** route_values) const {
 
 // Null if the key can stand for its expression.
 const char* Translation::why_unusable(int key) const {
-  const ShapeColumn& column = rollup.shape.column(key);
   Node* value = as_node(expression(key));
-  if (may_differ_for_reader(value)) {
-    return "calls a function of yours, or has a cast or a zone that follows a setting";
-  }
-  if (column.is_key() &&
-      !are_equal_values_identical(column.type, column.type_modifier, column.collation)) {
-    return "has a type whose equal values can differ";
-  }
+  if (const char* fault = why_unfit_for_readers(value, rollup.shape.column(key))) return fault;
   if (nulling_joins != nullptr && !is_null_without_event(value)) {
     return "has a value for a row that the outer join fills with NULLs";
   }

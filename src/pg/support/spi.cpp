@@ -6,6 +6,7 @@
 extern "C" {
 #include "executor/executor.h"
 #include "parser/analyze.h"
+#include "parser/parse_param.h"
 #include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
 #include "utils/plancache.h"
@@ -128,7 +129,7 @@ Datum result_field(uint64 row, int column) {
   return is_null ? 0 : value;
 }
 
-Query* analyze_select(const char* text) {
+Query* analyze_select(const char* text, Placeholders placeholders) {
   // Positions in errors are those of this text, not of the statement that holds it.
   ErrorContextCallback locate{error_context_stack,
                               [](void* query) {
@@ -145,6 +146,11 @@ Query* analyze_select(const char* text) {
   if (statement != nullptr && IsA(statement->stmt, SelectStmt)) {
     ParseState* parser = make_parsestate(nullptr);
     parser->p_sourcetext = text;
+    Oid* types = nullptr;
+    int count = 0;
+    if (placeholders == Placeholders::kAllowed) {
+      setup_parse_variable_parameters(parser, &types, &count);
+    }
     query = transformTopLevelStmt(parser, statement);
   }
   error_context_stack = locate.previous;

@@ -83,7 +83,8 @@ TupleDesc run_plan(PlannedStmt* plan, const char* text, DestReceiver* receiver);
 Datum result_field(uint64 row, int column);
 
 // Parses and analyzes one SELECT, and runs nothing.
-Query* analyze_select(const char* text);
+enum class Placeholders : uint8_t { kRefused, kAllowed };  // Such as $1.
+Query* analyze_select(const char* text, Placeholders placeholders = Placeholders::kRefused);
 
 // Schema-qualified and quoted.
 const char* sql_name(Oid relation);

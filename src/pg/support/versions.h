@@ -13,6 +13,7 @@ extern "C" {
 
 #if PG_VERSION_NUM < 150000
 #define MAT_SRF_USE_EXPECTED_DESC 0x01
+#define setup_parse_variable_parameters parse_variable_parameters
 void InitMaterializedSRF(FunctionCallInfo fcinfo, bits32 flags);
 #endif
 

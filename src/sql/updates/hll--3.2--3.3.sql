@@ -34,13 +34,41 @@ CREATE FUNCTION hll_rebuild_rollup(
 COMMENT ON FUNCTION hll_rebuild_rollup(regclass, text, boolean, boolean, boolean) IS
   'count the matching groups of a roll-up again from its source';
 
--- It takes over the privileges of the old one, and the views and functions that call that.
+CREATE FUNCTION hll_create_rollup(
+  name text, query text, fill boolean DEFAULT true, follow interval DEFAULT NULL,
+  history boolean DEFAULT NULL, expire interval DEFAULT NULL, row_security boolean DEFAULT NULL,
+  or_replace boolean DEFAULT false)
+  RETURNS regclass LANGUAGE c VOLATILE AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION
+  hll_create_rollup(text, text, boolean, interval, boolean, interval, boolean, boolean) IS
+  'create a roll-up that follows its table';
+
+CREATE FUNCTION hll_rollups_with_scans()
+  RETURNS TABLE (rollup regclass, source regclass, query text, status text, problem text,
+                 pending_events bigint, history_until timestamptz, last_refresh timestamptz,
+                 bytes bigint, follow interval, history boolean, expire interval,
+                 row_security boolean, scans bigint)
+  LANGUAGE c VOLATILE ROWS 10 AS 'MODULE_PATHNAME', 'hll_rollups';
+COMMENT ON FUNCTION hll_rollups_with_scans() IS 'list your roll-ups, and what each needs';
+
+-- Each successor takes over the old function's name and privileges, and the views and functions that call it.
 CREATE FUNCTION hll_replace_function(function regprocedure, successor regprocedure) RETURNS void
   LANGUAGE c STRICT AS 'MODULE_PATHNAME';
 SELECT hll_replace_function(
   'hll_rebuild_rollup(regclass, text, boolean, boolean)'::regprocedure,
   'hll_rebuild_rollup(regclass, text, boolean, boolean, boolean)'::regprocedure);
+SELECT hll_replace_function(
+  'hll_create_rollup(text, text, boolean, interval, boolean, interval, boolean)'::regprocedure,
+  'hll_create_rollup(text, text, boolean, interval, boolean, interval, boolean, boolean)'::regprocedure);
+SELECT hll_replace_function('hll_rollups()'::regprocedure, 'hll_rollups_with_scans()'::regprocedure);
 DROP FUNCTION hll_replace_function(regprocedure, regprocedure);
+
+CREATE FUNCTION hll_suggest_rollups(
+  source regclass, queries text[] DEFAULT NULL, budget float8 DEFAULT 0.25)
+  RETURNS TABLE (statement text, queries integer[], groups bigint, bytes bigint, reason text)
+  LANGUAGE c VOLATILE ROWS 10 AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION hll_suggest_rollups(regclass, text[], float8) IS
+  'suggest the roll-ups that would serve some queries on a table';
 
 -- Exact sets.
 

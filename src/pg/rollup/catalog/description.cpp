@@ -166,6 +166,16 @@ Oid description_of_view(Oid view) {
   return is_rollup ? linitial_oid(views) : InvalidOid;
 }
 
+int64 Description::bytes() const {
+  int64 sum = 0;
+  for (const Oid table : tables()) {
+    if (OidIsValid(owner_of(table))) {
+      sum += DatumGetInt64(DirectFunctionCall1(pg_total_relation_size, ObjectIdGetDatum(table)));
+    }
+  }
+  return sum;
+}
+
 List* all_rollup_views() {
   List* views = NIL;
   const auto [rules] = dependents_in({RewriteRelationId}, ProcedureRelationId, reading_function());

@@ -39,6 +39,9 @@ struct Description {
 
   std::array<Oid, 3> tables() const { return {stored, pending, state}; }
 
+  // Of those tables and their indexes.
+  int64 bytes() const;
+
   // False if the relation is no description. It must be locked.
   static bool read(Oid view, Description* description);
   // The query of its view.

@@ -2,11 +2,13 @@
 //
 // A new query gets new tables, into which the old rows are carried. Nothing is counted here, so
 // writers wait only from the swap until the commit.
+#include "pg/rollup/commands/alter.h"
 #include "pg/rollup/catalog/auto_refresh.h"
 #include "pg/rollup/catalog/row_security.h"
 #include "pg/rollup/catalog/triggers.h"
 #include "pg/rollup/commands/arguments.h"
 #include "pg/rollup/commands/carry_over.h"
+#include "pg/rollup/commands/design_notices.h"
 #include "pg/rollup/commands/kept_values.h"
 #include "pg/rollup/commands/objects/indexes.h"
 #include "pg/rollup/commands/objects/locks.h"
@@ -177,17 +179,12 @@ void make_refreshable(const Rollup& rollup) {
   });
 }
 
-const Definition* query_argument(FunctionCallInfo fcinfo, const Rollup& rollup) {
-  if (PG_ARGISNULL(kQueryArgument)) return nullptr;
-  const Definition* definition =
-      UsersQuery::of_text(text_to_cstring(PG_GETARG_TEXT_PP(kQueryArgument))).definition;
-  if (!has_privs_of_role(rollup.description.owner, owner_of(definition->source))) {
-    ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-            errmsg("the owner of roll-up \"%s\" does not own \"%s\"", rollup.name,
-                   get_rel_name(definition->source)),
-            errhint("Give the table and all parts of the roll-up to one role."));
-  }
-  return definition;
+void require_same_owner(const Rollup& rollup, const Definition& definition) {
+  if (has_privs_of_role(rollup.description.owner, owner_of(definition.source))) return;
+  ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+          errmsg("the owner of roll-up \"%s\" does not own \"%s\"", rollup.name,
+                 get_rel_name(definition.source)),
+          errhint("Give the table and all parts of the roll-up to one role."));
 }
 
 // The roll-up keeps its grants, so its readers would come to see all groups.
@@ -205,19 +202,16 @@ void require_same_protection(const Rollup& rollup, const Definition& definition,
 
 }  // namespace
 
-// (rollup, query, follow, history, expire, row_security, reset)
-HLL_FUNCTION(hll_alter_rollup) {
-  PreventCommandIfReadOnly("hll_alter_rollup()");
-  const Oid id = locked_description_argument(fcinfo, "hll_alter_rollup");
-  const Rollup& rollup = Rollup::open(id);
-  const Definition* definition = query_argument(fcinfo, rollup);
+void alter_rollup(const Rollup& rollup, const Alteration& alteration) {
+  const Oid id = rollup.description.id;
+  const Definition* definition = alteration.definition;
+  if (definition != nullptr) require_same_owner(rollup, *definition);
   Description changed = rollup.description;
-  read_option_arguments(fcinfo, kFirstOption, &changed.options);
-  if (!PG_ARGISNULL(kResetArgument)) reset_options(fcinfo, &changed.options);
+  changed.options = alteration.options;
   check_options(changed.options, definition != nullptr ? definition->shape : rollup.shape);
   // Release 3.2 accepted any `expire`, which must not stand in the way of other changes.
-  const bool changes_expiry = !PG_ARGISNULL(kExpireArgument) || definition != nullptr;
-  if (changes_expiry || !PG_ARGISNULL(kFollowArgument)) {
+  const bool changes_expiry = alteration.sets_expire || definition != nullptr;
+  if (changes_expiry || alteration.sets_follow) {
     check_expire(changed, definition != nullptr ? definition : rollup.definition);
   }
   const bool was_polled = is_polled(rollup);
@@ -228,8 +222,6 @@ HLL_FUNCTION(hll_alter_rollup) {
 
   make_refreshable(rollup);
   // What has happened so far is settled by the query and options under which it happened.
-  const bool changes_rules = !PG_ARGISNULL(kFollowArgument) || !PG_ARGISNULL(kHistoryArgument) ||
-                             !PG_ARGISNULL(kExpireArgument) || !PG_ARGISNULL(kResetArgument);
   bool is_refreshed = false;
   if (definition != nullptr) {
     require_same_protection(rollup, *definition, changed.options);
@@ -238,7 +230,8 @@ HLL_FUNCTION(hll_alter_rollup) {
     const GroupChoice all;
     refresh(id, &all);
     decide_on_history(id, all, Decision::kDropHistory);
-  } else if (changes_rules && rollup.why_detached() == nullptr && !rollup.is_subscribed()) {
+  } else if (alteration.sets_rules_of_history() && rollup.why_detached() == nullptr &&
+             !rollup.is_subscribed()) {
     refresh(id);
     // Without a time key, that is how the owner says that the arrivals were new.
     if (!rollup.shape.has_time_key() && rollup.options().expects_reloads() &&
@@ -261,9 +254,26 @@ HLL_FUNCTION(hll_alter_rollup) {
   if (definition != nullptr) {
     rehearse_capture(Rollup::open(id));
     tell_of_kept_values(Rollup::open(id));
+    tell_of_unusable_keys(Rollup::open(id));
   }
   if (definition != nullptr || !was_polled) explain_polling(Rollup::open(id));
   ask_for_refresh(changed);
+}
+
+// (rollup, query, follow, history, expire, row_security, reset)
+HLL_FUNCTION(hll_alter_rollup) {
+  PreventCommandIfReadOnly("hll_alter_rollup()");
+  const Rollup& rollup = Rollup::open(locked_description_argument(fcinfo, "hll_alter_rollup"));
+  Alteration alteration{nullptr, rollup.options(), !PG_ARGISNULL(kFollowArgument),
+                        !PG_ARGISNULL(kExpireArgument),
+                        !PG_ARGISNULL(kHistoryArgument) || !PG_ARGISNULL(kResetArgument)};
+  if (!PG_ARGISNULL(kQueryArgument)) {
+    alteration.definition =
+        UsersQuery::of_text(text_to_cstring(PG_GETARG_TEXT_PP(kQueryArgument))).definition;
+  }
+  read_option_arguments(fcinfo, kFirstOption, &alteration.options);
+  if (!PG_ARGISNULL(kResetArgument)) reset_options(fcinfo, &alteration.options);
+  alter_rollup(rollup, alteration);
   fcinfo->isnull = false;
   PG_RETURN_VOID();
 }

@@ -22,6 +22,7 @@ Oid locked_description_argument(FunctionCallInfo fcinfo, const char* function);
 
 // Changes those of follow, history, expire and row_security, from that argument on, that are not
 // NULL.
+constexpr int kRollupOptionCount = 4;
 void read_option_arguments(FunctionCallInfo fcinfo, int first, RollupOptions* options);
 void check_options(const RollupOptions& options, const Shape& shape);
 // `definition` is null for a detached roll-up.

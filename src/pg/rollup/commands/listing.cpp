@@ -1,6 +1,7 @@
 #include "pg/rollup/commands/listing.h"
 #include "pg/rollup/capture/open_captures.h"
 #include "pg/rollup/catalog/auto_refresh.h"
+#include "pg/rollup/catalog/scans.h"
 #include "pg/rollup/commands/upgrade/release_3_1.h"
 #include "pg/rollup/count/settlement.h"
 #include "pg/rollup/query/outline.h"
@@ -149,16 +150,6 @@ Report report_on(const Rollup& rollup) {
   return report;
 }
 
-NullableDatum size_of(const Description& description) {
-  int64 bytes = 0;
-  for (const Oid table : description.tables()) {
-    if (OidIsValid(owner_of(table))) {
-      bytes += DatumGetInt64(DirectFunctionCall1(pg_total_relation_size, ObjectIdGetDatum(table)));
-    }
-  }
-  return {Int64GetDatum(bytes), false};
-}
-
 void add_row(FunctionCallInfo fcinfo, Oid view, const Rollup& rollup) {
   const auto add = [&](const Report& report) {
     const RollupOptions& options = rollup.options();
@@ -170,11 +161,12 @@ void add_row(FunctionCallInfo fcinfo, Oid view, const Rollup& rollup) {
                             report.pending_events,
                             report.history_until,
                             report.last_refresh,
-                            size_of(rollup.description),
+                            {Int64GetDatum(rollup.description.bytes()), false},
                             {PointerGetDatum(options.follow), options.follow == nullptr},
                             {BoolGetDatum(options.keeps_history), false},
                             {PointerGetDatum(options.expire), options.expire == nullptr},
-                            {BoolGetDatum(options.row_security), false}});
+                            {BoolGetDatum(options.row_security), false},
+                            {Int64GetDatum(scans_of(rollup.description)), false}});
   };
   if (rollup.fault != nullptr) {
     add({"detached", psprintf("%s Undo that change, or drop the roll-up.", rollup.fault)});
@@ -216,7 +208,7 @@ HLL_FUNCTION(hll_rollups) {
          text_field(
              "Version 3.1 made it, and it only counts inserts. Refresh it, which upgrades it."),
          kNullField, kNullField, kNullField, kNullField, kNullField, kNullField, kNullField,
-         kNullField});
+         kNullField, kNullField});
   }
   return 0;
 }

@@ -108,6 +108,14 @@ bool refresh_if_possible(const Rollup& rollup) {
   return false;
 }
 
+bool may_have_history(const Rollup& rollup) {
+  if (!refresh_if_possible(rollup)) return true;
+  const GroupChoice all;
+  Counts counts{};
+  with_upkeep(rollup, [&] { all.run([&] { counts = counts_in(rollup, all); }); });
+  return counts.history_events > 0;
+}
+
 int64 decide_on_history(Oid description, const GroupChoice& groups, Decision decision) {
   const Rollup& rollup = Rollup::open(description);
   Counts counts{};

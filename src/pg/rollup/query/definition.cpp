@@ -20,6 +20,7 @@ extern "C" {
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_func.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
@@ -66,7 +67,7 @@ class DefinitionBuilder {
   void finish(bool counts_sketched_values) {
     const int users_columns = list_length(shape_);
     Aggref* events = make_aggregate(F_COUNT_, NIL);
-    add({&events->xpr, events, InvalidOid}, ColumnRole::kEvents, "hll_events");
+    add({&events->xpr, events, InvalidOid}, ColumnRole::kEvents, kEventsColumn);
     for (int i = 0; i < users_columns; ++i) {
       auto* column = static_cast<ShapeColumn*>(list_nth(shape_, i));
       if (column->role != ColumnRole::kSum && !column->is_derived()) continue;
@@ -254,6 +255,11 @@ Aggref* call_of_built_in(const char* name, Expr* argument) {
 List* columns_read_by(const Definition& definition) { return vars_in(definition.expressions()); }
 
 Definition* Definition::of_users_query(Query* query) {
+  require_ownership_of_source(rt_fetch(check_clauses(query), query->rtable)->relid);
+  return of_anyones_query(query);
+}
+
+Definition* Definition::of_anyones_query(Query* query) {
   Definition* definition = of_query(query, list_length(query->targetList), true);
   check_source(definition->source, definition->expressions());
   check_names(definition->shape);
@@ -299,8 +305,10 @@ const char* Definition::view_sql(Oid link, Oid replaced_view) const {
 }
 
 const char* Definition::users_sql(Oid view) const {
+  // The query's view has WHERE true in the place of none.
+  const bool has_condition = make_ands_implicit(condition) != NIL;
   return psprintf("SELECT %s %s%s GROUP BY %s", outputs_sql(shape.events_index(), view), from_sql(),
-                  condition == nullptr ? "" : psprintf(" WHERE %s", sql_of(condition)),
+                  has_condition ? psprintf(" WHERE %s", sql_of(condition)) : "",
                   key_positions_sql());
 }
 

@@ -37,6 +37,8 @@ struct Definition {
 
   // From a user's query, which it takes over. Refuses what cannot be kept current.
   static Definition* of_users_query(Query* query);
+  // The same, whether or not the current role owns the table.
+  static Definition* of_anyones_query(Query* query);
   // From a view that has the user's columns, a count of events, and `link` as a constant. Null for
   // any other relation. A roll-up that an earlier release made keeps no count beside its sketches.
   static Definition* of_view(Oid view, Oid link, bool counts_sketched_values);

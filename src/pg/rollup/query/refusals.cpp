@@ -7,7 +7,9 @@
 #include "pg/functions/typmod.h"
 #include "pg/support/catalog.h"
 #include "pg/support/nodes.h"
+#include "pg/support/old_catalog.h"
 #include "pg/support/parameters.h"
+#include "pg/times/link.h"
 
 extern "C" {
 #include "access/relation.h"
@@ -30,8 +32,9 @@ void check_mergeable(const Aggref* call) {
   const char* what = psprintf("the aggregate %s", get_func_name(call->aggfnoid));
   if (known == nullptr || (!known->is_sketch() && known->merged_by == nullptr)) {
     refuse(what, "A roll-up does not know how to merge its results.",
-           "Use an aggregate that makes a sketch, or PostgreSQL's own count, sum, avg, min, max, "
-           "bool_and or bool_or.");
+           "Leave it out, and compute it from the table. A roll-up can keep count, "
+           "count(DISTINCT), sum, avg, min, max, "
+           "bool_and, bool_or and sketches.");
   }
   if (known->is_sketch()) {
     refuse(what, "Counts cannot be combined, but sketches can.",
@@ -54,20 +57,74 @@ bool is_mutable(Node* expression) {
   return contain_mutable_functions(expression);
 }
 
-const char* way_to_be_immutable(Node* expression) {
-  const char* way = "Use only immutable functions of the row's columns.";
-  bool converts_date = false;
+// The innermost call or cast that is not immutable.
+Node* mutable_part_of(Node* expression) {
+  Node* found = expression;
   walk(expression, [&](Node* node) {
-    converts_date |= IsA(node, FuncExpr) && castNode(FuncExpr, node)->funcid == F_TIMESTAMPTZ_DATE;
-    if ((IsA(node, Var) || IsA(node, Const)) && exprType(node) == TIMESTAMPTZOID) {
-      way =
-          "Name the time zone, as in (ts AT TIME ZONE 'UTC')::date or date_trunc('hour', ts, "
-          "'UTC').";
-    }
+    if (!is_mutable(node)) return false;
+    if (!IsA(node, List)) found = node;
     return true;
   });
-  return converts_date ? "Cast the date first, as in date_trunc('month', day::timestamp)::date."
-                       : way;
+  return found;
+}
+
+[[noreturn]] void refuse_as_mutable(Node* part) {
+  const Link call = call_in(part);
+  const char* name = IsA(part, FuncExpr) ? get_func_name(call.function) : "";
+  const auto because = [](const char* reason, const char* way_out) {
+    refuse("an expression that is not immutable", reason, way_out);
+  };
+  if (contain_volatile_functions(part)) {
+    because(psprintf("%s can give another value each time that a row is counted.",
+                     name[0] == '\0' ? "It" : name),
+            "Store its result in a column of the table, and use that.");
+  }
+  if (call.arguments == NIL && is_time_type(exprType(part)) && !IsA(part, CoerceViaIO)) {
+    because("The current time changes, and a row that has been counted stays counted.",
+            "Leave that out of the roll-up, and keep it in your queries. To drop old periods, pass "
+            "expire.");
+  }
+  if (has_name(name, {"to_char"})) {
+    because("to_char follows each connection's language and time zone.",
+            "Group by the period, as in date_trunc('month', ts, 'UTC'). Queries on the table can "
+            "still format it with to_char.");
+  }
+  if (has_name(name, {"concat", "concat_ws", "format"})) {
+    because(psprintf("%s follows each connection's settings for some types.", name),
+            "Make each part a key, or join texts with ||.");
+  }
+  if (call.function == F_TIMESTAMPTZ_DATE) {
+    because("The date becomes a time in each connection's own time zone.",
+            "Cast the date first, as in date_trunc('month', day::timestamp)::date.");
+  }
+  if (call.function >= FirstNormalObjectId) {
+    because(psprintf("The function %s is not declared IMMUTABLE.", get_func_name(call.function)),
+            "Declare it so if its result depends on its arguments alone. Otherwise group by those "
+            "arguments.");
+  }
+  if (!IsA(part, CoerceViaIO) && has_node(part, [](Node* node) {
+        return (IsA(node, Var) || IsA(node, Const) || IsA(node, FuncExpr)) &&
+               exprType(node) == TIMESTAMPTZOID;
+      })) {
+    because("Its value follows each connection's time zone.",
+            "Name the time zone, as in (ts AT TIME ZONE 'UTC')::date, date_trunc('hour', ts, "
+            "'UTC') or ts >= '2026-01-01 00:00+00'.");
+  }
+  refuse("an expression that is not immutable",
+         psprintf("%s could give another value in another connection, or later.",
+                  IsA(part, CoerceViaIO) ? "A cast to or from text"
+                  : name[0] == '\0'      ? "It"
+                                         : name),
+         "Group by the columns themselves, and compute it in your queries.");
+}
+
+// Null if it has none.
+const char* clause_for_readers_in(const Query* query) {
+  if (query->sortClause != NIL) return "ORDER BY";
+  if (query->limitCount != nullptr || query->limitOffset != nullptr) return "LIMIT or OFFSET";
+  if (query->distinctClause != NIL) return "SELECT DISTINCT";
+  if (query->hasWindowFuncs) return "a window function";
+  return query->hasTargetSRFs ? "a set-returning function" : nullptr;
 }
 
 }  // namespace
@@ -87,6 +144,12 @@ int check_clauses(const Query* query) {
                            : 0;
   const RangeTblEntry* table =
       position == 0 ? nullptr : list_nth_node(RangeTblEntry, query->rtable, position - 1);
+  if (table != nullptr && table->rtekind == RTE_RELATION &&
+      (table->relkind == RELKIND_VIEW || table->relkind == RELKIND_MATVIEW)) {
+    refuse("a view as its source", "It is kept current by triggers on a table.",
+           "Name the table that holds the events. Queries on a plain view of that table can then "
+           "be answered from the roll-up too.");
+  }
   if (table == nullptr || table->rtekind != RTE_RELATION || table->tablesample != nullptr ||
       (table->relkind != RELKIND_RELATION && table->relkind != RELKIND_PARTITIONED_TABLE &&
        table->relkind != RELKIND_FOREIGN_TABLE) ||
@@ -111,10 +174,8 @@ int check_clauses(const Query* query) {
   if (query->havingQual != nullptr) {
     refuse("HAVING", "A group can come to meet it later.", kWhenReading);
   }
-  if (query->sortClause != NIL || query->limitCount != nullptr || query->limitOffset != nullptr ||
-      query->distinctClause != NIL || query->hasWindowFuncs || query->hasTargetSRFs) {
-    refuse("ORDER BY, LIMIT, DISTINCT, or a window or set-returning function",
-           "It has one row for each group, in no order.", kWhenReading);
+  if (const char* clause = clause_for_readers_in(query)) {
+    refuse(clause, "It has one row for each group, in no order.", kWhenReading);
   }
   return position;
 }
@@ -139,18 +200,28 @@ void check_measure(const TargetEntry* output, const Aggref* aggregate) {
            "Add it to GROUP BY, or select the bare aggregates and compute it when you read the "
            "roll-up.");
   }
-  if (counted_type_of(aggregate) && OidIsValid(own_function("hll_exact_agg", {ANYOID}))) return;
-  if (aggregate->aggdistinct != NIL) {
-    refuse("this aggregate with DISTINCT",
-           "Only count(DISTINCT x) can be kept, where x is an integer, a uuid or text in a "
-           "deterministic collation. That needs the extension to be updated to 3.3.",
-           "Cast x to such a type if that keeps equal values equal. For an estimate, write "
-           "hll_agg(x).");
+  if (counted_type_of(aggregate)) {
+    if (OidIsValid(own_function("hll_exact_agg", {ANYOID}))) return;
+    reject_old_catalog("count(DISTINCT) in a roll-up");
   }
-  if (aggregate->aggorder != NIL) {
-    refuse("an aggregate with ORDER BY", kOnlyNewRows, "Leave it out.");
+  if (aggregate->aggdistinct != NIL && aggregate->aggorder == NIL &&
+      aggregate->aggfnoid == F_COUNT_ANY) {
+    refuse(psprintf("count(DISTINCT) of type %s",
+                    format_type_be(linitial_oid(aggregate->aggargtypes))),
+           "It can keep the values of integers, uuids, and text in a deterministic collation.",
+           "If x has few values, make it a key instead. Otherwise cast x to such a type, here and "
+           "in your queries, or write hll_agg(x) for an estimate.");
+  }
+  if (aggregate->aggdistinct != NIL && aggregate->aggorder == NIL) {
+    refuse("this aggregate with DISTINCT",
+           "Of the aggregates with DISTINCT, it can keep only count.",
+           "Make the value a key instead. Queries on the table can then use it with DISTINCT.");
   }
   check_mergeable(aggregate);
+  if (aggregate->aggorder != NIL) {
+    refuse("an aggregate with ORDER BY", "The order does not change this aggregate's result.",
+           "Leave the ORDER BY out.");
+  }
   for (int i = 1; i < list_length(aggregate->args); ++i) {
     if (!is_scalar(list_nth_node(TargetEntry, aggregate->args, i)->expr)) {
       refuse("a sketch whose parameters vary", "All of a column's sketches must merge.",
@@ -162,10 +233,8 @@ void check_measure(const TargetEntry* output, const Aggref* aggregate) {
 void check_immutable(Node* expressions) {
   foreach_ptr (Node, expression, castNode(List, expressions)) {
     // Planning fills in default arguments, and sees through such operators as text || integer.
-    if (!is_mutable(as_node(expression_planner(reinterpret_cast<Expr*>(expression))))) continue;
-    refuse("an expression that is not immutable",
-           "Its value could differ between connections, or over time.",
-           way_to_be_immutable(expression));
+    Node* planned = as_node(expression_planner(as_expr(expression)));
+    if (is_mutable(planned)) refuse_as_mutable(mutable_part_of(planned));
   }
 }
 
@@ -207,11 +276,14 @@ void check_cast(Aggref* aggregate, int32 type_modifier) {
   check(check_foldable(built, target));
 }
 
+void require_ownership_of_source(Oid table) {
+  if (!has_privs_of_role(GetUserId(), owner_of(table))) {
+    aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, get_rel_name(table));
+  }
+}
+
 void check_source(Oid table, Node* expressions) {
   Relation source = relation_open(table, AccessShareLock);
-  if (!has_privs_of_role(GetUserId(), source->rd_rel->relowner)) {
-    aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, RelationGetRelationName(source));
-  }
   if (source->rd_rel->relpersistence == RELPERSISTENCE_TEMP) {
     refuse("a temporary table as its source", "It outlives the connection.",
            "Use an ordinary table.");

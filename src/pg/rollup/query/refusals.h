@@ -20,6 +20,7 @@ void check_expressions(Node* expressions);
 void check_immutable(Node* expressions);
 
 // Only when the roll-up is created.
+void require_ownership_of_source(Oid table);
 void check_source(Oid table, Node* expressions);
 void check_names(const Shape& shape);
 // For a measure that casts its aggregate to a type modifier.

@@ -12,6 +12,8 @@ namespace hll::pg {
 
 // The last column of a roll-up's query view: a constant that names its description.
 inline constexpr const char* kLinkColumn = "hll_description";
+// The hidden column that counts a group's events.
+inline constexpr const char* kEventsColumn = "hll_events";
 
 enum class ColumnRole : uint8_t {
   kKey,

@@ -9,6 +9,7 @@
 // more argument: the role whose policies apply (pg/planner/rollup_views.cpp).
 #include "pg/rollup/capture/open_captures.h"
 #include "pg/rollup/catalog/rewritten_groups.h"
+#include "pg/rollup/catalog/scans.h"
 #include "pg/rollup/count/settlement.h"
 #include "pg/rollup/read/policies.h"
 #include "pg/rollup/refresh/schedule.h"
@@ -79,6 +80,7 @@ class Reading {
       }
       in_context(query_, [&] { replaced_ = settlement.replaced().copy(); });
       is_settled_ = true;
+      count_scan(rollup_.description);
       warn(settlement);
       if (OidIsValid(survey.unpolled_table)) warn_of_remote_table(rollup_, survey.unpolled_table);
       ask_for_refresh_if_due(rollup_, survey);

@@ -9,6 +9,7 @@
 
 extern "C" {
 #include "catalog/pg_proc.h"
+#include "utils/lsyscache.h"
 #include "utils/regproc.h"
 }
 
@@ -52,14 +53,19 @@ void copy_owner_and_privileges(Oid function, Oid successor) {
   }
 }
 
+void rename_function(Oid function, const char* name) {
+  execute(psprintf("ALTER ROUTINE %s RENAME TO %s", format_procedure_qualified(function), name));
+}
+
 void replace_function(Oid function, Oid successor) {
   constexpr const char* kAction = "update extension \"hll\"";
   const ObjectAddress address{ProcedureRelationId, function, 0};
   outside_extension_script([&] {
     copy_owner_and_privileges(function, successor);
     const List* callers = callers_of(address, kAction);
-    execute(psprintf("ALTER ROUTINE %s RENAME TO hll_replaced_function",
-                     format_procedure_qualified(function)));
+    const char* name = get_func_name(function);
+    rename_function(function, "hll_replaced_function");
+    if (strcmp(name, get_func_name(successor)) != 0) rename_function(successor, name);
     foreach_ptr (Caller, caller, callers) redefine(*caller, kAction);
   });
   // Only the script itself may drop a member of the extension.
@@ -68,7 +74,7 @@ void replace_function(Oid function, Oid successor) {
 
 }  // namespace
 
-// (function, successor) The successor has the same name, and takes the function's calls.
+// (function, successor) The successor takes the function's name and its calls.
 HLL_FUNCTION(hll_replace_function) {
   with_spi(
       [&] { with_fixed_settings([&] { replace_function(PG_GETARG_OID(0), PG_GETARG_OID(1)); }); });
