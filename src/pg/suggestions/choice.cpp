@@ -16,6 +16,8 @@ namespace {
 // As shares of the gain that the levels would have with a roll-up each.
 constexpr double kPriceOfRollup = 0.03;
 constexpr double kPriceOfBudget = 0.1;
+// However few the queries, one more roll-up must be worth making one of them three times as fast.
+constexpr double kLeastPriceOfRollup = 1.1;
 
 struct Move {
   Candidate* replaced;  // Null if it adds a roll-up.
@@ -100,9 +102,10 @@ class Chooser {
     if (used_bytes() + bytes > room_.bytes) return;
     const Gain gain = gain_of(added, costs);
     const Gain loss = gain_of(replaced, costs);
+    const double of_rollup = std::max(kPriceOfRollup * whole_gain_, kLeastPriceOfRollup);
     const double price =
-        (replaced == nullptr ? kPriceOfRollup : 0) + kPriceOfBudget * bytes / room_.bytes;
-    const double worth = gain.amount - loss.amount - price * whole_gain_;
+        (replaced == nullptr ? of_rollup : 0) + kPriceOfBudget * whole_gain_ * bytes / room_.bytes;
+    const double worth = gain.amount - loss.amount - price;
     // While there is room, no query goes without a roll-up for the sake of a price.
     const bool is_wanted =
         gain.amount > loss.amount && (worth > 0 || gain.new_levels > loss.new_levels);
