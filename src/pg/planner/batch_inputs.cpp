@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "pg/batch/rows/inspection.h"
+#include "pg/batch/scan/hash_join.h"
 #include "pg/planner/batch_inputs.h"
 
 extern "C" {
@@ -40,10 +41,8 @@ Cost savings_by_pages(const Path* scan, double rows, double pages) {
 }
 
 bool suits_batch_join(const HashPath* path) {
-  const JoinType type = path->jpath.jointype;
-  return type == JOIN_INNER || type == JOIN_LEFT ||
-         ((type == JOIN_SEMI || type == JOIN_ANTI) &&
-          list_length(path->jpath.joinrestrictinfo) == list_length(path->path_hashclauses));
+  return can_batch_join_of(path->jpath.jointype, list_length(path->jpath.joinrestrictinfo) !=
+                                                     list_length(path->path_hashclauses));
 }
 
 Cost savings_in_join(PlannerInfo* root, const JoinPath& join) {

@@ -3,9 +3,9 @@
 #include "pg/rollup/query/definition.h"
 #include "pg/rollup/query/rewriter.h"
 #include "pg/routing/spelling.h"
+#include "pg/support/calls.h"
 #include "pg/support/catalog.h"
 #include "pg/support/parameters.h"
-#include "pg/times/link.h"
 
 extern "C" {
 #include "catalog/pg_class.h"

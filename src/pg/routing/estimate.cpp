@@ -1,7 +1,8 @@
 #include "pg/routing/estimate.h"
 #include "pg/routing/reads.h"
-#include "pg/times/link.h"
+#include "pg/support/calls.h"
 #include "pg/times/time_chain.h"
+#include "pg/times/times.h"
 
 extern "C" {
 #include "access/xact.h"

@@ -4,8 +4,8 @@
 
 #include "pg/batch/rows/inspection.h"
 #include "pg/routing/spelling.h"
+#include "pg/support/calls.h"
 #include "pg/support/catalog.h"
-#include "pg/times/link.h"
 
 extern "C" {
 #include "catalog/pg_collation.h"
@@ -46,13 +46,13 @@ struct Elements {
   }
 };
 
-bool is_call_of(const Link& call, std::initializer_list<Oid> functions) {
+bool is_call_of(const CallParts& call, std::initializer_list<Oid> functions) {
   return std::find(functions.begin(), functions.end(), call.function) != functions.end();
 }
 
 // jsonb #>> '{a, b}' becomes jsonb -> 'a' ->> 'b'. A name that is a number could be an array's
 // index. A json value can have one name twice, and a longer path then looks into both.
-Node* as_fields(const Link& call) {
+Node* as_fields(const CallParts& call) {
   const bool gives_text = is_call_of(call, {F_JSONB_EXTRACT_PATH_TEXT, F_JSON_EXTRACT_PATH_TEXT});
   if (!gives_text && !is_call_of(call, {F_JSONB_EXTRACT_PATH, F_JSON_EXTRACT_PATH})) return nullptr;
   const Const* path = known_constant(call.argument(1));
@@ -86,12 +86,12 @@ bool is_whole_days(Node* shift) {
 
 // The day of a local time that is shifted by whole days is that time's day, shifted. A shift that
 // depends on the time, as one to the start of its week does, then stands outside the rounding.
-Node* with_shift_outside(Node* node, const Link& call) {
+Node* with_shift_outside(Node* node, const CallParts& call) {
   if (call.function != F_DATE_TRUNC_TEXT_TIMESTAMP || !IsA(node, FuncExpr) ||
       !IsA(call.argument(1), OpExpr) || !has_name(word_in(call.argument(0)), {"day"})) {
     return nullptr;
   }
-  const Link written = call_in(call.argument(1));
+  const CallParts written = call_in(call.argument(1));
   if (!is_call_of(written, {F_TIMESTAMP_MI_INTERVAL, F_TIMESTAMP_PL_INTERVAL}) ||
       !is_whole_days(written.argument(1))) {
     return nullptr;
@@ -196,11 +196,11 @@ Expr* as_unmistakable_text(Datum json) {
 // jsonb -> 'a' = '"b"' becomes jsonb ->> 'a' = 'b', and an IN list an OR of those.
 Node* as_comparison_with_text(Node* node) {
   const bool is_list = IsA(node, ScalarArrayOpExpr) && castNode(ScalarArrayOpExpr, node)->useOr;
-  const Link test = is_list ? Link{get_opcode(castNode(ScalarArrayOpExpr, node)->opno), InvalidOid,
-                                   castNode(ScalarArrayOpExpr, node)->args}
-                            : call_in(node);
+  const CallParts test = is_list ? CallParts{get_opcode(castNode(ScalarArrayOpExpr, node)->opno),
+                                             InvalidOid, castNode(ScalarArrayOpExpr, node)->args}
+                                 : call_in(node);
   if (test.function != F_JSONB_EQ) return nullptr;
-  const Link field = call_in(test.argument(0));
+  const CallParts field = call_in(test.argument(0));
   const Const* wanted = known_constant(test.argument(1));
   if (field.function != F_JSONB_OBJECT_FIELD || wanted == nullptr) return nullptr;
   const Elements values =
@@ -230,7 +230,7 @@ Node* respelled_condition(Node* condition) {
 
 Node* respelled(Node* expressions) {
   return rewrite(expressions, [](Node* node) -> Node* {
-    const Link call = call_in(node);
+    const CallParts call = call_in(node);
     if (Node* fields = as_fields(call)) return fields;
     return with_shift_outside(node, call);
   });
@@ -245,7 +245,7 @@ bool implies(const List* conditions, Node* other) {
 }
 
 Expr* without_widening(Expr* value) {
-  const Link call = call_in(as_node(value));
+  const CallParts call = call_in(as_node(value));
   const bool widens = is_call_of(call, {F_INT4_INT2, F_INT8_INT2, F_INT8_INT4, F_NUMERIC_INT2,
                                         F_NUMERIC_INT4, F_NUMERIC_INT8});
   if (widens) return without_widening(as_expr(call.argument(0)));

@@ -3,8 +3,9 @@
 #include "pg/routing/estimate.h"
 #include "pg/routing/match.h"
 #include "pg/routing/reasons.h"
+#include "pg/support/calls.h"
 #include "pg/support/catalog.h"
-#include "pg/times/link.h"
+#include "pg/times/times.h"
 
 extern "C" {
 #include "access/table.h"

@@ -285,7 +285,7 @@ List* proposals_for(const StudiedLevel& studied, Terms* terms) {
 List* zones_for(const StudiedLevel& studied) {
   List* zones = NIL;
   walk(as_node(expressions_of(studied)), [&](Node* node) {
-    const Link call = call_in(node);
+    const CallParts call = call_in(node);
     const int position = zone_argument_of(call);
     if (position < 0 || word_in(call.argument(position))[0] == '\0') return true;
     char* name = TextDatumGetCString(castNode(Const, call.argument(position))->constvalue);

@@ -1,9 +1,9 @@
 #include "pg/suggestions/safe_expressions.h"
 #include "pg/routing/equivalence.h"
 #include "pg/routing/spelling.h"
+#include "pg/support/calls.h"
 #include "pg/support/catalog.h"
 #include "pg/support/guarded.h"
-#include "pg/times/link.h"
 
 extern "C" {
 #include "access/transam.h"
@@ -21,7 +21,7 @@ bool is_positive_integer(Node* node) {
 }
 
 // LIKE fails only for the values that get as far as a pattern's last backslash.
-bool is_sound_pattern(const Link& call, bool is_like) {
+bool is_sound_pattern(const CallParts& call, bool is_like) {
   const char* pattern = word_in(call.argument(1));
   if (pattern[0] == '\0') return false;
   if (is_like) return pattern[strlen(pattern) - 1] != '\\';
@@ -32,7 +32,7 @@ bool is_sound_pattern(const Link& call, bool is_like) {
 }
 
 // PostgreSQL's functions that are not leakproof, but fail only for values near a type's size limit.
-bool never_fails(const Link& call) {
+bool never_fails(const CallParts& call) {
   if (!OidIsValid(call.function) || call.function >= FirstGenbkiObjectId) return false;
   const bool ends_in_positive =
       call.arguments != NIL && is_positive_integer(static_cast<Node*>(llast(call.arguments)));
@@ -95,7 +95,7 @@ bool is_unsafe(Node* node) {
   }
   // may_differ_for_reader() refuses the texts that follow a setting.
   if (IsA(node, CoerceViaIO)) return exprType(node) != TEXTOID;
-  const Link call = call_in(node);
+  const CallParts call = call_in(node);
   return !never_fails(call) && !is_own_hash(call.function);
 }
 

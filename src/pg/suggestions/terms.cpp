@@ -1,8 +1,8 @@
 #include "pg/suggestions/terms.h"
 #include "pg/batch/rows/inspection.h"
 #include "pg/rollup/query/rewriter.h"
+#include "pg/support/calls.h"
 #include "pg/support/catalog.h"
-#include "pg/times/link.h"
 #include "pg/times/time_chain.h"
 
 extern "C" {
@@ -36,7 +36,7 @@ const char* period_sql(const char* column, Oid type, Period period, const char* 
 
 // The last field that it takes from JSON, or else its first column.
 const char* subject_of(Node* expression, Oid table) {
-  const Link call = call_in(expression);
+  const CallParts call = call_in(expression);
   if (list_length(call.arguments) == 2 && call.type_of(0) == JSONBOID &&
       word_in(call.argument(1))[0] != '\0') {
     return word_in(call.argument(1));

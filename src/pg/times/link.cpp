@@ -15,33 +15,8 @@ extern "C" {
 
 namespace hll::pg {
 
-bool is_time_type(Oid type) {
-  return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
-}
-
-bool has_name(const char* name, std::initializer_list<const char*> names) {
-  return std::any_of(names.begin(), names.end(),
-                     [=](const char* each) { return strcmp(name, each) == 0; });
-}
-
-Node* without_relabeling(Node* node) {
-  while (IsA(node, RelabelType)) node = as_node(castNode(RelabelType, node)->arg);
-  return node;
-}
-
-Link call_in(Node* node) {
-  if (IsA(node, FuncExpr)) {
-    const FuncExpr* call = castNode(FuncExpr, node);
-    return {call->funcid, call->inputcollid, call->args};
-  }
-  if (!IsA(node, OpExpr)) return {};
-  const OpExpr* call = castNode(OpExpr, node);
-  return {OidIsValid(call->opfuncid) ? call->opfuncid : get_opcode(call->opno), call->inputcollid,
-          call->args};
-}
-
 Link link_of(Node* node) {
-  Link link = call_in(node);
+  Link link{call_in(node)};
   if (IsA(node, OpExpr)) {
     link.is_comparison = has_name(get_opname(castNode(OpExpr, node)->opno), {"<", "<=", ">", ">="});
   } else if (IsA(node, FuncExpr) && is_time_bucket(link.function)) {
@@ -57,14 +32,6 @@ Link link_of(Node* node) {
   }
   const bool is_known = link.function < FirstGenbkiObjectId || is_time_bucket(link.function);
   return is_known && link.varying >= 0 ? link : Link{};
-}
-
-const char* word_in(Node* node) {
-  if (!IsA(node, Const) || castNode(Const, node)->constisnull || exprType(node) != TEXTOID) {
-    return "";
-  }
-  const char* word = TextDatumGetCString(castNode(Const, node)->constvalue);
-  return downcase_identifier(word, static_cast<int>(strlen(word)), false, false);
 }
 
 namespace {
@@ -149,12 +116,12 @@ const char* unit_behind(const Link& link) {
   return has_any({"d", "w", "j", "i"}) ? "day" : "month";
 }
 
-int zone_argument_of(const Link& link) {
-  if (link.function == F_TIMEZONE_TEXT_TIMESTAMPTZ || link.function == F_TIMEZONE_TEXT_TIMESTAMP) {
+int zone_argument_of(const CallParts& call) {
+  if (call.function == F_TIMEZONE_TEXT_TIMESTAMPTZ || call.function == F_TIMEZONE_TEXT_TIMESTAMP) {
     return 0;
   }
-  const bool has_third = list_length(link.arguments) > 2 && link.type_of(2) == TEXTOID;
-  return has_third && is_named(link.function, {"date_trunc", "time_bucket"}) ? 2 : -1;
+  const bool has_third = list_length(call.arguments) > 2 && call.type_of(2) == TEXTOID;
+  return has_third && is_named(call.function, {"date_trunc", "time_bucket"}) ? 2 : -1;
 }
 
 }  // namespace hll::pg

@@ -32,12 +32,12 @@ Node* call_on(Oid function, List* arguments) {
 // The seconds between two times, as the difference of their epochs. No chain has an interval.
 Node* without_differences(Node* expression) {
   return rewrite(expression, [](Node* node) -> Node* {
-    const Link seconds = call_in(node);
+    const CallParts seconds = call_in(node);
     if (seconds.function != F_EXTRACT_TEXT_INTERVAL ||
         !has_name(word_in(seconds.argument(0)), {"epoch"})) {
       return nullptr;
     }
-    const Link difference = call_in(seconds.argument(1));
+    const CallParts difference = call_in(seconds.argument(1));
     const bool has_zone = difference.function == F_TIMESTAMPTZ_MI;
     if (!has_zone && difference.function != F_TIMESTAMP_MI) return nullptr;
     List* epochs = NIL;

@@ -31,6 +31,10 @@ const char* span_sql(TimeSpan span, const char* column, Oid type) {
 
 }  // namespace
 
+bool is_time_type(Oid type) {
+  return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
+}
+
 Time time_of(NullableDatum value, Oid type) {
   if (value.isnull) return kNullTime;
   if (type != DATEOID) {

@@ -15,7 +15,9 @@ namespace hll::pg {
 static_assert(kInfinitePast == MIN_TIMESTAMP - 1 && kInfiniteFuture == END_TIMESTAMP &&
               kOneDay == USECS_PER_DAY);
 
-// `type` is date, timestamp or timestamptz.
+// Whether it is date, timestamp or timestamptz, as each `type` below must be.
+bool is_time_type(Oid type);
+
 Time time_of(NullableDatum value, Oid type);
 // The reverse, for a time that is finite or kNullTime.
 NullableDatum value_of(Time time, Oid type);

@@ -320,11 +320,8 @@ bool can_join_in_batches(PlanState* node) {
       JoinSpill::most_bytes_in_one_split(get_hash_memory_limit())) {
     return false;
   }
-  // These stop at the first pair that meets the condition, so it must not see later ones.
-  const bool stops_early = plan->join.jointype == JOIN_SEMI || plan->join.jointype == JOIN_ANTI;
   List* expressions = expressions_beside(plan->join.plan.targetlist, plan->join);
-  return (stops_early ? plan->join.joinqual == NIL
-                      : plan->join.jointype == JOIN_INNER || plan->join.jointype == JOIN_LEFT) &&
+  return can_batch_join_of(plan->join.jointype, plan->join.joinqual != NIL) &&
          list_length(inner_keys) <= KeyTable::kMostKeys &&
          list_length(vars_of_side(expressions, INNER_VAR)) <= KeyTable::kMostKeys &&
          suits_batches(as_node(list_concat(list_concat(expressions, plan->hashkeys), inner_keys)));
@@ -332,6 +329,12 @@ bool can_join_in_batches(PlanState* node) {
 
 BatchSource* join_in_batches(PlanState* node, const List* outputs, SourceMaker source_of) {
   return create<BatchJoin>(node, outputs, source_of);
+}
+
+bool can_batch_join_of(JoinType type, bool has_other_condition) {
+  // These stop at the first pair that meets the condition, so it must not see later ones.
+  if (type == JOIN_SEMI || type == JOIN_ANTI) return !has_other_condition;
+  return type == JOIN_INNER || type == JOIN_LEFT;
 }
 
 }  // namespace hll::pg

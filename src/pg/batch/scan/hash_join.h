@@ -6,6 +6,9 @@
 
 namespace hll::pg {
 
+// `has_other_condition` says that the join tests more than its hashed keys.
+bool can_batch_join_of(JoinType type, bool has_other_condition);
+
 // For an inner, left, semi or anti join whose workers do not share a table.
 bool can_join_in_batches(PlanState* node);
 

@@ -5,11 +5,12 @@
 #include "pg/batch/grouping/sketch_recipe.h"
 #include "pg/batch/rows/inspection.h"
 #include "pg/functions/typmod.h"
+#include "pg/support/calls.h"
 #include "pg/support/catalog.h"
 #include "pg/support/nodes.h"
 #include "pg/support/old_catalog.h"
 #include "pg/support/parameters.h"
-#include "pg/times/link.h"
+#include "pg/times/times.h"
 
 extern "C" {
 #include "access/relation.h"
@@ -69,7 +70,7 @@ Node* mutable_part_of(Node* expression) {
 }
 
 [[noreturn]] void refuse_as_mutable(Node* part) {
-  const Link call = call_in(part);
+  const CallParts call = call_in(part);
   const char* name = IsA(part, FuncExpr) ? get_func_name(call.function) : "";
   const auto because = [](const char* reason, const char* way_out) {
     refuse("an expression that is not immutable", reason, way_out);
