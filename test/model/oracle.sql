@@ -1,4 +1,4 @@
--- What a roll-up must show, worked out from the rules in docs/rollups.md and not from its tables.
+-- What a roll-up must show, worked out from the rules in docs/retention.md and not from its tables.
 --
 -- These games are about noticing every change. Where events may be taken for a reload, their period is
 -- contested, and need only have the table's events. The games in lives.sql check those.

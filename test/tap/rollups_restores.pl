@@ -193,7 +193,7 @@ SQL
 }
 
 subtest "the manual's commands for one table" => sub {
-	my ($with, $without) = slurp_file("$ENV{HLL_SOURCE}/docs/living-with-rollups.md") =~ /^```sh\n(.*?)^```/msg;
+	my ($with, $without) = slurp_file("$ENV{HLL_SOURCE}/docs/operating.md") =~ /^```sh\n(.*?)^```/msg;
 	my $source = Rollups->create($node, 'app');
 	$source->run(<<'SQL');
 CREATE EXTENSION hll;

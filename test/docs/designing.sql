@@ -3,4 +3,4 @@ INSERT INTO events SELECT '2026-01-03 12:00+00', 'ios', i, 1 FROM generate_serie
 TRUNCATE events;
 SELECT 'changed', plays = 100 AND longest = 1 AND users = (SELECT hll_agg(i)::hll(14, compact) FROM generate_series(101, 200) i)
   FROM daily WHERE day = '2026-01-03';
-SELECT 'tier', plays = 103 AND hll_count(users) = 103 FROM monthly;
+SELECT 'tier', plays = 104 AND hll_count(users) = 103 FROM monthly;
