@@ -58,7 +58,7 @@ CarryOver::CarryOver(const Rollup& old, bool is_refreshed, const Definition& def
   has_same_time_ =
       definition.time != nullptr && strcmp(old_outline_.time_column, new_outline_.time_column) == 0;
 
-  if (old_outline_.columns != NIL) find_conditions(is_tier);
+  if (old_outline_.columns != NIL) find_conditions();
   auto* columns = allocate_zeroed<const char*>(definition.shape.width());
   for (int i = 0; i < definition.shape.width(); ++i) {
     const char* sql = column_sql(i);
@@ -91,14 +91,14 @@ const char* CarryOver::column_sql(int index) {
   return column.is_key() ? key_sql(index) : old_columns_.measure_sql(index);
 }
 
-void CarryOver::find_conditions(bool is_tier) {
+void CarryOver::find_conditions() {
   constexpr const char* kOtherRows = "It has another WHERE, and history cannot be filtered again.";
   foreach_ptr (char, gist, old_outline_.conditions) {
     if (!new_outline_.has_condition(gist)) obstacle_ = kOtherRows;
   }
   foreach_ptr (Node, condition, conjuncts_of(definition_.condition)) {
     if (old_outline_.has_condition(gist_of(definition_, condition))) continue;
-    const char* sql = is_tier ? old_columns_.expression_sql(condition) : nullptr;
+    const char* sql = is_tier_ ? old_columns_.expression_sql(condition) : nullptr;
     if (sql == nullptr) obstacle_ = kOtherRows;
     if (sql != nullptr) condition_sql_ = psprintf("%s AND %s", condition_sql_, sql);
   }

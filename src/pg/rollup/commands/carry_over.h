@@ -25,7 +25,7 @@ class CarryOver {
   RollupState inherited_state() const;
 
  private:
-  void find_conditions(bool is_tier);
+  void find_conditions();
   const char* column_sql(int index);
   const char* key_sql(int index);
   const char* same_name_sql(int index) const;

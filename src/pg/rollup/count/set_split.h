@@ -34,8 +34,8 @@ class SetSplit {
   const Shape& shape_;
   const char* rows_;
   bool keeps_sets_ = true;
-  StringInfo large_groups_ =
-      makeStringInfo();  // "WHEN <its keys' hash> THEN <its parts>" for each.
+  // For each large group, this has "WHEN <its keys' hash> THEN <its number of parts>".
+  StringInfo large_groups_ = makeStringInfo();
 };
 
 }  // namespace hll::pg

@@ -6,7 +6,8 @@
 // row therefore waits until its group's smaller rows add up to its own size. Each event is then
 // written again only once for each doubling.
 //
-// Only plain insertions are folded, of which a refresh would not keep more either.
+// Only plain insertions are folded. Folding loses their order and their leaves, which the rules of
+// history need for any other change.
 #pragma once
 
 #include "pg/rollup/source/survey.h"

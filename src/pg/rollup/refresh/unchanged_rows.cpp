@@ -27,7 +27,7 @@ UnchangedRows::UnchangedRows(const Rollup& rollup, const Places& replaced)
             [](const OldRow& a, const OldRow& b) { return a.hash < b.hash; });
 }
 
-// The serial number only tells stored rows apart.
+// A stored row's stamp is a serial number, which only keeps the origin index unique.
 bool UnchangedRows::is_compared(int column) const { return column != shape_.width() + kStamp; }
 
 const TupleTableSlot& UnchangedRows::fetch(ItemPointerData place) {
@@ -38,7 +38,7 @@ const TupleTableSlot& UnchangedRows::fetch(ItemPointerData place) {
   return *slot_;
 }
 
-// It leaves out the sketches, which are slow to hash. The keys set nearly all rows apart.
+// Only the keys are hashed. They set nearly all rows apart, and sketches are slow to hash.
 uint32 UnchangedRows::hash_of(const TupleTableSlot& row) const {
   uint32 hash = 0;
   for (int i = 0; i < shape_.width(); ++i) {

@@ -122,8 +122,7 @@ void drop_twins(Oid stored, const char* kept) {
 }  // namespace
 
 List* indexes_of(Oid stored, const Shape& shape) {
-  int first_key = 0;
-  while (!shape.column(first_key).is_key()) ++first_key;
+  const int first_key = first_key_of(shape);
   const auto position = [](int index) { return Argument{INT4OID, Int32GetDatum(index + 1)}; };
   return catalog_rows(kIndexesSql,
                       {oid_argument(stored), position(shape.width() + kStamp), position(first_key),

@@ -146,14 +146,19 @@ void PartMaker::create_key_index(Oid stored, int index) const {
                    index_method(shape_.column(index)), column_name(stored, index)));
 }
 
+int first_key_of(const Shape& shape) {
+  int index = 0;
+  while (!shape.column(index).is_key()) ++index;
+  return index;
+}
+
 void PartMaker::create_indexes(Oid stored) const {
   const char* keys = shape_.list([=](const ShapeColumn& column, int position) {
     return column.is_key() ? column_name(stored, position - 1) : nullptr;
   });
   execute(psprintf("CREATE INDEX ON %s (hash_record(ROW(%s)))", sql_name(stored), keys));
   create_origin_index(stored);
-  int first_key = 0;
-  while (!shape_.column(first_key).is_key()) ++first_key;
+  const int first_key = first_key_of(shape_);
   create_key_index(stored, first_key);
   if (shape_.time_key_index() > first_key) create_key_index(stored, shape_.time_key_index());
 }

@@ -44,6 +44,9 @@ class PartMaker {
   bool allows_other_names_ = false;
 };
 
+// The index of the first key among the columns. PartMaker gives that key an index of its own.
+int first_key_of(const Shape& shape);
+
 // Starts a roll-up's state with all of the source in doubt, and all its leaves known. Its parts
 // are protected from then on. `inherited` has what it takes over from an earlier query.
 void start_state(Oid description, const RollupState& inherited = {});

@@ -1,5 +1,5 @@
-// The row-level security of a roll-up's own tables, which a change of query
-// replaces. This needs SPI, and fix_settings().
+// The row-level security of a roll-up's own tables, which a change of query replaces. This needs
+// SPI, and fix_settings().
 #pragma once
 
 #include "pg/support/pg.h"

@@ -1,4 +1,4 @@
-// The rules of history, which the manual states under "Moves, reloads and missed changes".
+// The rules of history, which docs/retention.md states under "The exact rules".
 #pragma once
 
 #include "pg/rollup/count/rules/period.h"
