@@ -9,9 +9,9 @@ extern "C" {
 
 namespace hll::pg {
 
-// Whether the query names a foreign table, or a shard of Citus. Other
-// servers can compute an exact count where the rows are, but would have to send them for a sketch.
-// And a shard is read for a coordinator, which may store the result.
+// Whether the query names a foreign table, or a shard of Citus. Other servers can compute an exact
+// count where the rows are, but would have to send them for a sketch. And a shard is read for a
+// coordinator, which may store the result.
 bool involves_other_servers(Query* query);
 
 // Whether statistics show that this query level has about three rows or fewer in a group. Comparing

@@ -14,7 +14,8 @@ struct BatchableGrouping {
   List* result_row;   // The expression of each column that the plan gives.
 };
 
-// False if the query has no sketch aggregate, or has anything that the node does not take.
+// False unless the query has a sketch aggregate or an exact count, or reads a roll-up. Also false
+// if it has anything that the node does not take.
 bool find_batchable_grouping(PlannerInfo* root, List* outputs, List* having,
                              BatchableGrouping* grouping);
 

@@ -46,14 +46,8 @@ Aggref* union_for(const Aggref* call) {
 }
 
 Node* count_of(Aggref* sketch) {
-  CoalesceExpr* or_zero = makeNode(CoalesceExpr);
-  or_zero->coalescetype = INT8OID;
-  or_zero->args =
-      lappend(lappend(NIL, makeFuncExpr(own_function("hll_count", {sketch->aggtype}), INT8OID,
-                                        lappend(NIL, sketch), InvalidOid, InvalidOid,
-                                        COERCE_EXPLICIT_CALL)),
-              makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(0), false, true));
-  return as_node(or_zero);
+  Expr* count = call_of(own_function("hll_count", {sketch->aggtype}), lappend(NIL, sketch));
+  return as_node(first_not_null({count, bigint_constant(0)}));
 }
 
 // The value is computed twice. And a varying precision must stay an error, where a union would

@@ -31,7 +31,7 @@ planner_hook_type planner_after_routing = nullptr;
 create_upper_paths_hook_type upper_paths_before_routing = nullptr;
 set_rel_pathlist_hook_type next_paths_hook = nullptr;
 
-// That of the statement being planned. Null for the one that loads this library.
+// The routing of the statement being planned. Null for the one that loads this library.
 StatementRouting* current_statement = nullptr;
 
 // The variable has that value during the step, and its old one afterwards, also after an error.

@@ -68,6 +68,8 @@ Cost cost_of_set_pages(double pages) {
 }
 
 Cost cost_of_raw_share(double share, Cost plain_cost, Cost source_cost) {
+  // Grouping an event usually costs up to as much again as reading it.
+  constexpr double kWorkOfEvent = 2;
   // The plain plan's cost is that of the whole level, which may do much besides reading the events.
   const Cost of_events = std::min(plain_cost, kWorkOfEvent * source_cost);
   return share > 0 ? kLeastGapCost + share * of_events : 0;

@@ -16,9 +16,6 @@ constexpr Cost kLeastRouteCost = 300;
 // The query on the gaps is parsed, planned and started for each execution.
 constexpr Cost kLeastGapCost = 300;
 
-// Grouping an event usually costs up to as much again as reading it.
-constexpr double kWorkOfEvent = 2;
-
 // A route that reads more of its events than this from the table gains less than the estimates err.
 constexpr double kMostRawShare = 0.7;
 
@@ -39,6 +36,8 @@ Cost cost_of_merging(double rows);
 Cost cost_of_sets(Oid table, double rows);
 // The same for sets that take so many pages.
 Cost cost_of_set_pages(double pages);
+// Of giving so many members of sets one by one.
+Cost cost_of_listing(double members);
 
 // Of reading that share of a level's events from the table.
 Cost cost_of_raw_share(double share, Cost plain_cost, Cost source_cost);
@@ -46,8 +45,5 @@ Cost cost_of_raw_share(double share, Cost plain_cost, Cost source_cost);
 // The planner takes a range between two parameters for a two-hundredth of the table. This is what a
 // cost or a number of rows may really come to, given that of the whole table.
 double with_wide_range(double planned, double of_whole_table);
-
-// Of giving so many of their members one by one.
-Cost cost_of_listing(double members);
 
 }  // namespace hll::pg

@@ -16,7 +16,7 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-// Those without parameters.
+// The chains that have no parameters.
 List* known_among(const List* chains) {
   List* known = NIL;
   foreach_ptr (Node, chain, chains) {
@@ -27,7 +27,7 @@ List* known_among(const List* chains) {
   return known;
 }
 
-// A null stands for one that fails.
+// A chain that fails for some times becomes a null.
 List* as_time_chains(const List* chains) {
   List* made = NIL;
   foreach_ptr (Node, chain, chains) made = lappend(made, TimeChain::unless_failing(chain));
@@ -45,6 +45,19 @@ RouteEstimate with_groups(const Rollup& rollup, const Route& route, double rows,
   if (!route.lists_members()) return {rows, cost};
   const double members = rows * route.members_in_row;
   return {members, cost + cost_of_listing(members)};
+}
+
+// A stand-in for a value that varies, like those of a calendar's rows. Null if its type has none.
+Node* example_of(Node* value) {
+  const Oid type = exprType(value);
+  const Datum today = DirectFunctionCall1(
+      timestamptz_date, TimestampTzGetDatum(GetCurrentTransactionStartTimestamp()));
+  Expr* example = is_time_type(type)
+                      ? &makeConst(DATEOID, -1, InvalidOid, sizeof(int32), today, false, true)->xpr
+                  : type == INT4OID || type == INT8OID ? bigint_constant(1)
+                                                       : nullptr;
+  return example == nullptr ? nullptr
+                            : as_node(evaluate_expr(cast_to(type, example), type, -1, InvalidOid));
 }
 
 class Periodicity {
@@ -130,18 +143,6 @@ List* known_values(const List* values, ParamListInfo parameters) {
 bool varies(Node* value, const Bitmapset* outer_parameters) {
   return IsA(value, Var) || (IsA(value, Param) && castNode(Param, value)->paramkind == PARAM_EXEC &&
                              bms_is_member(castNode(Param, value)->paramid, outer_parameters));
-}
-
-Node* example_of(Node* value) {
-  const Oid type = exprType(value);
-  const Datum today = DirectFunctionCall1(
-      timestamptz_date, TimestampTzGetDatum(GetCurrentTransactionStartTimestamp()));
-  Expr* example = is_time_type(type)
-                      ? &makeConst(DATEOID, -1, InvalidOid, sizeof(int32), today, false, true)->xpr
-                  : type == INT4OID || type == INT8OID ? bigint_constant(1)
-                                                       : nullptr;
-  return example == nullptr ? nullptr
-                            : as_node(evaluate_expr(cast_to(type, example), type, -1, InvalidOid));
 }
 
 List* likely_values(const List* values, ParamListInfo parameters, const Bitmapset* outer_parameters,

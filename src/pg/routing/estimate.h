@@ -18,8 +18,6 @@ List* known_values(const List* values, ParamListInfo parameters);
 // Whether a route's value changes from one run of its scan to the next. `outer_parameters` are as a
 // Level has them.
 bool varies(Node* value, const Bitmapset* outer_parameters);
-// For one that does: a value like those of a calendar's rows, or null.
-Node* example_of(Node* value);
 
 // The known values, with an example in the place of each one that varies.
 List* likely_values(const List* values, ParamListInfo parameters, const Bitmapset* outer_parameters,

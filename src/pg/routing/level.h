@@ -21,15 +21,15 @@ struct Level {
 
   // The numbers of the PARAM_EXEC parameters that come from a row of an outer query.
   Bitmapset* outer_parameters;
-  // The numbers of those that are a subquery's result, which the query needs for any row that
-  // reaches it. A subquery behind a CASE or OR may be there because it would fail.
+  // The numbers of the PARAM_EXEC parameters that are a subquery's result, which the query needs
+  // for any row that reaches it. A subquery behind a CASE or OR may be there because it would fail.
   Bitmapset* unguarded_subqueries;
 
   // `outputs` are what the aggregation must give, and `keys` its SortGroupClauses.
   static Level of(PlannerInfo* root, const List* outputs, const List* keys);
 };
 
-// As a Level has them.
+// The numbers of the PARAM_EXEC parameters that come from a row of a query around `root`.
 Bitmapset* outer_parameters_of(const PlannerInfo* root);
 
 // Whether the node may leave some of its arguments unevaluated, as CASE does.

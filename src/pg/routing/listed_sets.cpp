@@ -4,7 +4,6 @@
 
 #include "pg/rollup/query/rewriter.h"
 #include "pg/routing/costs.h"
-#include "pg/routing/equivalence.h"
 #include "pg/support/catalog.h"
 
 extern "C" {
@@ -18,7 +17,7 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-// Returns its index, or -1.
+// The index of the roll-up's unfiltered count(value), or -1.
 int find_count_of(Expr* value, const Definition& definition) {
   for (int i = 0; i < definition.shape.width(); ++i) {
     const Aggref* call = definition.column(i).aggregate;
@@ -30,7 +29,7 @@ int find_count_of(Expr* value, const Definition& definition) {
   return -1;
 }
 
-// Of a bigint column, from its statistics. None before the table has been analyzed.
+// The mean of a bigint column, from its statistics. None before the table has been analyzed.
 std::optional<double> mean_of(Oid table, int index) {
   HeapTuple statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
                                          Int16GetDatum(index + 1), BoolGetDatum(false));

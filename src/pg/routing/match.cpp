@@ -93,8 +93,7 @@ const char* Match::find_misfit() {
   if (entry_->tablesample != nullptr) return "the query reads a sample of the table";
   if (placement_.is_only_probed && listed() == nullptr) {
     return "the query only tests whether events exist; select the keys that it tests with GROUP "
-           "BY, and "
-           "test that subquery instead";
+           "BY, and test that subquery instead";
   }
   if (const char* condition = unmet_condition()) {
     return psprintf("it has only the events with %s, and the query's WHERE lacks that", condition);

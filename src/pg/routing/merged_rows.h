@@ -21,8 +21,8 @@ class MergedRows {
   // It lives in the current context. `shape` is that of the scan's rows.
   MergedRows(const Route& route, const Timeline& timeline, TupleDesc shape);
 
-  // Returns MergedRows for the coverage's clusters, which last until the next call. `unmerged` gets
-  // the numbers of any clusters for which work_mem had no room.
+  // Returns a List of MergedRow for the coverage's clusters, which lasts until the next call.
+  // `unmerged` gets the numbers of any clusters for which no block could be made.
   List* rows_for(const Coverage& coverage, PieceReader& reader, List** unmerged);
 
  private:

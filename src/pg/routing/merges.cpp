@@ -67,21 +67,14 @@ class Merge {
       return psprintf("%s is not an average of integers or numeric; write a sum over a count",
                       text);
     }
-    // The measures are there, but something in the filter is not.
-    Aggref* unfiltered = copy_of(call);
-    unfiltered->aggfilter = nullptr;
-    if (call->aggfilter != nullptr && of(unfiltered) != nullptr &&
-        translation_.of_event(as_node(call->aggfilter)) == nullptr) {
-      return translation_.reason;
-    }
+    if (lacks_key_for_filter(call)) return translation_.reason;
     Aggref* needed = copy_of(call);
     needed->aggfilter = as_expr(
         make_and_qual(as_node(call->aggfilter),
                       conditions_ == NIL ? nullptr : as_node(make_ands_explicit(conditions_))));
     if (is_estimated_count(call)) needed->aggfnoid = sketch_behind(call);
     text = translation_.text_of(as_node(needed));
-    if (translation_.nulling_joins != nullptr &&
-        Merge(conditions_, &translation_).fits_inner_join(call)) {
+    if (translation_.nulling_joins != nullptr && fits_inner_join(call)) {
       return psprintf("%s would also count the rows that the outer join fills with NULLs", text);
     }
     return psprintf("it has no measure for the query; add %s", text);
@@ -97,6 +90,15 @@ class Merge {
     }
     return known->fits_rollup() &&
            (known->method == Method::kCount || find_role_merged_by(known->merged_by, role));
+  }
+
+  // Whether the measures are there, but something in the call's filter is not. The translation's
+  // reason then says what.
+  bool lacks_key_for_filter(const Aggref* call) {
+    Aggref* unfiltered = copy_of(call);
+    unfiltered->aggfilter = nullptr;
+    return call->aggfilter != nullptr && of(unfiltered) != nullptr &&
+           translation_.of_event(as_node(call->aggfilter)) == nullptr;
   }
 
   bool fits_inner_join(const Aggref* call) {
@@ -116,12 +118,8 @@ class Merge {
     const bool has_sketch = of(estimate) != nullptr;
     if (counted_type_of(call)) {
       if (has_sketch) return psprintf("it has only a sketch; add %s, or %s", text, advice);
-      Aggref* unfiltered = copy_of(call);
-      unfiltered->aggfilter = nullptr;
-      const bool lacks_key = call->aggfilter != nullptr && of(unfiltered) != nullptr &&
-                             translation_.of_event(as_node(call->aggfilter)) == nullptr;
-      return lacks_key ? translation_.reason
-                       : psprintf("it has no measure for the query; add %s", text);
+      if (lacks_key_for_filter(call)) return translation_.reason;
+      return psprintf("it has no measure for the query; add %s", text);
     }
     if (has_sketch) return psprintf("%s is exact, and it has a sketch; %s", text, advice);
     return psprintf("%s; and %s", reason_for(estimate), advice);

@@ -1,5 +1,5 @@
-// These go to the planner directly, since debug_print_plan would show the times in them to a reader
-// who may not see those rows.
+// These queries go to the planner directly, since debug_print_plan would show the times in them to
+// a reader who may not see those rows.
 #include "pg/routing/reads.h"
 #include "pg/batch/rows/inspection.h"
 #include "pg/routing/costs.h"

@@ -66,7 +66,7 @@ const Timeline* Timeline::of(const Route& route, TimeSpan range, Cost most_cost)
   return timeline;
 }
 
-// False if it cannot be trusted anywhere.
+// False if the roll-up cannot be trusted anywhere in the range.
 bool Timeline::add_doubt(TimeSpan range) {
   flush_captures();
   LockRelationOid(rollup->description.stored, AccessShareLock);

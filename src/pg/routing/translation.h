@@ -9,6 +9,7 @@
 
 namespace hll::pg {
 
+// How often one aggregate's share may be derived from others before the match gives up.
 constexpr int kMostShareAttempts = 100;
 
 class Translation final : public Rewriter {

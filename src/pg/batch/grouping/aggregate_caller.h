@@ -9,9 +9,9 @@ extern "C" {
 
 namespace hll::pg {
 
-// They ask AggCheckCallContext() for their group's memory, and that reads one field of an AggState.
-// This is an AggState with only that field. So it must not be given a function that asks for more,
-// as with AggGetAggref() or AggRegisterCallback().
+// Support functions ask AggCheckCallContext() for their group's memory, and that reads one field of
+// an AggState. This is an AggState with only that field. So it must not be given a function that
+// asks for more, as with AggGetAggref() or AggRegisterCallback().
 class AggregateCaller {
  public:
   AggregateCaller() : node_(makeNode(AggState)) { node_->curaggcontext = makeNode(ExprContext); }

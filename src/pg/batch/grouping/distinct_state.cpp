@@ -10,9 +10,9 @@ namespace {
 // Members are written as records. One starts with its kind and is a single entry, or with one of
 // these.
 enum Tag : uint8_t {
-  kEntries = 4,  // Their kind, their size, and they.
-  kBitmap,       // Its chunk, and it.
-  kFiles,        // A pointer to a Spill.
+  kEntries = 4,  // The entries' kind, size and bytes follow.
+  kBitmap,       // A chunk's number and its bitmap follow.
+  kFiles,        // A pointer to a Spill follows.
 };
 static_assert(kEntries > static_cast<uint8_t>(MemberKind::kText));
 

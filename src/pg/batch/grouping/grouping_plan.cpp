@@ -29,7 +29,7 @@ bool reads_only_columns(Node* expression) {
 void GroupingPlan::add_aggregate(Aggref* unplanned) {
   Aggref* call = castNode(Aggref, expression_planner(&unplanned->xpr));
   call->aggtransno = list_length(aggregates);
-  // That of min and max is polymorphic for arrays and enums.
+  // The state type of min and max is polymorphic for arrays and enums.
   const Oid state = AggregateEntry::of(call->aggfnoid).state_type;
   call->aggtranstype = IsPolymorphicType(state) ? call->aggtype : state;
   aggregates = lappend(aggregates, call);

@@ -23,7 +23,7 @@ enum Argument : uint8_t {
   kAny = 31
 };
 
-// Not by the call's own list of types, which Citus fills in wrongly.
+// This goes by the function's signature, since Citus fills in the call's own list of types wrongly.
 Argument argument_of(const Aggref* call) {
   Oid* types = nullptr;
   int count = 0;
@@ -48,8 +48,8 @@ struct BuiltIn {
   KnownAggregate facts;
 };
 
-// Of those that can combine states. The first row that fits counts, and one without a name fits
-// any.
+// PostgreSQL's aggregates that can combine states. The first row that fits counts, and one without
+// a name fits any.
 // clang-format off
 constexpr BuiltIn kBuiltIns[] = {
     //                             method               merged by  order-sensitive

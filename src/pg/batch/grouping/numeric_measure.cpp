@@ -2,7 +2,6 @@
 // their stored digits. PostgreSQL's own sum takes the others.
 #include "pg/batch/grouping/measure.h"
 #include "pg/batch/grouping/wide_sum.h"
-#include "pg/support/scratch.h"
 #include "pg/values/stored_numeric.h"
 
 extern "C" {
