@@ -12,7 +12,7 @@ constexpr int64 kEnoughPendingRows = 200;
 // The request is made at once, or at the commit if this transaction has written anything.
 void ask_for_refresh(const Description& rollup);
 void ask_for_refresh_at_commit(const Description& rollup);
-// For writers. Every so many rows, by chance, ask for one.
+// For writers. It asks for a refresh by chance, about once in kEnoughPendingRows calls.
 void note_pending_row(const Description& rollup);
 // Whether this transaction has asked already, or may not.
 bool is_asking_needless(const Description& rollup);

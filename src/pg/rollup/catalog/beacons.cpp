@@ -88,7 +88,7 @@ void install_beacon(const char* name, const Definition& definition, Oid descript
                 regclass_sql(description));
 }
 
-// It does not name the description, since it must stay when the roll-up is detached.
+// A part's beacon does not name the description, since it must stay when the roll-up is detached.
 void install_beacon_on_part(Oid table) {
   create_beacon(get_rel_name(table), get_rel_namespace(table), table, 1, "NULL");
 }

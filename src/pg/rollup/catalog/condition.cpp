@@ -56,9 +56,7 @@ const char* GroupChoice::rows_sql(const Rollup& rollup, Oid table) const {
   });
   return psprintf(
       "(SELECT part.ctid AS place, ROW(rollup.*) AS keys, part.kind, part.%s AS events, "
-      "part.earliest, "
-      "part.latest "
-      "FROM %s, LATERAL (SELECT %s) rollup WHERE %s) chosen",
+      "part.earliest, part.latest FROM %s, LATERAL (SELECT %s) rollup WHERE %s) chosen",
       rollup.shape.events_sql(), aliased_sql(sql_name(table), rollup.shape), keys,
       is_all() ? "true" : condition_);
 }

@@ -11,7 +11,7 @@ namespace hll::pg {
 struct RollupOptions {
   ::Interval* follow;  // Null for none.
   bool keeps_history;
-  ::Interval* expire;  // Likewise.
+  ::Interval* expire;  // Null for none.
   bool row_security;
 
   // Whether later rows at the times of removed ones can be a reload. With follow => '0' every
@@ -39,7 +39,7 @@ struct Description {
 
   std::array<Oid, 3> tables() const { return {stored, pending, state}; }
 
-  // Of those tables and their indexes.
+  // The size of those tables and their indexes.
   int64 bytes() const;
 
   // False if the relation is no description. It must be locked.

@@ -48,11 +48,9 @@ struct Rollup {
   mutable HTAB* leaf_stamps;
   // Likewise an empty Capture, which takes longer to set up than to group a few rows.
   mutable Capture* spare_capture;
-  // And what is_polled() has found.
+  // What is_polled(), has_outdated_protection() and is_subscribed() have found, once asked.
   mutable std::optional<bool> has_remote_table;
-  // And has_outdated_protection().
   mutable std::optional<bool> has_unprotected_part;
-  // And is_subscribed().
   mutable std::optional<bool> has_subscription;
 
   // It is locked in that mode, and lasts as long as the current memory context. Null if the
@@ -77,7 +75,7 @@ struct Rollup {
   // that conflicts with this lock, and an earlier snapshot would miss them.
   void lock_stored_rows() const;
 
-  // As Definition has it, or 0 without one.
+  // Definition::period_length(), run as the owner. It is 0 without a definition.
   Time period_length() const;
   // A day on which the clocks go back does not count.
   bool has_periods_over_a_day() const { return period_length() > kOneDay + USECS_PER_HOUR; }
@@ -104,7 +102,7 @@ struct Rollup {
 };
 
 [[noreturn]] void reject_dropped();
-// Returns whether it is.
+// Returns whether the roll-up is detached.
 bool warn_if_detached(const Rollup& rollup);
 
 // A Rollup's origin, given its state table.

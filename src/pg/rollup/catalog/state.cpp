@@ -1,4 +1,4 @@
-#include <iterator>
+#include <algorithm>
 #include <tuple>
 
 #include "pg/rollup/catalog/group_row.h"

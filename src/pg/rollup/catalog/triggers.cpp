@@ -1,7 +1,6 @@
 #include "pg/rollup/catalog/triggers.h"
 #include "pg/rollup/catalog/beacons.h"
 #include "pg/rollup/catalog/description.h"
-#include "pg/rollup/query/owner.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
 #include "pg/support/neighbours.h"
@@ -87,7 +86,7 @@ List* descriptions_on(Oid table) {
   return descriptions;
 }
 
-// They name the view only so that it cannot be dropped alone.
+// The triggers name the view only so that it cannot be dropped alone.
 void install_triggers_on(Oid table, const char* name, Oid description, Oid view) {
   constexpr const char* kOld = "OLD.tableoid, OLD.ctid";
   constexpr const char* kNew = "NEW.tableoid, NEW.ctid";

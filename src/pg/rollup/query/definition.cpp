@@ -122,7 +122,7 @@ Definition* of_query(Query* query, int columns, bool counts_sketched_values) {
   auto* definition = create<Definition>(Definition{});
   definition->source = list_nth_node(RangeTblEntry, query->rtable, source - 1)->relid;
   definition->has_children = list_nth_node(RangeTblEntry, query->rtable, source - 1)->inh;
-  definition->condition = reinterpret_cast<Expr*>(query->jointree->quals);
+  definition->condition = as_expr(query->jointree->quals);
   DefinitionBuilder builder(definition);
   for (int i = 0; i < columns; ++i) {
     const TargetEntry* output = list_nth_node(TargetEntry, query->targetList, i);
@@ -225,12 +225,12 @@ Expr* Definition::partial_expression(int index) const {
 }
 
 Aggref* aggregate_in(Expr* output) {
-  const Node* argument = IsA(output, FuncExpr) && exprIsLengthCoercion(as_node(output), nullptr)
-                             ? static_cast<Node*>(linitial(castNode(FuncExpr, output)->args))
-                             : nullptr;
+  Node* argument = IsA(output, FuncExpr) && exprIsLengthCoercion(as_node(output), nullptr)
+                       ? static_cast<Node*>(linitial(castNode(FuncExpr, output)->args))
+                       : nullptr;
   if (argument != nullptr && IsA(argument, Aggref) &&
-      is_sketch_aggregate(castNode(Aggref, const_cast<Node*>(argument))->aggfnoid)) {
-    return castNode(Aggref, const_cast<Node*>(argument));
+      is_sketch_aggregate(castNode(Aggref, argument)->aggfnoid)) {
+    return castNode(Aggref, argument);
   }
   return IsA(output, Aggref) ? castNode(Aggref, output) : nullptr;
 }
@@ -273,7 +273,7 @@ Definition* Definition::of_anyones_query(Query* query) {
   return definition;
 }
 
-// Its owner can replace the view, so it is checked as if it were new.
+// Its owner can replace the view, so its clauses, keys and measures are checked again.
 Definition* Definition::of_view(Oid view, Oid link, bool counts_sketched_values) {
   Query* query = grouping_query_of(view);
   if (query == nullptr || link_in(query) != link) return nullptr;

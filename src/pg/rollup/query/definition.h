@@ -70,10 +70,11 @@ struct Definition {
   Node* expressions() const;
   Oid time_type() const;
 
-  // Its number in a child, or InvalidAttrNumber.
+  // The time column's number in a child, or InvalidAttrNumber.
   AttrNumber time_column_in(Oid child) const;
 
   // The SQL of an expression, and of FROM and WHERE. The source is called "source" in both.
+  // `gets_range` says that the caller will add a range of times, by which partitions are pruned.
   const char* sql_of(void* expression) const;
   const char* rows_sql(bool gets_range) const;  // "FROM ... WHERE ...", to go on with AND.
   const char* leaf_rows_sql(Oid leaf) const;    // The same for one leaf.
@@ -82,10 +83,10 @@ struct Definition {
   const char* count_sql(Oid table, const char* rows, bool by_leaf) const;
   // The time key's value for an event at that time.
   const char* period_at_sql(Time at) const;
-  // That of the period with the middle of February, so a month has 28 days. It is 0 without a time
-  // key. This runs the key's expression, so it must be called as the owner.
+  // The length of the period that holds the middle of February, so a month has 28 days. It is 0
+  // without a time key. This runs the key's expression, so it must be called as the owner.
   Time period_length() const;
-  // "1, 2, 4"
+  // The keys' positions for GROUP BY, such as "1, 2, 4".
   const char* key_positions_sql() const;
 
  private:

@@ -14,7 +14,7 @@ namespace hll::pg {
 // has been widened.
 const char* gist_of(const Definition& definition, Node* expression);
 
-// That of an aggregate whose column would have this role.
+// The gist of an aggregate whose column would have this role.
 const char* measure_gist(const Definition& definition, ColumnRole role, const Aggref* call);
 
 // The parts of a condition that AND joins.

@@ -42,8 +42,8 @@ Time middle_of_this_february() {
 
 Time measure_period(Expr* key, Oid time_type) {
   ExprContext* context = CreateStandaloneExprContext();
-  ExprState* program = ExecInitExpr(
-      expression_planner(reinterpret_cast<Expr*>(with_time_from_context(as_node(key)))), nullptr);
+  ExprState* program =
+      ExecInitExpr(expression_planner(as_expr(with_time_from_context(as_node(key)))), nullptr);
   int16 length = 0;
   bool by_value = false;
   get_typlenbyval(exprType(as_node(key)), &length, &by_value);

@@ -34,8 +34,7 @@ void check_mergeable(const Aggref* call) {
   if (known == nullptr || (!known->is_sketch() && known->merged_by == nullptr)) {
     refuse(what, "A roll-up does not know how to merge its results.",
            "Leave it out, and compute it from the table. A roll-up can keep count, "
-           "count(DISTINCT), sum, avg, min, max, "
-           "bool_and, bool_or and sketches.");
+           "count(DISTINCT), sum, avg, min, max, bool_and, bool_or and sketches.");
   }
   if (known->is_sketch()) {
     refuse(what, "Counts cannot be combined, but sketches can.",

@@ -13,7 +13,8 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-// In the order of ColumnRole. From "sum" on, each is also the aggregate that merges such a column.
+// In the order of ColumnRole. From "sum" on, all but "avg" also name the aggregate that merges such
+// a column.
 constexpr const char* kRoleNames[] = {"key",      "time",     "events",  "count",
                                       "distinct", "sum",      "avg",     "min",
                                       "max",      "bool_and", "bool_or", "hll_union_agg"};

@@ -1,6 +1,7 @@
 #include "pg/rollup/source/leaf_bounds.h"
 #include "pg/support/catalog.h"
 #include "pg/support/catalog_scan.h"
+#include "pg/support/nodes.h"
 #include "pg/times/time_chain.h"
 
 extern "C" {
@@ -60,7 +61,7 @@ TimeSpan times_allowed_in(Oid child, const Definition& definition, Snapshot snap
     auto* check =
         static_cast<Node*>(stringToNode(constraints.text_in(tuple, Anum_pg_constraint_conbin)));
     if (contain_mutable_functions(check)) return;
-    foreach_ptr (Node, condition, make_ands_implicit(reinterpret_cast<Expr*>(check))) {
+    foreach_ptr (Node, condition, make_ands_implicit(as_expr(check))) {
       times = times.intersection(range_within(bounds_in(condition, time)));
     }
   });

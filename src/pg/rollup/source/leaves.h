@@ -22,7 +22,7 @@ struct Leaf {
     kNoTriggers,      // They are disabled or gone.
     kNotLogged,
     kRemote,
-    kPolled,  // A survey of a polled roll-up puts this in the place of the last three.
+    kPolled,  // A survey of a polled roll-up puts this in the place of the previous three.
   };
 
   Oid id;

@@ -56,6 +56,14 @@ bool aggregates_remotely(const Definition& definition, Oid table) {
   return IsA(plan, ForeignScan) || IsA(plan, Result);
 }
 
+// A table of the source that is remote, or InvalidOid. This goes by the catalog as it is now.
+Oid remote_table_of(const Definition& definition) {
+  foreach_oid (table, definition.tables()) {
+    if (is_remote(table)) return table;
+  }
+  return InvalidOid;
+}
+
 }  // namespace
 
 PlannedStmt* plan_for_shards(const char* text) {
@@ -68,13 +76,6 @@ PlannedStmt* plan_for_shards(const char* text) {
     plan = pg_plan_query(query, text, 0, nullptr);
   });
   return plan;
-}
-
-Oid remote_table_of(const Definition& definition) {
-  foreach_oid (table, definition.tables()) {
-    if (is_remote(table)) return table;
-  }
-  return InvalidOid;
 }
 
 bool is_polled(const Rollup& rollup) {

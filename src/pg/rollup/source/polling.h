@@ -6,8 +6,7 @@
 
 namespace hll::pg {
 
-// A table of the source that is remote, or InvalidOid. This goes by the catalog as it is now.
-Oid remote_table_of(const Definition& definition);
+// This goes by the catalog as it is now, and not by a snapshot.
 bool is_polled(const Rollup& rollup);
 
 // postgres_fdw keeps the snapshot of a transaction's first query on a shard. So a refresh in one

@@ -26,7 +26,7 @@ TimeoutId terminating_timer() {
 }
 
 bool blocks(const LockInstanceData& holder, const LockInstanceData& waiter) {
-  if (waiter.waitLockMode == NoLock || waiter.pid == holder.pid ||
+  if (waiter.pid == holder.pid ||
       memcmp(&waiter.locktag, &holder.locktag, sizeof holder.locktag) != 0) {
     return false;
   }
