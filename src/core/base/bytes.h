@@ -1,4 +1,4 @@
-// Unaligned loads and stores in a fixed byte order.
+// Spans of bytes, small operations on words, and unaligned loads and stores in a fixed byte order.
 #pragma once
 
 #include <cstddef>
@@ -31,6 +31,9 @@ inline void prefetch(Bytes bytes) {
 inline uint32_t low_bits(uint64_t word, unsigned count) {
   return static_cast<uint32_t>(word) & ((1U << count) - 1);
 }
+
+// Multiplying by this spreads neighbouring numbers evenly over the top bits of a word.
+constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 
 constexpr bool kLittleEndianHost = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
 

@@ -24,7 +24,7 @@ Sizes slope_of_equal(const Sizes& chances, double weight) {
   return {scale * (1 - fa) * fb, scale * (1 - fb) * fa, scale * (1 - fa * fb)};
 }
 
-// By elimination.
+// Solves matrix * x = right by Gaussian elimination.
 Sizes solve(std::array<Sizes, 3> matrix, Sizes right) {
   for (size_t pivot = 0; pivot < 3; ++pivot) {
     for (size_t row = pivot + 1; row < 3; ++row) {

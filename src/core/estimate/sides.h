@@ -14,9 +14,9 @@ struct Side {
 
   Side(const Params& common, Arena* scratch) : sketch(scratch, common) {}
 
-  // The union of stored sketches.
+  // Makes this side the union of stored sketches.
   Status load(const View* views, size_t view_count);
-  // The union of others.
+  // Makes this side the union of other sides.
   Status unite(const Side* const* sides, size_t side_count);
 
   // By size, and then by content, so that no result depends on the order of its arguments.

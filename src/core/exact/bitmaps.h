@@ -59,11 +59,10 @@ class Bitmaps {
     uint8_t* bitmap;
   };
 
-  // They follow this header in its block.
+  // The slots follow this header in its block.
   Slot* slots() const { return reinterpret_cast<Slot*>(const_cast<Bitmaps*>(this) + 1); }
   Slot* slot_for(int64_t chunk) const {
-    // The golden ratio spreads neighbouring chunks evenly.
-    size_t place = static_cast<uint64_t>(chunk) * 0x9e3779b97f4a7c15 >> (64 - bits_);
+    size_t place = static_cast<uint64_t>(chunk) * kGoldenRatio >> (64 - bits_);
     while (slots()[place].chunk != chunk && slots()[place].bitmap != nullptr) {
       place = (place + 1) & ((size_t{1} << bits_) - 1);
     }

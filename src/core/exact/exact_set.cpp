@@ -17,7 +17,7 @@ void SetPart::make_room(MemberKind kind, size_t incoming) {
   if (list_.is_crowded(incoming)) list_.grow(incoming, arena_);
 }
 
-// A majority vote in each of a few buckets finds nearly all of them in one pass.
+// A majority vote in each of a few buckets finds nearly all crowded chunks in one pass.
 void SetPart::give_crowded_chunks_bitmaps() {
   struct Vote {
     int64_t chunk;
@@ -29,7 +29,7 @@ void SetPart::give_crowded_chunks_bitmaps() {
   std::fill_n(votes, buckets, Vote{});
   for_each_entry(MemberKind::kInteger, entries(), [=](const uint8_t* entry, size_t /*size*/) {
     const int64_t chunk = chunk_of(load_native<int64_t>(entry));
-    Vote& vote = votes[(static_cast<uint64_t>(chunk) * 0x9e3779b97f4a7c15 >> 32U) & (buckets - 1)];
+    Vote& vote = votes[(static_cast<uint64_t>(chunk) * kGoldenRatio >> 32U) & (buckets - 1)];
     if (vote.lead == 0) vote.chunk = chunk;
     vote.lead += vote.chunk == chunk ? 1 : -1;
   });

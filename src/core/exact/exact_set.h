@@ -20,7 +20,6 @@ class SetPart {
   explicit SetPart(Arena* arena) : arena_(arena) {}
 
   MemberKind kind() const { return kind_; }
-  Arena* arena() const { return arena_; }
 
   // These return whether the part may have grown in memory.
   bool add_integer(int64_t id) {

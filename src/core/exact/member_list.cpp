@@ -14,7 +14,7 @@ unsigned bits_for(size_t slots) { return 64 - __builtin_clzll(std::max<size_t>(s
 
 }  // namespace
 
-// Settles so many more entries. The kept ones move up to the settled ones.
+// Settles the `count` entries from `*next` on. Those that are new move up behind the settled ones.
 template <typename Entries>
 void MemberList::index_some(uint32_t* index, size_t mask, size_t count, const uint8_t** next) {
   uint8_t* const data = data_;

@@ -37,7 +37,7 @@ class ChunkWriter {
     }
   }
 
-  // They are of one chunk, and ascending.
+  // The ids must be of one chunk, and ascending.
   void add_ids(const int64_t* ids, size_t count) {
     start(chunk_of(ids[0]), count);
     if (count <= kMostOffsets) {

@@ -11,7 +11,7 @@
 
 namespace hll::stored_set {
 
-// As hexadecimal text it then takes half of what PostgreSQL allows for a row in a dump.
+// As hexadecimal text, the largest set takes half of what PostgreSQL allows for a row in a dump.
 constexpr size_t kMostBytes = size_t{256} << 20U;
 // What a set that can be split is kept to. That leaves room for uneven parts, and for a stored form
 // that is larger than the one in memory.

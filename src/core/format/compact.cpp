@@ -124,7 +124,7 @@ bool read_marks(BitReader* in, Split split, uint8_t* marks) {
 
 // The encoder's working memory.
 struct Workspace {
-  // Those of each branch's registers lie in its part of this.
+  // The ranks of a branch's registers lie together, from the tree's start for its first rank.
   uint8_t ranks[kBlock + kSlack];
   uint8_t sides[2][kBlock + kSlack];
   // For each branch, by its middle.

@@ -28,11 +28,11 @@ Status parse(Bytes stored, StoredView* view);
 // `sketch` is a settled and sorted in-memory sketch.
 void encode(const View& sketch, Output* output);
 
-// One without members is written as an empty sketch.
-void encode_set(ExactSet& set, Output* output);
-
 // The same for registers, in the compact encoding if that is the shorter.
 void encode_compactly(const View& sketch, Output* output);
+
+// A set without members is written as an empty sketch.
+void encode_set(ExactSet& set, Output* output);
 
 // The header, read as a little-endian number.
 inline uint32_t header_word(const Params& params, Encoding encoding, unsigned base) {

@@ -1,7 +1,5 @@
 #include "core/format/rice.h"
 
-#include <array>
-
 namespace hll::rice {
 namespace {
 

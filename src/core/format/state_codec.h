@@ -14,7 +14,7 @@
 
 namespace hll::state_codec {
 
-// These two are not for a set.
+// These two are for a caller with a buffer of its own. They do not take an exact set.
 size_t size_of(const Sketch& sketch);
 void write(const Sketch& sketch, uint8_t* out);
 

@@ -18,7 +18,7 @@ constexpr unsigned kDefaultLog2m = 15;
 
 uint64_t digest(Bytes value);
 
-// There is one for each type of value, since BigQuery merges only sketches of the same type.
+// BigQuery has a hash for each type of value, since it merges only sketches of the same type.
 bool is_own_hash(Hash hash);
 
 bool has_header(Bytes bytes);

@@ -59,22 +59,4 @@ inline Status export_registers(const View& view, const Params& params, Output* o
   return status;
 }
 
-// A list's tokens as `entry_of` spells them, ascending. An entry is left out if the next one
-// `supersedes` it. Returns how many remain.
-template <typename EntryOf, typename Supersedes>
-size_t sorted_entries(const View& list, uint32_t* entries, EntryOf entry_of,
-                      Supersedes supersedes) {
-  for (size_t i = 0; i < list.count; ++i) {
-    entries[i] = entry_of(Token::unpack(Token::key(list.body.data + i * sizeof(Token::Word))));
-  }
-  std::sort(entries, entries + list.count);
-  size_t kept = 0;
-  for (size_t i = 0; i < list.count; ++i) {
-    if (i + 1 == list.count || !supersedes(entries[i + 1], entries[i])) {
-      entries[kept++] = entries[i];
-    }
-  }
-  return kept;
-}
-
 }  // namespace hll::foreign

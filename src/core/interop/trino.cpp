@@ -78,17 +78,28 @@ Status read_dense(Bytes bytes, const Params& params, Sketch* result) {
   });
 }
 
+// Writes a list's tokens as ascending entries, with only the highest of each index. Returns how
+// many there are.
+size_t sorted_entries(const View& list, uint32_t* entries) {
+  for (size_t i = 0; i < list.count; ++i) {
+    const Register token = Token::unpack(Token::key(list.body.data + i * sizeof(Token::Word)));
+    entries[i] = Token::pack({reversed(token.index, kTokenLog2m), token.value - 1});
+  }
+  std::sort(entries, entries + list.count);
+  size_t kept = 0;
+  for (size_t i = 0; i < list.count; ++i) {
+    if (i + 1 == list.count ||
+        Token::unpack(entries[i + 1]).index != Token::unpack(entries[i]).index) {
+      entries[kept++] = entries[i];
+    }
+  }
+  return kept;
+}
+
 // Our lists are shorter than the m / 8 entries that the engines keep sparse.
 void write_sparse(const View& list, Output* output) {
   auto* entries = allocate<uint32_t>(output->arena, list.count);
-  const size_t count = foreign::sorted_entries(
-      list, entries,
-      [](Register token) {
-        return Token::pack({reversed(token.index, kTokenLog2m), token.value - 1});
-      },
-      [](uint32_t next, uint32_t entry) {
-        return Token::unpack(next).index == Token::unpack(entry).index;
-      });
+  const size_t count = sorted_entries(list, entries);
   uint8_t* out = output->reserve(kSparseHeaderBytes + 4 * count);
   *out++ = kSparse;
   *out++ = list.params.log2m;

@@ -39,6 +39,15 @@ constexpr PackingTables make_packing_tables(unsigned width) {
   return tables;
 }
 
+// Indexed by width.
+inline constexpr auto kPackingTables = [] {
+  std::array<PackingTables, kMaxRegwidth + 1> tables{};
+  for (unsigned width = 1; width <= kMaxRegwidth; ++width) {
+    tables[width] = make_packing_tables(width);
+  }
+  return tables;
+}();
+
 // For each byte of marks, a shuffle of two runs of eight bytes: the marked places take the second.
 inline constexpr auto kInterleavings = [] {
   std::array<std::array<uint8_t, 8>, 256> shuffles{};
@@ -67,15 +76,6 @@ __attribute__((target("avx2,popcnt"))) size_t interleave_avx2(uint8_t* out, cons
                                                               size_t groups, const uint8_t* lower,
                                                               const uint8_t* higher);
 #endif
-
-// Indexed by width.
-inline constexpr auto kPackingTables = [] {
-  std::array<PackingTables, kMaxRegwidth + 1> tables{};
-  for (unsigned width = 1; width <= kMaxRegwidth; ++width) {
-    tables[width] = make_packing_tables(width);
-  }
-  return tables;
-}();
 
 // Walks the exceptions so that kReadAhead bytes can always be loaded: near their end, which may be
 // the end of a page, it moves to a padded copy.

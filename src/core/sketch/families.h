@@ -37,7 +37,7 @@ struct HashFamily {
   const char* name;
   const char* made_by;
   Fold fold;
-  // Of a token. Format 1's parameters say this, and its list limit, for themselves.
+  // The highest value of a token. Format 1 takes this and the list limit from its parameters.
   uint8_t highest_value;
   // The list limit, in tokens for every 64 registers.
   uint8_t list_limit;

@@ -60,7 +60,6 @@ size_t sort_words(Word* words, size_t count, Arena* arena) {
 // One table serves a whole buffer while it is in the cache, which a table per sketch would not be.
 template <typename Item, typename Word>
 size_t filter_words(Word* words, size_t count, size_t enough, Arena* arena) {
-  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   const unsigned bits = bits_to_hold(std::min(count - 1, enough)) + 2;
   const size_t mask = (size_t{1} << bits) - 1;
   // The first item marks free slots, so that no value has to be reserved.

@@ -102,7 +102,8 @@ struct Params {
     return std::min<unsigned>(log2m + detail.extra_bits, kLongestPrefix);
   }
 
-  // The detail as byte 3 of a stored list, which is 0 for tokens. And back, for any other code.
+  // The code is the detail as byte 3 of a stored list. It is 0 for tokens, which set_detail_code()
+  // does not take.
   uint8_t detail_code() const;
   Status set_detail_code(unsigned code);
 

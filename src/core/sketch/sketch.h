@@ -25,7 +25,7 @@ class Sketch {
   }
   View view() const;
 
-  // Adds the digest of a value. The sketch must not be absent.
+  // Adds the digest of a value. The sketch must be neither absent nor a set.
   void add(uint64_t digest) {
     with_item_type(params_, [&](auto item) {
       using Item = decltype(item);

@@ -16,7 +16,7 @@ enum class Kind : uint8_t {
   kUndefined,  // Format 1's unknown set, which absorbs every other.
 };
 
-// Not so for an exact set, nor where there is no content.
+// An exact set is counted exactly, and so is a sketch without content.
 constexpr bool is_estimate(Kind kind) { return kind > Kind::kSet; }
 
 // How a view's body holds its content.

@@ -50,7 +50,7 @@ AccumulatorMaker maker_of_hash_transition(PGFunction transition) {
   return nullptr;
 }
 
-// The same in the moving mode.
+// Adds a hash in the moving mode, with the arguments of hll_add_trans0.
 HLL_FUNCTION(hll_window_push_hash) { return push_row(fcinfo, hash_accumulator(fcinfo)); }
 
 // The state's estimate.

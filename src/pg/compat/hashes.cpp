@@ -128,7 +128,7 @@ AnyType& argument_type(FunctionCallInfo fcinfo) {
 
 }  // namespace
 
-// boolean, smallint, integer and bigint; then text and bytea.
+// These hash a boolean, a smallint, an integer, a bigint, and a text or bytea.
 HLL_FUNCTION(hll_hash_1byte) { return hash_word(fcinfo, PG_GETARG_DATUM(0), 1); }
 HLL_FUNCTION(hll_hash_2byte) { return hash_word(fcinfo, PG_GETARG_DATUM(0), 2); }
 HLL_FUNCTION(hll_hash_4byte) { return hash_word(fcinfo, PG_GETARG_DATUM(0), 4); }

@@ -11,7 +11,7 @@ namespace hll::pg {
 
 class MemberType {
  public:
-  // None unless two values are equal just if their members are.
+  // Gives none for a type or collation whose equality is not that of a set's members.
   static std::optional<MemberType> of(Oid type, Oid collation);
   // The same, where any other type is an error.
   static MemberType required_of(Oid type, Oid collation);

@@ -1,5 +1,5 @@
-// It reads the stored form, since PostgreSQL's own output function takes ten times as long as the
-// rest of the hash.
+// The hash reads a numeric's stored form, since PostgreSQL's own output function takes ten times as
+// long as the rest of the work.
 #include "core/hash/value_hash.h"
 
 #include "pg/support/datum.h"

@@ -14,7 +14,7 @@ extern "C" {
 namespace hll::pg {
 
 struct StoredJson {
-  // Beside the types of an entry:
+  // `type` is one of these two, or the type of an entry.
   static constexpr uint32 kAbsent = JENTRY_HAS_OFF;
   static constexpr uint32 kUnusual = JENTRY_HAS_OFF + 1;  // It is left to PostgreSQL's functions.
 

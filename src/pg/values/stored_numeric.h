@@ -39,9 +39,10 @@ struct StoredNumeric {
   int count() const { return static_cast<int>(digits.size / sizeof(int16)); }
   int lowest_power() const { return weight - count() + 1; }
 
-  // A unit is 10 to the minus this.
+  // A unit is 10^-kDecimalsOfUnit.
   static constexpr int kDecimalsOfUnit = 16;
-  // False if it has over four digits, or they reach beyond 10^20 or below a unit.
+  // Gives the number in units. False if it is not finite, if it has over four digits, or if its
+  // last digit stands for less than a unit or for more than 10^4.
   pg_attribute_always_inline bool find_units(int128* units) const {
     constexpr int kMostDigits = 4;
     static constexpr int64 kPowers[] = {1, 10000, 100000000, 1000000000000, 10000000000000000};
