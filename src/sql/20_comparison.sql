@@ -1,5 +1,5 @@
--- Both types compare as their plain bytes do. The order means nothing; it lets them be sorted and
--- indexed.
+-- An hll compares as its plain bytes do, and an hll_hashval as a bigint. The order means nothing;
+-- it lets them be sorted and indexed.
 
 CREATE FUNCTION hll_eq(a hll, b hll) RETURNS boolean
   LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME';

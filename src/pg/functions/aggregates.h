@@ -65,7 +65,7 @@ pg_attribute_always_inline Datum add_row(FunctionCallInfo fcinfo, Accumulator ac
   return PG_GETARG_DATUM(0);
 }
 
-// The same for a window frame whose start moves.
+// As add_row(), for a window frame whose start moves.
 Datum push_row(FunctionCallInfo fcinfo, Accumulator accumulator);
 
 double estimate_of(Sketch* state);

@@ -5,13 +5,13 @@
 
 namespace hll::pg {
 
-// That of hll(exact).
+// The modifier of hll(exact).
 constexpr int32 kExactTypmod = 1 << 16;
 
 // The parameters that a sketch with `params` must be converted to for this modifier. Fails if the
 // modifier cannot hold such a sketch.
 Status target_of_typmod(int32 typmod, const Params& params, Params* target);
-// That of hll(log2m), at the default settings.
+// The modifier of hll(log2m), at the default settings.
 int32 typmod_of(unsigned log2m);
 bool is_compact_typmod(int32 typmod);
 // The modifier with the same parameters that stores sketches compactly.

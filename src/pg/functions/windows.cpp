@@ -38,7 +38,7 @@ Datum push_row(FunctionCallInfo fcinfo, Accumulator accumulator) {
 // A sketch enters the frame.
 HLL_FUNCTION(hll_window_push) { return push_row(fcinfo, Accumulator::of_sketches()); }
 
-// A raw value does: (state, value [, log2m]).
+// A raw value enters the frame: (state, value [, log2m]).
 HLL_FUNCTION(hll_window_push_value) { return push_row(fcinfo, value_accumulator(fcinfo)); }
 
 // The oldest row leaves. NULL makes PostgreSQL start the frame again.
@@ -55,7 +55,7 @@ HLL_FUNCTION(hll_window_final) {
   return return_sketch(fcinfo, total);
 }
 
-// Its count.
+// The count of the frame.
 HLL_FUNCTION(hll_window_count) {
   Sketch total = total_of(fcinfo);
   return count_datum(estimate_of(&total));

@@ -121,7 +121,7 @@ HLL_FUNCTION(hll_analyze) {
   return 0;
 }
 
-// Takes them back, and lets ANALYZE estimate again.
+// Removes the counts that hll_analyze has set, and lets ANALYZE estimate again.
 HLL_FUNCTION(hll_analyze_reset) {
   PreventCommandDuringRecovery("hll_analyze_reset()");
   for_each_permitted(lock_tree(table_argument(fcinfo, 0)), remove_pins);

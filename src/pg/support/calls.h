@@ -20,7 +20,7 @@ struct CallParts {
   Oid type_of(int index) const { return getBaseType(exprType(argument(index))); }
 };
 
-// That of a function or an operator. For any other node, its function is InvalidOid.
+// The parts of a call of a function or an operator. For any other node, the function is InvalidOid.
 CallParts call_in(Node* node);
 
 bool has_name(const char* name, std::initializer_list<const char*> names);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "pg/support/calls.h"
 #include "pg/support/catalog.h"
 
 extern "C" {
@@ -67,15 +68,17 @@ bool may_call(Oid function) {
 }
 
 bool is_named(Oid function, std::initializer_list<const char*> names) {
-  const char* own = get_func_name(function);
-  return std::any_of(names.begin(), names.end(),
-                     [=](const char* name) { return strcmp(name, own) == 0; });
+  return has_name(get_func_name(function), names);
+}
+
+bool is_function_of(const char* extension_name, Oid function, const char* name) {
+  if (function < FirstNormalObjectId || !is_named(function, {name})) return false;
+  const Oid extension = getExtensionOfObject(ProcedureRelationId, function);
+  return OidIsValid(extension) && extension == get_extension_oid(extension_name, true);
 }
 
 bool is_own_function(Oid function, const char* name) {
-  if (function < FirstNormalObjectId || !is_named(function, {name})) return false;
-  const Oid extension = getExtensionOfObject(ProcedureRelationId, function);
-  return OidIsValid(extension) && extension == get_extension_oid("hll", true);
+  return is_function_of("hll", function, name);
 }
 
 bool is_own_call(const Node* node, const char* name) {

@@ -17,7 +17,7 @@ namespace hll::pg {
 // look-alike of another role's changes the answer.
 Oid own_function(const char* name, std::initializer_list<Oid> argument_types);
 
-// The same name, qualified for use in SQL.
+// The name of one of the extension's objects, qualified with its schema for use in SQL.
 const char* own_name(const char* name);
 
 // The C function behind one of ours, or null. Another library's is not loaded to find out.
@@ -32,12 +32,15 @@ bool may_call(Oid function);
 // Whether the function has one of these names, in any schema.
 bool is_named(Oid function, std::initializer_list<const char*> names);
 
-// Whether the node, which may be null, calls the extension's function of that name.
-bool is_own_call(const Node* node, const char* name);
+// Whether the function has that name and belongs to that extension, or to ours.
+bool is_function_of(const char* extension_name, Oid function, const char* name);
 bool is_own_function(Oid function, const char* name);
 
-// Not so for citext, numeric without a scale or bpchar without a length, where a group shows only
-// one of its values.
+// Whether the node, which may be null, calls the extension's function of that name.
+bool is_own_call(const Node* node, const char* name);
+
+// Equal values can differ in citext, numeric without a scale and bpchar without a length, so a
+// group shows only one of them.
 bool are_equal_values_identical(Oid type, int32 type_modifier, Oid collation);
 
 // Without its schema or quotes.

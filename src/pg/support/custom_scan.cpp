@@ -8,7 +8,8 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-// As in PostgreSQL's own nodes, where a cheap condition can keep a costly one from failing.
+// PostgreSQL's own nodes use this order, in which a cheap condition can keep a costly one from
+// failing.
 List* cheapest_first(PlannerInfo* root, const List* conditions) {
   const auto cost_of = [=](void* condition) {
     QualCost cost{};

@@ -60,7 +60,8 @@ Datum result_row(FunctionCallInfo fcinfo, std::initializer_list<Datum> fields);
 // One row of a function that has called InitMaterializedSRF().
 void add_result_row(FunctionCallInfo fcinfo, std::initializer_list<NullableDatum> fields);
 
-// The result of `position`, for an operation whose other side is NULL.
+// Returns the argument at `position`, validated and plain, for an operation whose other side is
+// NULL.
 Datum return_unchanged(FunctionCallInfo fcinfo, int position);
 
 }  // namespace hll::pg

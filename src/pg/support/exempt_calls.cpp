@@ -5,7 +5,6 @@
 #include "pg/support/catalog.h"
 #include "pg/support/custom_scan.h"
 #include "pg/support/function_scans.h"
-#include "pg/support/scratch.h"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -34,9 +33,7 @@ FunctionCallInfo prepare_call(const List* parts) {
   List* arguments = list_copy_tail(parts, 1);
   auto* code = allocate_zeroed<FmgrInfo>();
   fmgr_info(function, code);
-  fmgr_info_set_expr(as_node(makeFuncExpr(function, get_func_rettype(function), arguments,
-                                          InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL)),
-                     code);
+  fmgr_info_set_expr(as_node(call_of(function, arguments)), code);
   auto* call =
       static_cast<FunctionCallInfo>(palloc0(SizeForFunctionCallInfo(list_length(arguments))));
   InitFunctionCallInfoData(*call, code, list_length(arguments), InvalidOid, nullptr, nullptr);

@@ -11,7 +11,20 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-// As those of a ROLLUP do. The planner has put the smallest first.
+bool has_constant_key(const PlannerInfo* root) {
+  const List* keys = get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist);
+  bool found = false;
+  foreach_ptr (EquivalenceClass, equals, root->eq_classes) {
+    foreach_ptr (EquivalenceMember, member, equals->ec_has_const ? equals->ec_members : NIL) {
+      Node* value = as_node(member->em_expr);
+      found |= list_member(keys, value) || list_member(keys, strip_implicit_coercions(value));
+    }
+  }
+  return found;
+}
+
+// Whether each set contains the one before it, as in a ROLLUP. The planner has put the smallest
+// first.
 bool do_sets_nest(const List* sets) {
   for (int i = 1; i < list_length(sets); ++i) {
     if (list_difference_int(static_cast<List*>(list_nth(sets, i - 1)),
@@ -60,6 +73,13 @@ List* pathkeys_of_sets(PlannerInfo* root) {
 }
 
 }  // namespace
+
+bool leans_on_order_of_sets(const PlannerInfo* root) {
+  const Query* level = root->parse;
+  return PG_VERSION_NUM < 180000 && level->groupingSets != NIL &&
+         (level->sortClause != NIL || level->distinctClause != NIL || level->hasWindowFuncs) &&
+         has_constant_key(root);
+}
 
 bool can_keep_order_of_groups(const PlannerInfo* root) {
   const Query* level = root->parse;

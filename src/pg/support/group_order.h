@@ -6,7 +6,13 @@
 
 namespace hll::pg {
 
-// False if a sort cannot give that order and it could show, as with a CUBE that has no ORDER BY.
+// Before 18, PostgreSQL takes a key that WHERE sets equal to a constant for constant, although
+// grouping sets also make it NULL. A sort, window or DISTINCT above then depends on the order in
+// which the groups come, so such a level must keep PostgreSQL's own grouping.
+bool leans_on_order_of_sets(const PlannerInfo* root);
+
+// False if a sort cannot give the order of the keys and that could show, as with a CUBE that has no
+// ORDER BY.
 bool can_keep_order_of_groups(const PlannerInfo* root);
 
 // What a path must give for that: the outputs, and under grouping sets a column that puts a

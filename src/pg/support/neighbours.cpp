@@ -5,11 +5,8 @@
 #include "pg/support/spi.h"
 
 extern "C" {
-#include "access/transam.h"
-#include "catalog/dependency.h"
 #include "catalog/indexing.h"
 #include "catalog/pg_namespace.h"
-#include "catalog/pg_proc.h"
 #include "commands/defrem.h"
 #include "commands/extension.h"
 #include "utils/lsyscache.h"
@@ -28,12 +25,7 @@ bool has_citus() { return OidIsValid(citus_catalog()); }
 bool is_distributed(Oid table) {
   const Oid index =
       get_relname_relid("pg_dist_partition_logical_relid_index", PG_CATALOG_NAMESPACE);
-  bool is_listed = false;
-  if (OidIsValid(index)) {
-    for_each_catalog_row(citus_catalog(), index, {table},
-                         [&](HeapTuple /*row*/) { is_listed = true; });
-  }
-  return is_listed;
+  return OidIsValid(index) && has_catalog_row(citus_catalog(), index, {table});
 }
 
 bool is_columnar(Oid table) {
@@ -69,10 +61,6 @@ void read_compressed_chunks() {
   }
 }
 
-bool is_time_bucket(Oid function) {
-  if (function < FirstNormalObjectId || !is_named(function, {"time_bucket"})) return false;
-  const Oid extension = getExtensionOfObject(ProcedureRelationId, function);
-  return OidIsValid(extension) && extension == get_extension_oid("timescaledb", true);
-}
+bool is_time_bucket(Oid function) { return is_function_of("timescaledb", function, "time_bucket"); }
 
 }  // namespace hll::pg

@@ -5,7 +5,6 @@ extern "C" {
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
-#include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
 }
@@ -17,25 +16,6 @@ PlannerInfo* planner_with(ParamListInfo parameters) {
   root->glob = makeNode(PlannerGlobal);
   root->glob->boundParams = parameters;
   return root;
-}
-
-bool leans_on_order_of_sets(const PlannerInfo* root) {
-  const Query* level = root->parse;
-  return PG_VERSION_NUM < 180000 && level->groupingSets != NIL &&
-         (level->sortClause != NIL || level->distinctClause != NIL || level->hasWindowFuncs) &&
-         has_constant_key(root);
-}
-
-bool has_constant_key(const PlannerInfo* root) {
-  const List* keys = get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist);
-  bool found = false;
-  foreach_ptr (EquivalenceClass, equals, root->eq_classes) {
-    foreach_ptr (EquivalenceMember, member, equals->ec_has_const ? equals->ec_members : NIL) {
-      Node* value = as_node(member->em_expr);
-      found |= list_member(keys, value) || list_member(keys, strip_implicit_coercions(value));
-    }
-  }
-  return found;
 }
 
 Aggref* make_aggregate(Oid function, List* arguments) {

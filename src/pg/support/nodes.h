@@ -28,12 +28,6 @@ inline Expr* as_expr(void* node) { return static_cast<Expr*>(node); }
 // Just enough for folding constants, and the parameters that have a value for this plan.
 PlannerInfo* planner_with(ParamListInfo parameters);
 
-// Before 18, PostgreSQL takes a key that WHERE sets equal to a constant for constant, although
-// grouping sets also make it NULL. A sort, window or DISTINCT above then depends on the order in
-// which the groups come, so such a level must keep PostgreSQL's own grouping.
-bool leans_on_order_of_sets(const PlannerInfo* root);
-bool has_constant_key(const PlannerInfo* root);
-
 Aggref* make_aggregate(Oid function, List* arguments);
 Expr* call_of(Oid function, List* arguments);
 // PostgreSQL's operator with that name, for exactly these types.
@@ -43,6 +37,13 @@ Expr* first_not_null(std::initializer_list<Expr*> values);
 // Null if there is no such cast.
 Expr* cast_to(Oid type, Expr* value);
 Expr* bigint_constant(int64 value);
+
+inline Expr* is_not_null(Expr* argument) {
+  NullTest* test = makeNode(NullTest);
+  test->arg = argument;
+  test->nulltesttype = IS_NOT_NULL;
+  return &test->xpr;
+}
 
 inline bool is_null_constant(Expr* value) {
   return IsA(value, Const) && castNode(Const, value)->constisnull;
@@ -94,13 +95,6 @@ bool has_node(Node* tree, Test test) {
   bool found = false;
   walk(tree, [&](Node* node) { return !(found = found || test(node)); });
   return found;
-}
-
-inline Expr* is_not_null(Expr* argument) {
-  NullTest* test = makeNode(NullTest);
-  test->arg = argument;
-  test->nulltesttype = IS_NOT_NULL;
-  return &test->xpr;
 }
 
 template <typename Visitor>

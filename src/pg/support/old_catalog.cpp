@@ -1,4 +1,3 @@
-// All that exists only for an older release's catalog, apart from 3.1's roll-ups.
 #include "pg/support/old_catalog.h"
 #include "pg/support/pg.h"
 

@@ -15,7 +15,7 @@ class Places {
   bool is_empty() const { return places_ == NIL; }
   size_t size() const { return list_length(places_); }
   ItemPointerData operator[](size_t index) const;
-  // The next two need sort() after the last add().
+  // Sorting also removes repeats. contains() and equals() need it after the last add().
   void sort();
   bool contains(const ItemPointerData& place) const;
   bool equals(const Places& other) const;

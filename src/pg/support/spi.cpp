@@ -35,7 +35,8 @@ SPIPlanPtr prepare(const char* statement, std::initializer_list<Argument> argume
   return SPI_prepare_cursor(statement, static_cast<int>(arguments.size()), types, options);
 }
 
-// The oldest gives way. None is running then, since the queries whose plans are kept run no others.
+// The oldest plan gives way to a new one. It cannot be running then, since the queries whose plans
+// are kept run no others.
 SPIPlanPtr kept_plan(const char* query, std::initializer_list<Argument> arguments) {
   constexpr int kMostKeptPlans = 32;
   static SPIPlanPtr plans[kMostKeptPlans];
@@ -72,15 +73,6 @@ uint64 execute(const char* statement, std::initializer_list<Argument> arguments)
   SPIExecuteOptions options{};
   options.params = as_parameters(arguments);
   return call_spi(statement, [&] { return SPI_execute_extended(statement, &options); });
-}
-
-void execute_each(const char* query, std::initializer_list<Argument> arguments) {
-  const uint64 count = execute(query, arguments);
-  List* statements = NIL;
-  for (uint64 i = 0; i < count; ++i) {
-    statements = lappend(statements, TextDatumGetCString(result_field(i, 0)));
-  }
-  foreach_ptr (char, statement, statements) execute(statement);
 }
 
 void select_into(DestReceiver* receiver, const char* query,

@@ -30,9 +30,6 @@ void with_spi(Step step) {
 // Returns the number of rows processed.
 uint64 execute(const char* statement, std::initializer_list<Argument> arguments = {});
 
-// Runs each statement that a query gives.
-void execute_each(const char* query, std::initializer_list<Argument> arguments);
-
 // As execute(), but it sees other transactions as the active snapshot does.
 uint64 execute_in_snapshot(const char* statement, std::initializer_list<Argument> arguments = {});
 
@@ -82,8 +79,9 @@ TupleDesc run_plan(PlannedStmt* plan, const char* text, DestReceiver* receiver);
 // From the last statement's result, counting from 0. It is 0 for NULL.
 Datum result_field(uint64 row, int column);
 
-// Parses and analyzes one SELECT, and runs nothing.
 enum class Placeholders : uint8_t { kRefused, kAllowed };  // Such as $1.
+
+// Parses and analyzes one SELECT, and runs nothing.
 Query* analyze_select(const char* text, Placeholders placeholders = Placeholders::kRefused);
 
 // Schema-qualified and quoted.

@@ -22,7 +22,6 @@ void InitMaterializedSRF(FunctionCallInfo fcinfo, bits32 flags);
 #define errsave(context, ...) ((void)(context), ({ ereport(ERROR, __VA_ARGS__); }))
 #define SOFT_ERROR_OCCURRED(context) false
 AclResult object_aclcheck(Oid catalog, Oid object, Oid role, AclMode mode);
-#define rd_newRelfilelocatorSubid rd_newRelfilenodeSubid
 #define rd_firstRelfilelocatorSubid rd_firstRelfilenodeSubid
 #endif
 

@@ -8,10 +8,11 @@ namespace hll::pg {
 
 class SpanFinder {
  public:
-  // They must have no parameters.
+  // The chains must have no parameters.
   explicit SpanFinder(const List* chains);
 
-  // It spends only a share of what evaluating each row would cost, in case spans have few rows.
+  // The finder spends only a share of what evaluating each row would cost, in case spans have few
+  // rows.
   void earn(int rows) { credit_ = std::min(credit_ + rows, kMostCredit); }
   bool can_afford_a_span() const {
     return credit_ >= (guess_failed_ ? kCostOfSearch : kCostOfGuess);

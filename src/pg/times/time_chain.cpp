@@ -24,12 +24,10 @@ namespace hll::pg {
 
 namespace {
 
-Node* call_on(Oid function, List* arguments) {
-  return as_node(makeFuncExpr(function, get_func_rettype(function), arguments, InvalidOid,
-                              InvalidOid, COERCE_EXPLICIT_CALL));
-}
+Node* call_on(Oid function, List* arguments) { return as_node(call_of(function, arguments)); }
 
-// The seconds between two times, as the difference of their epochs. No chain has an interval.
+// Rewrites the seconds between two times as the difference of their epochs, since no step of a
+// chain can give an interval.
 Node* without_differences(Node* expression) {
   return rewrite(expression, [](Node* node) -> Node* {
     const CallParts seconds = call_in(node);

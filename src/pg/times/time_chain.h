@@ -8,10 +8,12 @@
 
 namespace hll::pg {
 
-// A chain with integers of 32 bits overflows within these times, so only a caller that catches the
-// error at each evaluation can use one.
-enum class Overflow : uint8_t { kExcluded, kCaught };
+// Chains are proved constant only within these times, from about 1900 to 2200.
 constexpr TimeSpan kOrdinaryTimes{-100 * 365 * USECS_PER_DAY, 200 * 365 * USECS_PER_DAY};
+
+// A chain with integers of 32 bits overflows within the ordinary times, so only a caller that
+// catches the error at each evaluation can use one.
+enum class Overflow : uint8_t { kExcluded, kCaught };
 
 bool is_time_chain(Node* node, const Var* time, Overflow overflow = Overflow::kExcluded);
 
