@@ -206,3 +206,37 @@ LARGE_VALUES = [
         ("Keys", "hll_count_distinct(id)", "body"),
     ]
 ]
+
+
+def special_loop(name: str, table: str, condition: str, general: str) -> Job:
+    """A loop is worth its code only if it makes a whole query a fifth faster."""
+
+    def query(where: str) -> Query:
+        counted = "account_id" if table == "hits" else "user_id"
+        return Query(f"SELECT hll_count_distinct({counted}) FROM {table} WHERE {where}", "small")
+
+    return Job(name, query(condition), query(general), least_speedup=1.2, tolerance=0)
+
+
+SPECIAL_LOOPS = [
+    special_loop(
+        "A field of jsonb",
+        "hits",
+        "context -> 'utm' ->> 'source' = 'social'",
+        "other_jsonb_object_field_text(other_jsonb_object_field(context, 'utm'), 'source')"
+        " = 'social'",
+    ),
+    special_loop(
+        "Containment of jsonb",
+        "hits",
+        """context @> '{"utm": {"source": "social"}}'""",
+        """other_jsonb_contains(context, '{"utm": {"source": "social"}}')""",
+    ),
+    special_loop("LIKE a prefix", "clicks", "page LIKE '/p/1%'", "other_textlike(page, '/p/1%')"),
+    special_loop(
+        "LIKE in the middle", "hits", "visitor LIKE '%abc%'", "other_textlike(visitor, '%abc%')"
+    ),
+    special_loop("Equal texts", "clicks", "page = '/p/1'", "other_texteq(page, '/p/1')"),
+    special_loop("A greater numeric", "payments", "amount > 9e5", "other_numeric_gt(amount, 9e5)"),
+    special_loop("A greater integer", "payments", "user_id > 9999", "other_int84gt(user_id, 9999)"),
+]

@@ -293,6 +293,7 @@ def main(directory: str, chart: str, only: str = "") -> None:
         ("Batches, against other plans", batch_jobs.AGAINST_OTHERS),
         ("Batches, what more costs", batch_jobs.COSTS),
         ("Batches, costly expressions", batch_jobs.COSTLY_EXPRESSIONS),
+        ("Batches, special loops", batch_jobs.SPECIAL_LOOPS),
         ("Batches, large values", batch_jobs.LARGE_VALUES),
         ("Roll-ups", rollup_jobs.JOBS),
         ("Queries answered from roll-ups", routing_jobs.JOBS),

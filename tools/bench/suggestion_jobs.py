@@ -16,7 +16,9 @@ SIXTEEN = {
     for name, query in dashboard_queries.SHOP.items()
 }
 SUGGEST = "SELECT statement, bytes FROM hll_suggest_rollups(%s, %s) WHERE statement IS NOT NULL"
-INSERT = """INSERT INTO {} VALUES (1, now(), 7, 'view', 'c1', '/p/1', 10, 9.99, '{{"os": "ios"}}')"""
+INSERT = (
+    """INSERT INTO {} VALUES (1, now(), 7, 'view', 'c1', '/p/1', 10, 9.99, '{{"os": "ios"}}')"""
+)
 
 
 def hundred_queries() -> list[str]:
@@ -37,7 +39,9 @@ def create_suggested(connection: Connection, table: str) -> list[tuple[str, floa
     created = []
     for statement, expected in connection.execute(SUGGEST, ["clicks", list(SIXTEEN.values())]):
         name = value(connection, statement.replace("clicks", table))
-        size = value(connection, f"SELECT bytes FROM hll_rollups() WHERE rollup = '{name}'::regclass")
+        size = value(
+            connection, f"SELECT bytes FROM hll_rollups() WHERE rollup = '{name}'::regclass"
+        )
         created.append((name, expected / size))
     return created
 
@@ -67,7 +71,9 @@ def dashboards(connection: Connection, directory: str, rounds: int) -> Iterator[
     """For each query: our milliseconds, and the speed-ups over PostgreSQL and ClickHouse."""
     clickhouse = None
     if clickhouse_peer.is_installed():
-        clickhouse = clickhouse_peer.measure_shop(connection, directory, list(SIXTEEN.values()), rounds)
+        clickhouse = clickhouse_peer.measure_shop(
+            connection, directory, list(SIXTEEN.values()), rounds
+        )
     created = create_suggested(connection, "clicks")
     table = []
     for index, (name, query) in enumerate(SIXTEEN.items()):
@@ -77,7 +83,12 @@ def dashboards(connection: Connection, directory: str, rounds: int) -> Iterator[
     drop(connection, created)
     yield dashboard_jobs.means_of(table)
     errors = [error for _, error in created]
-    yield f"{len(created)} roll-ups, expected at {min(errors):.2f} to {max(errors):.2f} of their size", "", "", ""
+    yield (
+        f"{len(created)} roll-ups, expected at {min(errors):.2f} to {max(errors):.2f} of their size",
+        "",
+        "",
+        "",
+    )
 
 
 def costs(connection: Connection, rounds: int) -> Iterator[Row]:
@@ -94,7 +105,15 @@ def costs(connection: Connection, rounds: int) -> Iterator[Row]:
     created = create_suggested(connection, "kept_clicks")
     ratios = [inserting("kept_clicks") / inserting("bare_clicks") for _ in range(rounds)]
     drop(connection, created)
-    yield "Single inserts under those roll-ups, against none", f"{statistics.median(ratios):.2f}", "2"
+    yield (
+        "Single inserts under those roll-ups, against none",
+        f"{statistics.median(ratios):.2f}",
+        "2",
+    )
     scan = "SELECT count(DISTINCT user_id) FROM many_clicks"
     ratios = [suggesting() / seconds_of(connection, scan) for _ in range(rounds)]
-    yield "Suggesting for 100 queries on 30M rows, against a scan", f"{statistics.median(ratios):.2f}", "5"
+    yield (
+        "Suggesting for 100 queries on 30M rows, against a scan",
+        f"{statistics.median(ratios):.2f}",
+        "5",
+    )

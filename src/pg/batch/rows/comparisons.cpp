@@ -1,4 +1,3 @@
-#include <cmath>
 #include <utility>
 
 #include "pg/batch/rows/comparisons.h"
@@ -41,8 +40,6 @@ constexpr Oid kIntegerOperators[][6] = {
     HLL_OPERATORS(INT24, ), HLL_OPERATORS(INT42, ),      HLL_OPERATORS(INT28, ),
     HLL_OPERATORS(INT82, ), HLL_OPERATORS(INT48, ),      HLL_OPERATORS(INT84, ),
     HLL_OPERATORS(DATE_, ), HLL_OPERATORS(TIMESTAMP_, ), HLL_OPERATORS(TIMESTAMPTZ_, )};
-constexpr Oid kFloatOperators[][6] = {HLL_OPERATORS(FLOAT4, ), HLL_OPERATORS(FLOAT8, ),
-                                      HLL_OPERATORS(FLOAT48, ), HLL_OPERATORS(FLOAT84, )};
 constexpr Oid kNumericOperators[][6] = {HLL_OPERATORS(NUMERIC_, )};
 // For these the right side is converted first, so it must be the scalar.
 constexpr Oid kConvertingOperators[][6] = {HLL_OPERATORS(TIMESTAMP_, _DATE),
@@ -81,24 +78,6 @@ class Comparison : public Expression {
   Outcomes outcomes_;
   Expression* row_by_row_;
   Datum result_[kBatchRows];
-};
-
-class FloatComparison final : public Comparison {
- public:
-  using Comparison::Comparison;
-
-  Vector evaluate(Batch& batch, Rows rows) override {
-    const NullableDatum scalar = scalar_.expression->evaluate_once();
-    const double bound = float_in(scalar.value, scalar_.length);
-    if (scalar.isnull || std::isnan(bound)) return row_by_row_->evaluate(batch, rows);
-    const Vector column = batch.columns[0];
-    rows.for_each([=, outcomes = outcomes_, length = column_.length](int row) {
-      // In PostgreSQL, NaN is greater than any number.
-      const double value = float_in(column.values[row], length);
-      result_[row] = BoolGetDatum(outcomes.hold_for(value < bound, !(value <= bound)));
-    });
-    return {result_, column.nulls};
-  }
 };
 
 class NumericComparison final : public Comparison {
@@ -189,7 +168,6 @@ Expression* comparison_for(const Call& call) {
        {comparison_by<IntegerComparison>(kIntegerOperators, call, column),
         column == 0 ? comparison_by<IntegerComparison>(kConvertingOperators, call, column)
                     : nullptr,
-        comparison_by<FloatComparison>(kFloatOperators, call, column),
         comparison_by<NumericComparison>(kNumericOperators, call, column)}) {
     if (found != nullptr) return found;
   }
