@@ -87,6 +87,21 @@ SELECT hll_refresh_rollup('daily');
 SELECT scans - :before FROM hll_rollups();
 COMMIT;
 
+-- Dropping a column that was added to a part undoes the fault. A change of query keeps TOAST's parameters too.
+SELECT hll_alter_rollup('daily', history => true);
+SELECT format('ALTER TABLE daily_%s ADD remark text', part) FROM unnest('{stored, pending, state}'::text[]) part \gexec
+SELECT error_of($$INSERT INTO events (day) VALUES ('2026-01-05')$$);
+SELECT format('ALTER TABLE daily_%s DROP remark', part) FROM unnest('{stored, pending, state}'::text[]) part \gexec
+INSERT INTO events (day, user_id) VALUES ('2026-01-05', 1000);
+UPDATE events SET user_id = 1001 WHERE id = 3;
+DELETE FROM events WHERE day = '2026-01-02';
+SELECT (SELECT sum(n) FROM daily), count(*), hll_count_distinct(user_id) FROM events;
+SELECT hll_refresh_rollup('daily') > 0;
+SELECT state(), count(*), plan_of('SELECT count(*) FROM events')::text ~ 'HllRollupScan' FROM events;
+ALTER TABLE daily_stored SET (toast.autovacuum_enabled = false);
+SELECT hll_alter_rollup('daily', :query);
+SELECT sum(n), (SELECT t.reloptions FROM pg_class c JOIN pg_class t ON t.oid = c.reltoastrelid WHERE c.oid = 'daily_stored'::regclass) FROM daily;
+
 -- Notices.
 CREATE FUNCTION initial(name text) RETURNS text LANGUAGE sql IMMUTABLE RETURN left(name, 1);
 SELECT hll_create_rollup('odd_keys', 'SELECT day, name, price, initial(name) FROM events GROUP BY 1, 2, 3, 4');

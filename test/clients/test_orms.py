@@ -207,7 +207,9 @@ class RailsTest(Project):
     command = ("ruby", "-r", "active_record", "-e")
 
     def rails(self, code):
-        connect = "ActiveRecord::Base.establish_connection(adapter: 'postgresql', database: 'rails')"
+        connect = (
+            "ActiveRecord::Base.establish_connection(adapter: 'postgresql', database: 'rails')"
+        )
         return self.manage(f"{connect}\n{RAILS_MIGRATION}\n{code}")
 
     def test_recipe(self):

@@ -97,7 +97,7 @@ like(said($creation =~ s/, follow => '3 days'//r), qr/a roll-up of "events" need
 my $told;
 my @sent = sent_during(sub { $told = said($creation) });
 like($told, qr/NOTICE: .* is polled, and so as fresh as its last refresh.*later than that needs hll_rebuild_rollup/s, 'creation explains polling');
-like($told, qr/HINT: .* on a schedule/, 'asks for a schedule');
+like($told, qr/HINT: .* Call hll_refresh_rollup on a schedule/, 'asks for a schedule');
 unlike($told, qr/WARNING|ERROR/, 'and has no complaint');
 push @sent, sent_during(\&refresh);
 ok(@sent >= 2 && !grep({ !/hll_agg\(user_id\).* GROUP BY/ } @sent), 'the shards do the counting') or diag explain \@sent;

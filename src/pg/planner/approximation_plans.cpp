@@ -39,12 +39,7 @@ bool sorts_its_values(const Aggref* call) {
 
 }  // namespace
 
-bool scans_foreign_table(const PlannedStmt* plan) {
-  foreach_ptr (RangeTblEntry, table, plan->rtable) {
-    if (table->rtekind == RTE_RELATION && table->relkind == RELKIND_FOREIGN_TABLE) return true;
-  }
-  return false;
-}
+bool scans_foreign_table(const PlannedStmt* plan) { return has_foreign_table(plan->rtable); }
 
 bool may_lose_to_index_order(const PlannedStmt* approximate) {
   return PG_VERSION_NUM >= 160000 && approximate->planTree->total_cost >= kLeastCostToPlanTwice &&

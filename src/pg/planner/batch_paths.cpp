@@ -172,14 +172,6 @@ class PathBuilder {
   bool keeps_order_;
 };
 
-// The stock plan may push the aggregates to the other server, which beats fetching every row.
-bool reads_foreign_table(const PlannerInfo* root) {
-  foreach_ptr (RangeTblEntry, table, root->parse->rtable) {
-    if (table->rtekind == RTE_RELATION && table->relkind == RELKIND_FOREIGN_TABLE) return true;
-  }
-  return false;
-}
-
 // A cheap test that spares most queries the rest.
 bool calls_extension_aggregate(const PlannerInfo* root) {
   foreach_ptr (AggTransInfo, state, root->aggtransinfos) {
@@ -209,10 +201,12 @@ bool are_stock_groupings(const List* paths) {
 void add_batch_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
                      RelOptInfo* grouped, void* extra) {
   if (next_upper_paths_hook != nullptr) next_upper_paths_hook(root, stage, input, grouped, extra);
+  // With a foreign table, the stock plan may push the aggregates to the other server, which beats
+  // fetching every row.
   if (stage != UPPERREL_GROUP_AGG || !enable_batching ||
       !(root->numOrderedAggs > 0 || calls_extension_aggregate(root) || reads_rollup(root)) ||
       grouped->reloptkind != RELOPT_UPPER_REL || grouped->pathlist == NIL || IS_DUMMY_REL(input) ||
-      reads_foreign_table(root) || !are_stock_groupings(grouped->pathlist)) {
+      has_foreign_table(root->parse->rtable) || !are_stock_groupings(grouped->pathlist)) {
     return;
   }
   List* having = castNode(List, static_cast<GroupPathExtraData*>(extra)->havingQual);

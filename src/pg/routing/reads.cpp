@@ -49,9 +49,7 @@ Query* query_of_events(const Route& route, const TimeSet& times) {
   Query* query = nullptr;
   Owner{owner_of(route.source), "Default"}.run([&] {
     const char* time =
-        route.time == nullptr
-            ? nullptr
-            : quote_identifier(get_attname(route.source, route.time->varattno, false));
+        route.time == nullptr ? nullptr : sql_name_of_column(route.source, route.time->varattno);
     // A group without keys must not come from no events.
     query = analyze_select(psprintf(
         "SELECT FROM %s%s %s WHERE %s HAVING count(*) > 0", route.has_children ? "" : "ONLY ",

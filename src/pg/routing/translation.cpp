@@ -199,7 +199,7 @@ void Translation::miss(const Var* var) {
     reason = "the query needs whole rows; name the columns instead";
     return;
   }
-  const char* name = quote_identifier(get_attname(rollup.source, var->varattno, false));
+  const char* name = sql_name_of_column(rollup.source, var->varattno);
   reason =
       psprintf("the query needs %s; add it, or what the query computes from it, as a key", name);
   for (int i = 0; i < rollup.shape.width(); ++i) {

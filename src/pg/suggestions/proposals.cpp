@@ -162,7 +162,7 @@ class Proposer {
     gap_ = psprintf(
         "%s has a type that cannot be a key, and the query computes nothing from it that is safe "
         "as one",
-        quote_identifier(get_attname(terms_.table(), column->varattno, false)));
+        sql_name_of_column(terms_.table(), column->varattno));
   }
 
   void add_measure(Expr* measure) {

@@ -30,7 +30,7 @@ constexpr double kSketchItemBytes = 4;
 constexpr double kRegisterBytes = 0.44;
 
 uint64 combined(uint64 hash, uint32 other) {
-  hash = (hash ^ other) * 0x9e3779b97f4a7c15U;
+  hash = (hash ^ other) * kGoldenRatio;
   return hash ^ (hash >> 29U);
 }
 

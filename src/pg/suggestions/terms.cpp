@@ -123,7 +123,7 @@ Term& Terms::measure(Expr* aggregate) {
 }
 
 Term* Terms::time_key(const Var* column, Period period, const char* zone) {
-  const char* name = quote_identifier(get_attname(table_, column->varattno, false));
+  const char* name = sql_name_of_column(table_, column->varattno);
   const char* sql = period_sql(name, getBaseType(column->vartype), period, zone);
   if (sql == nullptr) return nullptr;
   foreach_ptr (Term, term, terms_) {

@@ -145,6 +145,12 @@ bool has_no_nulls(Oid table, AttrNumber column) {
   return is_checked;
 }
 
+int width_without_dropped_end(TupleDesc table) {
+  int width = table->natts;
+  while (width > 0 && TupleDescAttr(table, width - 1)->attisdropped) --width;
+  return width;
+}
+
 AttrMap* column_map(Oid table, Relation partition) {
   // The partition's lock keeps the table's columns as they are. Asking for the table's could
   // deadlock.

@@ -52,6 +52,9 @@ Oid current_file_of(Oid table);
 
 Oid owner_of_function(Oid function);
 
+// The number of a table's columns, less the dropped ones at its end.
+int width_without_dropped_end(TupleDesc table);
+
 // Whether a constraint keeps NULLs out of the column.
 bool has_no_nulls(Oid table, AttrNumber column);
 

@@ -3,6 +3,7 @@
 extern "C" {
 #include "catalog/namespace.h"
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "parser/parse_coerce.h"
@@ -85,6 +86,13 @@ Expr* only_where(Expr* condition, Expr* value) {
   choice->args = lappend(NIL, branch);
   choice->defresult = null_like(value);
   return &choice->xpr;
+}
+
+bool has_foreign_table(const List* range_table) {
+  foreach_ptr (RangeTblEntry, table, range_table) {
+    if (table->rtekind == RTE_RELATION && table->relkind == RELKIND_FOREIGN_TABLE) return true;
+  }
+  return false;
 }
 
 void check_rights_as(Query* query, Oid role) {

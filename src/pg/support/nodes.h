@@ -53,6 +53,8 @@ Expr* null_like(Expr* value);
 // CASE WHEN condition THEN value END
 Expr* only_where(Expr* condition, Expr* value);
 
+bool has_foreign_table(const List* range_table);
+
 // For a query of one table. InvalidOid stands for the current role.
 void check_rights_as(Query* query, Oid role);
 

@@ -162,6 +162,10 @@ const char* sql_name(Oid relation) {
   return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name);
 }
 
+const char* sql_name_of_column(Oid relation, int number) {
+  return quote_identifier(get_attname(relation, static_cast<AttrNumber>(number), false));
+}
+
 void make_private(Oid relation) {
   execute(
       "SELECT string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' "

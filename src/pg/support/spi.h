@@ -86,6 +86,8 @@ Query* analyze_select(const char* text, Placeholders placeholders = Placeholders
 
 // Schema-qualified and quoted.
 const char* sql_name(Oid relation);
+// Quoted. Columns are numbered from 1.
+const char* sql_name_of_column(Oid relation, int number);
 
 // A constant that follows the relation through renames and dumps.
 inline const char* regclass_sql(Oid relation) {

@@ -29,7 +29,7 @@ Capture::Capture(Definition& definition, Owner owner, const char* name, bool has
       owner_(owner),
       name_(name),
       has_checksums_(has_checksums),
-      columns_(list_concat(lappend(columns_read_by(definition), tag_column()),
+      columns_(list_concat(lappend(list_copy(definition.source_columns), tag_column()),
                            has_checksums ? lappend(NIL, hash_column()) : NIL)),
       context_(CurrentMemoryContext),
       scratch_(HLL_NEW_CONTEXT("hll captured rows")),

@@ -28,7 +28,8 @@ class Capture {
 
   // Whether it must be drained, so that no exact set outgrows one value.
   bool has_large_sets() const { return has_large_sets_; }
-  // Takes a value for each of columns_read_by(), in arrays that have room for the extra columns.
+  // Takes a value for each of the definition's source_columns, in arrays that have room for the
+  // extra columns.
   void add(Datum* values, bool* nulls, int32 tag, std::optional<int32> hash);
 
   // Fills `row` with each group so far, and calls `visit(tag)`, as the owner. Then it is empty.

@@ -66,7 +66,7 @@ class LeafWriter {
         // A copy, since nothing would release the table's own.
         slot_(MakeSingleTupleTableSlot(CreateTupleDescCopyConstr(RelationGetDescr(leaf)),
                                        table_slot_callbacks(leaf))) {
-    foreach_ptr (Var, var, columns_read_by(*rollup.definition)) {
+    foreach_ptr (Var, var, rollup.definition->source_columns) {
       counted_ = lappend_int(counted_, columns_->attnums[var->varattno - 1]);
       if (equal(var, rollup.definition->time)) time_index_ = list_length(counted_) - 1;
     }

@@ -35,13 +35,13 @@ void create_beacon(const char* name, Oid schema, Oid table, AttrNumber column,
   }
   chosen = quote_qualified_identifier(get_namespace_name(schema), chosen);
   execute(psprintf("CREATE STATISTICS %s ON (%s(%s, %s IS NULL)) FROM %s", chosen,
-                   own_name(kBeaconName), description_sql,
-                   quote_identifier(get_attname(table, column, false)), sql_name(table)));
+                   own_name(kBeaconName), description_sql, sql_name_of_column(table, column),
+                   sql_name(table)));
   execute(psprintf("ALTER STATISTICS %s SET STATISTICS 0", chosen));
 }
 
 bool needs_beacon(const Definition& definition) {
-  return columns_read_by(definition) != NIL && definition.has_local_rows();
+  return definition.source_columns != NIL && definition.has_local_rows();
 }
 
 }  // namespace
@@ -84,8 +84,7 @@ void drop_beacon(Oid beacon) {
 void install_beacon(const char* name, const Definition& definition, Oid description) {
   if (!needs_beacon(definition)) return;
   create_beacon(name, get_rel_namespace(description), definition.source,
-                linitial_node(Var, columns_read_by(definition))->varattno,
-                regclass_sql(description));
+                linitial_node(Var, definition.source_columns)->varattno, regclass_sql(description));
 }
 
 // A part's beacon does not name the description, since it must stay when the roll-up is detached.

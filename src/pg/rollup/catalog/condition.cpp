@@ -50,9 +50,9 @@ GroupChoice::GroupChoice(const char* text, const Rollup& rollup)
 const char* GroupChoice::rows_sql(const Rollup& rollup, Oid table) const {
   // The condition has the view's names for the keys, which could be any of ours.
   const char* keys = rollup.shape.list([&](const ShapeColumn& column, int position) {
-    return column.is_key() ? psprintf("c%d AS %s", position,
-                                      quote_identifier(get_attname(rollup.view, position, false)))
-                           : nullptr;
+    return column.is_key()
+               ? psprintf("c%d AS %s", position, sql_name_of_column(rollup.view, position))
+               : nullptr;
   });
   return psprintf(
       "(SELECT part.ctid AS place, ROW(rollup.*) AS keys, part.kind, part.%s AS events, "

@@ -37,9 +37,13 @@ struct CachedRollup {
 uint64 catalog_changes = 0;
 List* cached_rollups = NIL;
 
+// A column that was added by mistake can be dropped again. Not so in the tables of 3.2, whose
+// upgrade would add its own columns behind that one.
 bool has_columns(TupleDesc table, const Shape& shape, int bookkeeping) {
-  if (table->natts != shape.width() + bookkeeping) return false;
-  for (int i = 0; i < table->natts; ++i) {
+  const int width =
+      bookkeeping == kBookkeepingWidthOf32 ? table->natts : width_without_dropped_end(table);
+  if (width != shape.width() + bookkeeping) return false;
+  for (int i = 0; i < width; ++i) {
     const FormData_pg_attribute* form = TupleDescAttr(table, i);
     const bool is_bookkeeping = i >= shape.width();
     const Oid type = is_bookkeeping ? kBookkeeping[i - shape.width()].type : shape.column(i).type;
@@ -318,7 +322,7 @@ Query* Rollup::owners_query(const char* text) const {
 }
 
 const char* Rollup::column_name(Bookkeeping column) const {
-  return quote_identifier(get_attname(description.stored, shape.width() + column + 1, false));
+  return sql_name_of_column(description.stored, shape.width() + column + 1);
 }
 
 Time Rollup::period_length() const {

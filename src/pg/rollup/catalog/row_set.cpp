@@ -1,4 +1,5 @@
 #include "pg/rollup/catalog/row_set.h"
+#include "pg/support/catalog.h"
 
 extern "C" {
 #include "access/table.h"
@@ -11,7 +12,11 @@ namespace {
 
 TupleDesc columns_of(Oid id) {
   Relation table = table_open(id, AccessShareLock);
-  TupleDesc columns = CreateTupleDescCopy(RelationGetDescr(table));
+  TupleDesc columns = CreateTemplateTupleDesc(width_without_dropped_end(RelationGetDescr(table)));
+  for (int number = 1; number <= columns->natts; ++number) {
+    TupleDescCopyEntry(columns, static_cast<AttrNumber>(number), RelationGetDescr(table),
+                       static_cast<AttrNumber>(number));
+  }
   table_close(table, NoLock);
   return columns;
 }

@@ -1,4 +1,5 @@
 #include "pg/rollup/catalog/state_columns.h"
+#include "pg/support/catalog.h"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -52,8 +53,9 @@ const char* state_column_sql(int column) {
 }
 
 bool has_state_columns(TupleDesc table, bool is_from_3_2) {
-  bool fits = table->natts == (is_from_3_2 ? kStateWidthOf32 : kStateWidth);
-  for (int i = 0; fits && i < table->natts; ++i) {
+  const int width = is_from_3_2 ? kStateWidthOf32 : kStateWidth;
+  bool fits = (is_from_3_2 ? table->natts : width_without_dropped_end(table)) == width;
+  for (int i = 0; fits && i < width; ++i) {
     fits = TupleDescAttr(table, i)->atttypid == kStateColumns[i].type &&
            strcmp(NameStr(TupleDescAttr(table, i)->attname), kStateColumns[i].name) == 0;
   }

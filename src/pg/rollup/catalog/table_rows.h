@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pg/support/catalog.h"
 #include "pg/support/pg.h"
 
 extern "C" {
@@ -58,8 +59,9 @@ class TableAppender {
   Relation table() const { return table_; }
 
   void add(const Datum* values, const bool* nulls) {
-    const int width = row_->tts_tupleDescriptor->natts;
+    const int width = width_without_dropped_end(row_->tts_tupleDescriptor);
     ExecClearTuple(row_);
+    std::fill_n(row_->tts_isnull, row_->tts_tupleDescriptor->natts, true);
     std::copy_n(values, width, row_->tts_values);
     std::copy_n(nulls, width, row_->tts_isnull);
     table_tuple_insert(table_, ExecStoreVirtualTuple(row_), command_, 0, nullptr);

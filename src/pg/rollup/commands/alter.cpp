@@ -70,8 +70,7 @@ void reset_options(FunctionCallInfo fcinfo, RollupOptions* options) {
 void name_columns_as_in_view(Oid table, const Rollup& old) {
   const auto rename = [=](int position, const char* name) {
     execute(psprintf("ALTER TABLE %s RENAME %s TO %s", sql_name(table),
-                     quote_identifier(get_attname(table, position, false)),
-                     quote_identifier(name)));
+                     sql_name_of_column(table, position), quote_identifier(name)));
   };
   for (int position = 1; position <= old.shape.events_index(); ++position) {
     const char* name = get_attname(old.view, position, false);

@@ -160,8 +160,7 @@ void CarryOver::check_same_name(int index) {
 }
 
 const char* CarryOver::old_column_sql(int index) const {
-  return psprintf("carried.%s",
-                  quote_identifier(get_attname(old_.description.stored, index + 1, false)));
+  return psprintf("carried.%s", sql_name_of_column(old_.description.stored, index + 1));
 }
 
 // With the stored table's names.
@@ -169,7 +168,7 @@ const char* CarryOver::old_rows_sql(Oid table) const {
   StringInfo names = makeStringInfo();
   for (int i = 0; i < old_.shape.width() + old_.bookkeeping_width(); ++i) {
     appendStringInfo(names, "%s%s", i == 0 ? "" : ", ",
-                     quote_identifier(get_attname(old_.description.stored, i + 1, false)));
+                     sql_name_of_column(old_.description.stored, i + 1));
   }
   return psprintf("%s carried(%s) WHERE %s <> %s AND %s AND %s", sql_name(table), names->data,
                   old_.column_name(kKind), kind_sql(RowKind::kTotal), condition_sql_,

@@ -87,9 +87,7 @@ class Erasure {
   const char* found_sql() const {
     return without_sql("$1", without_sql("$1", psprintf("c%d", sets_ + 1)));
   }
-  static const char* name_of(Oid table, int index) {
-    return quote_identifier(get_attname(table, index + 1, false));
-  }
+  static const char* name_of(Oid table, int index) { return sql_name_of_column(table, index + 1); }
 
   // The columns by which a subquery finds the other stored rows of a row's group, and that
   // subquery's FROM and WHERE.

@@ -14,7 +14,7 @@ void keep_sets_from_statistics(const Definition& definition, const Description& 
     if (!definition.may_hold_sets(i)) continue;
     for (const Oid table : {description.stored, description.pending}) {
       execute(psprintf("ALTER TABLE %s ALTER %s SET STATISTICS 0", sql_name(table),
-                       quote_identifier(get_attname(table, i + 1, false))));
+                       sql_name_of_column(table, i + 1)));
     }
   }
 }

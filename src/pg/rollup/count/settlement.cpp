@@ -80,8 +80,7 @@ int64 Settlement::count_ambiguous_periods(const char** first) const {
   for_each_row(query, {ambiguous_.argument(), judged_.argument()}, [&](const TupleTableSlot& row) {
     count = DatumGetInt64(row.tts_values[0]);
     if (!rollup_.shape.has_time_key()) return;
-    const char* key =
-        quote_identifier(get_attname(rollup_.view, rollup_.shape.time_key_index() + 1, false));
+    const char* key = sql_name_of_column(rollup_.view, rollup_.shape.time_key_index() + 1);
     *first =
         row.tts_isnull[1]
             ? psprintf("%s IS NULL", key)

@@ -130,6 +130,7 @@ Definition* of_query(Query* query, int columns, bool counts_sketched_values) {
   }
   builder.finish(counts_sketched_values);
   check_expressions(definition->expressions());
+  definition->source_columns = vars_in(definition->expressions());
   return definition;
 }
 
@@ -251,8 +252,6 @@ Aggref* call_of_built_in(const char* name, Expr* argument) {
       lappend(lappend(NIL, makeString(pstrdup("pg_catalog"))), makeString(pstrdup(name)));
   return make_aggregate(LookupFuncName(qualified, 1, &type, false), lappend(NIL, argument));
 }
-
-List* columns_read_by(const Definition& definition) { return vars_in(definition.expressions()); }
 
 Definition* Definition::of_users_query(Query* query) {
   require_ownership_of_source(rt_fetch(check_clauses(query), query->rtable)->relid);
@@ -379,7 +378,7 @@ const char* Definition::count_sql(Oid table, const char* rows, bool by_leaf) con
 const char* Definition::period_at_sql(Time at) const {
   return psprintf("(SELECT (%s)::%s FROM (SELECT %s) source(%s))", sql_of(time_key()),
                   format_type_be(shape.period_type()), time_sql(at, time_type()),
-                  quote_identifier(get_attname(source, time->varattno, false)));
+                  sql_name_of_column(source, time->varattno));
 }
 
 const char* Definition::key_positions_sql() const {

@@ -27,9 +27,10 @@ struct Definition {
   bool has_children;  // Those that it has or gets count too. Not so after FROM ONLY.
   Expr* condition;    // May be null.
   Shape shape;
-  List* columns;       // A QueryColumn for each of the shape's.
-  Var* time;           // The column that the time key rounds, or null.
-  bool is_view_empty;  // The view that it came from gives no rows, unlike those of 3.2.
+  List* columns;         // A QueryColumn for each of the shape's.
+  Var* time;             // The column that the time key rounds, or null.
+  List* source_columns;  // The Vars of the source's columns that the query reads.
+  bool is_view_empty;    // The view that it came from gives no rows, unlike those of 3.2.
   // Capture plans its grouping once, and keeps that here.
   GroupingPlan* capture_plan;
 
@@ -93,9 +94,6 @@ struct Definition {
   const char* from_sql() const;
   const char* outputs_sql(int count, Oid names_from) const;
 };
-
-// The Vars of the source's columns that the query reads.
-List* columns_read_by(const Definition& definition);
 
 // The aggregate that an output is, or casts to a type modifier as in hll_agg(x)::hll(12). Else
 // null.

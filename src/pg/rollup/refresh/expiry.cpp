@@ -22,8 +22,7 @@ void drop_expired_groups(const Rollup& rollup, const Horizon& horizon) {
   with_index_scans([&] {
     execute_in_snapshot(psprintf(
         "DELETE FROM %s WHERE %s < %s::%s", sql_name(rollup.description.stored),
-        quote_identifier(
-            get_attname(rollup.description.stored, rollup.shape.time_key_index() + 1, false)),
+        sql_name_of_column(rollup.description.stored, rollup.shape.time_key_index() + 1),
         quote_literal_cstr(horizon.first_period), format_type_be(rollup.shape.period_type())));
   });
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "pg/rollup/refresh/unchanged_rows.h"
+#include "pg/support/catalog.h"
 
 extern "C" {
 #include "access/table.h"
@@ -52,7 +53,7 @@ uint32 UnchangedRows::hash_of(const TupleTableSlot& row) const {
 }
 
 bool UnchangedRows::is_same(const TupleTableSlot& a, const TupleTableSlot& b) const {
-  for (int i = 0; i < RelationGetNumberOfAttributes(stored_); ++i) {
+  for (int i = 0; i < width_without_dropped_end(RelationGetDescr(stored_)); ++i) {
     if (!is_compared(i) || (a.tts_isnull[i] && b.tts_isnull[i])) continue;
     const FormData_pg_attribute* form = TupleDescAttr(RelationGetDescr(stored_), i);
     if (a.tts_isnull[i] || b.tts_isnull[i] ||

@@ -136,9 +136,8 @@ void explain_polling(const Rollup& rollup) {
       NOTICE, errmsg("roll-up \"%s\" is polled, and so as fresh as its last refresh", rollup.name),
       errdetail("A refresh counts the times within follow again. An event that comes later than "
                 "that needs hll_rebuild_rollup."),
-      errhint("Only a read starts a refresh by itself. CallParts hll_refresh_rollup on a schedule, "
-              "more "
-              "often than follow."));
+      errhint("Only a read starts a refresh by itself. Call hll_refresh_rollup on a schedule, "
+              "more often than follow."));
   with_upkeep(rollup, [&] {
     foreach_oid (table, rollup.definition->tables()) {
       if (get_rel_relkind(table) != RELKIND_FOREIGN_TABLE ||

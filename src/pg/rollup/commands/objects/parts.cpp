@@ -22,9 +22,7 @@ extern "C" {
 namespace hll::pg {
 namespace {
 
-const char* column_name(Oid relation, int index) {
-  return quote_identifier(get_attname(relation, index + 1, false));
-}
+const char* column_name(Oid relation, int index) { return sql_name_of_column(relation, index + 1); }
 
 // A btree refuses long values, and one such event would stop every refresh. A number that comes
 // from a time is short.

@@ -73,8 +73,9 @@ bool can_repeat_grant(const CatalogRow& grant, Oid relation) {
 // A relation's options as WITH and SET take them, or null if it has none.
 const char* options_sql(Oid relation) {
   const List* rows = catalog_rows(
-      "SELECT string_agg(format('%I = %L', option_name, option_value), ', ') AS options "
-      "FROM pg_class, pg_options_to_table(reloptions) WHERE oid = $1",
+      "SELECT string_agg(format('%s%I = %L', CASE WHEN oid <> $1 THEN 'toast.' END, option_name, "
+      "option_value), ', ') AS options FROM pg_class, pg_options_to_table(reloptions) "
+      "WHERE oid IN ($1, (SELECT reltoastrelid FROM pg_class WHERE oid = $1))",
       {oid_argument(relation)});
   return static_cast<CatalogRow*>(linitial(rows))->text("options");
 }

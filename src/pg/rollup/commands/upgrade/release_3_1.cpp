@@ -171,7 +171,7 @@ void add_hidden_columns(Oid table, const PartMaker& maker, const Shape& shape, i
         "ALTER TABLE %s ADD %s DEFAULT %s", sql_name(table), maker.hidden_column_sql(i),
         i < shape.width() ? psprintf(INT64_FORMAT, kUnknownCount) : values[i - shape.width()]));
     execute(psprintf("ALTER TABLE %s ALTER %s DROP DEFAULT", sql_name(table),
-                     quote_identifier(get_attname(table, i + 1, false))));
+                     sql_name_of_column(table, i + 1)));
   }
 }
 
@@ -224,7 +224,7 @@ void convert(const OldParts& parts) {
   // A volatile default would rewrite the table, and older snapshots would see it empty.
   execute(psprintf("UPDATE %s SET %s = (ctid::text::point)[0] * 65536 + (ctid::text::point)[1]",
                    sql_name(parts.stored),
-                   quote_identifier(get_attname(parts.stored, shape.width() + kStamp + 1, false))));
+                   sql_name_of_column(parts.stored, shape.width() + kStamp + 1)));
   maker.create_origin_index(parts.stored);
   if (shape.time_key_index() > 0) maker.create_key_index(parts.stored, shape.time_key_index());
   description.id = maker.create_view("description", description.sql());

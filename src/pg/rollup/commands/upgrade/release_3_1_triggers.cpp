@@ -55,7 +55,7 @@ class OldWriter {
     capture_ = create<Capture>(*definition_, Owner{owner_of(query), "Default"}, get_rel_name(query),
                                false);
     const AttrMap* map = column_map(definition_->source, trigger.tg_relation);
-    foreach_ptr (Var, var, columns_read_by(*definition_))
+    foreach_ptr (Var, var, definition_->source_columns)
       counted_ = lappend_int(counted_, map->attnums[var->varattno - 1]);
   }
 
