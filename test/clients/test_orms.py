@@ -1,4 +1,4 @@
-"""The manual's recipes for dbt, Rails, Django and Alembic, in projects that a non-superuser runs."""
+"""The manual's recipes for dbt, Rails, Django and Alembic, as a non-superuser runs them."""
 
 import os
 import pathlib
@@ -215,7 +215,8 @@ class RailsTest(Project):
     def test_recipe(self):
         self.start("rails")
         self.sql("""CREATE TABLE events AS SELECT timestamp '2026-01-01' + i * interval '1 minute'
-                      AS created_at, i % 700 AS user_id FROM generate_series(1, 100000) i; ANALYZE""")
+                      AS created_at, i % 700 AS user_id FROM generate_series(1, 100000) i""")
+        self.sql("ANALYZE events")
         self.rails("2.times { CreateDaily.migrate(:up) }")
         count = "class Event < ActiveRecord::Base; end; p Event.distinct.count(:user_id)"
         scans = "p Event.connection.select_value('SELECT scans FROM hll_rollups()')"

@@ -83,12 +83,8 @@ def dashboards(connection: Connection, directory: str, rounds: int) -> Iterator[
     drop(connection, created)
     yield dashboard_jobs.means_of(table)
     errors = [error for _, error in created]
-    yield (
-        f"{len(created)} roll-ups, expected at {min(errors):.2f} to {max(errors):.2f} of their size",
-        "",
-        "",
-        "",
-    )
+    sizes = f"{min(errors):.2f} to {max(errors):.2f}"
+    yield f"{len(created)} roll-ups, expected at {sizes} of their size", "", "", ""
 
 
 def costs(connection: Connection, rounds: int) -> Iterator[Row]:
