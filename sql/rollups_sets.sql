@@ -23,21 +23,6 @@ ANALYZE events, users;
 SELECT hll_create_rollup('daily', format('SELECT %s, name, count(DISTINCT user_id) AS users, count(DISTINCT user_id::text) FILTER (WHERE ms > 40) AS slow,
                                                  count(*) FILTER (WHERE ms > 40) AS waits FROM events GROUP BY 1, 2', :'day'));
 
--- Null if only roll-ups are read, and the rows are those of the plain plan.
-CREATE FUNCTION fault_of(query text) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-  all_rows text := format('SELECT array_agg(q::text ORDER BY q::text COLLATE "C") FROM (%s) q', query);
-  plan jsonb := plan_of(all_rows);
-  routed text[];
-  plain text[];
-BEGIN
-  EXECUTE all_rows INTO routed;
-  SET LOCAL hll.enable_rollups = off;
-  EXECUTE all_rows INTO plain;
-  SET LOCAL hll.enable_rollups = on;
-  RETURN CASE WHEN plain IS NULL THEN 'no rows' WHEN routed IS DISTINCT FROM plain THEN 'other rows'
-              WHEN plan::text ~ '"Relation Name": "events"' THEN 'reads the table' END;
-END $$;
 CREATE TABLE spellings AS SELECT unnest(ARRAY[
   $$SELECT date_trunc('month', ts), name, count(DISTINCT user_id) FROM events GROUP BY CUBE (1, 2) ORDER BY 1, 2$$,
   $$SELECT count(DISTINCT CASE WHEN name = 'buy' THEN user_id END), count(user_id) FROM events WHERE ts >= '2020-01-25 12:00'$$,

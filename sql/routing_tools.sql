@@ -24,21 +24,6 @@ SELECT hll_create_rollup('daily', $$
 SELECT hll_create_rollup('slow', 'SELECT country::char(3), count(*) FROM events WHERE ms >= 40 GROUP BY 1');
 CREATE VIEW staged AS WITH source AS (TABLE events), renamed AS (SELECT ts::date AS day, user_id AS who FROM source WHERE name = 'buy') TABLE renamed;
 
--- Null if only roll-ups are read, and the rows are those of the plain plan.
-CREATE FUNCTION fault_of(query text) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-  all_rows text := format('SELECT array_agg(q::text ORDER BY q::text COLLATE "C") FROM (%s) q', query);
-  plan jsonb := plan_of(all_rows);
-  routed text[];
-  plain text[];
-BEGIN
-  EXECUTE all_rows INTO routed;
-  SET LOCAL hll.enable_rollups = off;
-  EXECUTE all_rows INTO plain;
-  SET LOCAL hll.enable_rollups = on;
-  RETURN CASE WHEN plain IS NULL THEN 'no rows' WHEN routed IS DISTINCT FROM plain THEN 'other rows'
-              WHEN plan::text ~ '"Relation Name": "events"' THEN 'reads the table' END;
-END $$;
 CREATE TABLE spellings AS SELECT unnest(ARRAY[
   -- Wrappers
   $$WITH e AS (TABLE events), counted AS (SELECT ts::date, hll_count_distinct(user_id) FROM e GROUP BY 1) TABLE counted$$,

@@ -83,7 +83,8 @@ CREATE FUNCTION work_of(plan jsonb, OUT temp_bytes float8, OUT rows_read float8,
 
 -- Like versus_stock(), and whether temporary files stay within three times the stock plan's or the
 -- tables' size, and no more rows are read. EXPLAIN rounds the rows of each loop, and a join can read a small
--- table that PostgreSQL's would not, since the other side is empty. Each parallel worker reads that table for itself.
+-- table that PostgreSQL's would not, since the other side is empty. Each parallel worker reads that table for itself,
+-- and may spill the groups that the leader spills again, so it adds to both limits.
 CREATE FUNCTION work_versus_stock(query text, OUT batched boolean, OUT same boolean, OUT outcome text,
                                   OUT spilled boolean, OUT little_disk boolean, OUT few_rows boolean) LANGUAGE plpgsql AS $$
 DECLARE
@@ -99,6 +100,22 @@ BEGIN
   same := ours.outcome = stock.outcome;
   outcome := regexp_replace(ours.outcome, ' rows .*', ' rows');
   spilled := ours.temp_bytes > 0;
-  little_disk := ours.temp_bytes <= 3 * greatest(stock.temp_bytes, ours.table_bytes);
+  little_disk := ours.temp_bytes <= (2 + processes) * greatest(stock.temp_bytes, ours.table_bytes);
   few_rows := ours.rows_read <= stock.rows_read + CASE WHEN ours.plan::text ~ 'Hash Join' THEN 2600 * processes ELSE 20 END;
+END $$;
+
+-- Null if the table events is not read, and the rows are those of the plain plan.
+CREATE FUNCTION fault_of(query text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  all_rows text := format('SELECT array_agg(q::text ORDER BY q::text COLLATE "C") FROM (%s) q', query);
+  plan jsonb := plan_of(all_rows);
+  routed text[];
+  plain text[];
+BEGIN
+  EXECUTE all_rows INTO routed;
+  SET LOCAL hll.enable_rollups = off;
+  EXECUTE all_rows INTO plain;
+  SET LOCAL hll.enable_rollups = on;
+  RETURN CASE WHEN plain IS NULL THEN 'no rows' WHEN routed IS DISTINCT FROM plain THEN 'other rows'
+              WHEN plan::text ~ '"Relation Name": "events"' THEN 'reads the table' END;
 END $$;
