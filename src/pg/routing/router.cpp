@@ -298,8 +298,9 @@ void inspect_level(PlannerInfo* root, StatementRouting* statement) {
   if (const char* reason =
           statement->wants_reasons || statement->is_study ? why_events_stay_apart(root) : nullptr) {
     foreach_ptr (RangeTblEntry, entry, root->parse->rtable) {
-      if (entry->rtekind == RTE_RELATION && entry->relid == studied_table)
+      if (entry->rtekind == RTE_RELATION && entry->relid == studied_table) {
         statement->why_apart = reason;
+      }
     }
     statement->reasons = list_append_unique(statement->reasons, reason_for(kAnyRollup, reason));
   }

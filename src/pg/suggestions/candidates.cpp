@@ -108,8 +108,9 @@ Cost Candidates::cost_of(const Need& need, const RollupSize& size) const {
               cost_of_merging(selected * size.groups);
   const double row_pages = std::min(pages, size.groups);
   cost += read * row_pages * seq_page_cost;
-  if (access.reads_sets)
+  if (access.reads_sets) {
     cost += cost_of_set_pages((access.lists_members ? read : selected) * pages);
+  }
   if (access.lists_members) cost += cost_of_listing(read * size.members);
   const double rows = access.lists_members ? size.members : size.groups;
   return cost + level.plain_cost / 2 * rows / events;

@@ -22,7 +22,7 @@ struct Repair {
   Words words;  // The tokens just before the place.
   // If not null, the place must also be in a call of this function, after so many commas.
   const char* function;
-  int commas;
+  size_t commas;
   // The guess at the constant, or kOwnZone. If it is null, the parameter stays, and gets the cast.
   const char* constant;
   const char* cast;
@@ -106,7 +106,7 @@ class Tokens {
 List* places_in(const Tokens& tokens) {
   struct Call {
     int opening;  // The index of its parenthesis.
-    int commas;
+    size_t commas;
   };
   List* open_calls = lappend(NIL, create<Call>(Call{0, 0}));
   List* places = NIL;
@@ -121,7 +121,7 @@ List* places_in(const Tokens& tokens) {
         });
     places = lappend(places, repair == std::end(kRepairs) ? nullptr : const_cast<Repair*>(repair));
     const char token = tokens.at(i)[0];
-    call.commas += int{token == ','};
+    call.commas += size_t{token == ','};
     if (token == '(') open_calls = lappend(open_calls, create<Call>(Call{i, 0}));
     if (token == ')' && list_length(open_calls) > 1) open_calls = list_delete_last(open_calls);
   }
@@ -154,8 +154,9 @@ const char* with_likely_constants(const char* statement) {
     const int length = tokens.length_of_parameter(i);
     if (repair == nullptr || length == 0) continue;
     const char*& constant = constants[repair - kRepairs];
-    if (constant == nullptr && repair->constant != nullptr)
+    if (constant == nullptr && repair->constant != nullptr) {
       constant = constant_for(*repair, tokens, places);
+    }
     const char* start = tokens.at(repair->drops_words ? i - length_of(repair->words) : i);
     appendBinaryStringInfo(repaired, copied_until, static_cast<int>(start - copied_until));
     appendStringInfo(repaired, "%s%s",

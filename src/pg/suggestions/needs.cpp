@@ -22,19 +22,18 @@ class Trial {
  public:
   Trial(const WantedLevel& level, const Rollup& rollup) : level_(level) {
     const StudiedLevel& studied = *level.studied;
-    if (!level.query->examine(
-            [&] { match_ = Match::best_for(studied.level, studied.table, rollup); })) {
-      misfit = level.query->why_unserved;
-      return;
-    }
-    misfit = match_->misfit();
+    const Match* match = nullptr;
+    level.query->examine([&] { match = Match::best_for(studied.level, studied.table, rollup); });
+    if (match == nullptr) return;
+    misfit = match->misfit();
     if (misfit != nullptr) return;
-    if (studied.has_lost_guards && match_->has_failing_condition) misfit = kFenceMayGuard;
+    if (studied.has_lost_guards && match->has_failing_condition) misfit = kFenceMayGuard;
     bool runs_often = false;
     const List* values =
-        likely_values(match_->values, nullptr, studied.level.outer_parameters, &runs_often);
-    chains_ = with_values(match_->route.chains, values);
-    bounds_ = with_values(match_->bounds, values);
+        likely_values(match->values, nullptr, studied.level.outer_parameters, &runs_often);
+    chains_ = with_values(match->route.chains, values);
+    bounds_ = with_values(match->bounds, values);
+    access_ = {0, reads_sets(rollup, match->route), match->listed() != nullptr};
   }
 
   // With the time key of that roll-up in the place of its own.
@@ -45,7 +44,7 @@ class Trial {
   }
 
   Access access(double raw_share) const {
-    return {raw_share, reads_sets(match_->rollup(), match_->route), match_->listed() != nullptr};
+    return {raw_share, access_.reads_sets, access_.lists_members};
   }
 
   // A dashboard's bounds move from day to day, and a parameter can stand for any unit.
@@ -55,11 +54,11 @@ class Trial {
            });
   }
 
-  const char* misfit;
+  const char* misfit = "matching it has failed";
 
  private:
   const WantedLevel& level_;
-  Match* match_ = nullptr;
+  Access access_{};
   List* chains_ = NIL;
   List* bounds_ = NIL;
 };

@@ -87,8 +87,9 @@ bool is_unsafe(Node* node) {
   if (IsA(node, Param) || IsA(node, Aggref)) return true;
   if (IsA(node, Var)) return castNode(Var, node)->varattno <= 0;
   if (!may_raise_error(node) || without_widening(as_expr(node)) != as_expr(node)) return false;
-  if (IsA(node, NullIfExpr))
+  if (IsA(node, NullIfExpr)) {
     return !get_func_leakproof(get_opcode(castNode(NullIfExpr, node)->opno));
+  }
   if (IsA(node, ScalarArrayOpExpr)) {
     const ScalarArrayOpExpr* test = castNode(ScalarArrayOpExpr, node);
     return !never_fails({get_opcode(test->opno), test->inputcollid, test->args});

@@ -52,7 +52,7 @@ class SampleWriter {
   }
 
  private:
-  void add_field(const SampledValue& value, NullableDatum field) {
+  void add_field(const SampledValue& value, NullableDatum field) const {
     constexpr int kChunkBits = 16;
     SampledColumn& column = sample_.columns[value.term];
     const auto [length, by_value] = value.storage;

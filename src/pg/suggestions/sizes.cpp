@@ -150,8 +150,9 @@ RollupSize Sizer::size_of(const Bitmapset* terms, double most_bytes) {
     bytes += size.groups * (term->kind == Term::kMeasure ? kMeasureBytes : width);
   }
   foreach_ptr (Term, term, columns) {
-    if (term->kind == Term::kMeasure && bytes <= most_bytes)
+    if (term->kind == Term::kMeasure && bytes <= most_bytes) {
       bytes += bytes_of_measure(*term, &size);
+    }
   }
   size.bytes = kEmptyRollupBytes + with_unused_space(bytes, size.groups);
   return size;

@@ -33,8 +33,9 @@ Room room_left(const Needs& needs, Oid table, double budget_bytes) {
   List* counted = NIL;
   foreach_ptr (WantedLevel, level, needs.levels()) {
     const Rollup* rollup = level->studied->rollup;
-    if (rollup == nullptr || rollup->source != table || list_member_oid(counted, rollup->view))
+    if (rollup == nullptr || rollup->source != table || list_member_oid(counted, rollup->view)) {
       continue;
+    }
     counted = lappend_oid(counted, rollup->view);
     room = {room.rollups - 1,
             std::max(room.bytes - static_cast<double>(rollup->description.bytes()), 0.0)};
@@ -106,19 +107,22 @@ class Advisor {
           "%s%s", query.why_unserved,
           may_lack_constants ? "; it may help to pass the query with its constants" : "");
     }
-    if (cost_to_beat(*need->level) <= kLeastRouteCost)
+    if (cost_to_beat(*need->level) <= kLeastRouteCost) {
       return "it reads so few rows that no roll-up is faster";
+    }
     const char* what = psprintf("a roll-up by %s would have about %.0f groups", keys_of(*smallest),
                                 smallest->size.groups);
-    if (smallest->size.bytes >= source_.bytes)
+    if (smallest->size.bytes >= source_.bytes) {
       return psprintf("%s, and be larger than the table", what);
+    }
     what = psprintf("%s and %s", what, size_text(std::llround(smallest->size.bytes)));
     if (candidates_.cost_of(*need, smallest->size) >= cost_to_beat(*need->level)) {
       return psprintf("%s, and be hardly faster than the table", what);
     }
     if (room_.rollups <= 0) return psprintf("%s, and %d others gain more", what, kMostSuggestions);
-    if (smallest->size.bytes <= room_.bytes)
+    if (smallest->size.bytes <= room_.bytes) {
       return psprintf("%s, and did not suit the other suggestions; ask for this query alone", what);
+    }
     return psprintf("%s, and the budget has %s left; raise it", what,
                     size_text(std::llround(room_.bytes)));
   }

@@ -172,8 +172,9 @@ HLL_FUNCTION(hll_create_rollup) {
   // A tier took the finer roll-up's options once, and does not follow later changes to those.
   const RollupOptions options =
       options_from(query.finer != nullptr ? rollup.options() : kDefaultOptions);
-  if (replace_rollup(rollup, *query.definition, options) && fills)
+  if (replace_rollup(rollup, *query.definition, options) && fills) {
     fill(description, options.keeps_history);
+  }
   PG_RETURN_OID(Rollup::open(description).view);
 }
 
