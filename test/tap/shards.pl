@@ -232,7 +232,7 @@ SQL
 	$delete->("ts < now() - interval '7.5 days'");
 	$arrive->('now()', 15);
 	$has->(130, 'new events do not hide retention');
-	like(said("SELECT hll_alter_rollup(rollup, replace(query, 'WHERE true', 'WHERE user_id > 0')) FROM hll_rollups() WHERE rollup = 'long_period'::regclass"),
+	like(said("SELECT hll_alter_rollup(rollup, replace(query, 'GROUP BY', 'WHERE user_id > 0 GROUP BY')) FROM hll_rollups() WHERE rollup = 'long_period'::regclass"),
 		qr/ERROR: .* would be untrue/, 'sealed events are not left behind for another WHERE');
 	$delete->('user_id / 1000 = 1');
 	$has->(120, 'a correction within follow is followed');

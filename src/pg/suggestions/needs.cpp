@@ -12,6 +12,7 @@ extern "C" {
 #include "nodes/makefuncs.h"
 #include "pgtime.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 }
 
 namespace hll::pg {
