@@ -5,6 +5,7 @@
 #include "pg/support/roles.h"
 
 extern "C" {
+#include "access/xact.h"
 #include "utils/array.h"
 }
 
@@ -25,10 +26,9 @@ struct WantedQuery {
   template <typename Step>
   bool examine(Step step) {
     const ErrorData* error = error_of([&] {
-      as_role(role, [&] {
-        set_for_now("transaction_read_only", "on");
-        step();
-      });
+      // The end of the subtransaction puts this back.
+      XactReadOnly = true;
+      as_role(role, step);
     });
     if (error != nullptr) note_reason(psprintf("the query fails: %s", error->message));
     return error == nullptr;
