@@ -49,6 +49,16 @@ SELECT bool_and(same) AS same, count(*) FILTER (WHERE parallel) >= 4 AS many_par
 RESET work_mem;
 SELECT bool_and(same) AS same, count(*) FILTER (WHERE parallel) >= 4 AS many_parallel FROM compared;
 
+-- The planner takes each of these keys for unique. Putting their few groups in order must not seem to cost too much.
+RESET ALL;
+CREATE TABLE clicks AS
+SELECT timestamp '2020-01-01' + i * interval '1 minute' AS at, i::bigint AS serial, jsonb_build_object('os', i % 3, 'n', i) AS doc, i % 997 AS who
+  FROM generate_series(1, 30000) i;
+ANALYZE clicks;
+SELECT key, is_batched(query) AS batched, ordered_rows(query, true) = ordered_rows(query, false) AS same
+  FROM unnest(ARRAY['at::date', 'serial / 1000', $$doc ->> 'os'$$, 'ROLLUP (at::date, who % 2)', 'ROLLUP (serial / 1000, serial % 2)']) key,
+       format('SELECT count(DISTINCT who) a, count(*), min(at), max(at), avg(who), sum(who), stddev(who) FROM clicks GROUP BY %s', key) query;
+
 -- Needs ICU, which a server may lack.
 DO $$
 BEGIN
@@ -60,5 +70,5 @@ BEGIN
 END $$;
 
 DROP VIEW compared;
-DROP TABLE visits, regions, counted;
+DROP TABLE visits, regions, counted, clicks;
 DROP FUNCTION ordered_rows;

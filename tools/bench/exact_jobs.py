@@ -45,6 +45,11 @@ JOBS = [
         "One group of 3M sparse ids",
         grouped("count(DISTINCT hashint8extended(id, 0))", "clicks", None),
     ),
+    batched(
+        "Days by name with subtotals, and five measures",
+        "SELECT sum(users) FROM (SELECT count(DISTINCT user_id) AS users, count(*), min(ts),"
+        " max(ts), avg(ms) FROM clicks GROUP BY ROLLUP (ts::date, name) OFFSET 0) days",
+    ),
     batched("Months by region of 30M events", MONTHS),
     against("The same from a roll-up, against the table in batches", MONTHS, PLAIN, {}),
     Job(
