@@ -32,7 +32,7 @@ from jobs import Job, Query
 from matplotlib.figure import Figure
 from rollup_loads import Connection, value
 
-ROUNDS = int(os.environ.get("ROUNDS", "7"))
+ROUNDS = int(os.environ.get("ROUNDS", "5"))
 
 
 class Servers:
@@ -325,7 +325,7 @@ def main(directory: str, chart: str, only: str = "") -> None:
                 print_row(*row)
     if only in "Roll-ups under large loads":
         print_header("Roll-ups under large loads", "Job", "With", "Without", "Ratio", "Target")
-        for row in rollup_loads.measure(directory):
+        for row in rollup_loads.measure(directory, ROUNDS):
             print_row(*row)
     if only in "Roll-ups on a shared server":
         print_header("Roll-ups on a shared server", "Job", "Result", "Target")

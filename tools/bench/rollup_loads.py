@@ -74,6 +74,16 @@ def seconds_to_apply(directory: str, table: str) -> float:
     return seconds
 
 
+def replication(directory: str, rounds: int) -> Row:
+    pairs = [
+        (seconds_to_apply(directory, "unwatched"), seconds_to_apply(directory, "watched"))
+        for _ in range(rounds)
+    ]
+    floor, ours = (statistics.median(times) for times in zip(*pairs, strict=True))
+    ratio = statistics.median(b / a for a, b in pairs)
+    return "Applying 1M rows by replication", f"{ours:.1f} s", f"{floor:.1f} s", f"{ratio:.2f}", ""
+
+
 def pending_rows(directory: str, name: str, rollup: str) -> Row:
     with connect(directory, "new") as connection:
         rows = value(connection, f"SELECT count(*) FROM {rollup}_pending")
@@ -114,7 +124,7 @@ def reads_under_inserts(directory: str) -> Row:
     return name, f"{ours:.2f} ms", f"{fresh:.2f} ms", f"{ours / fresh:.2f}", verdict
 
 
-def measure(directory: str) -> Iterator[Row]:
+def measure(directory: str, rounds: int) -> Iterator[Row]:
     yield reads_under_inserts(directory)
     yield memory(
         directory,
@@ -132,12 +142,6 @@ def measure(directory: str) -> Iterator[Row]:
         connection.execute(emptying("one_part", "one_part_daily"))
         connection.execute("INSERT INTO the_part TABLE arrivals")
     yield pending_rows(directory, "Pending after a load into a partition", "one_part_daily")
-    floor, ours = (seconds_to_apply(directory, table) for table in ["unwatched", "watched"])
+    applying = replication(directory, rounds)
     yield pending_rows(directory, "Pending after replication", "watched_daily")
-    yield (
-        "Applying 1M rows by replication",
-        f"{ours:.1f} s",
-        f"{floor:.1f} s",
-        f"{ours / floor:.2f}",
-        "",
-    )
+    yield applying
