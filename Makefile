@@ -20,7 +20,7 @@ PREDECESSOR_SQL = $(PREDECESSORS:%=build/hll--%--3.0.sql)
 DATA = $(wildcard src/sql/updates/hll--*.sql)
 DATA_built = $(INSTALL_SQL) $(PREDECESSOR_SQL)
 
-REGRESS = setup $(filter-out setup,$(sort $(basename $(notdir $(wildcard sql/*.sql)))))
+REGRESS = setup $(filter-out setup $(REGRESS_EXCEPT),$(sort $(basename $(notdir $(wildcard sql/*.sql)))))
 REGRESS_OPTS = --encoding=UTF8
 EXTRA_CLEAN = build
 

@@ -159,19 +159,23 @@ stop_cluster() {
 
 sql() { "$("$PG_CONFIG" --bindir)/psql" -X -q -v ON_ERROR_STOP=1 "$@"; }
 
-# Runs pg_regress on the cluster started last.
+# Make's argument for a run that leaves the long seeded games to the build with assertions.
+# shellcheck disable=SC2034 # The tasks read it.
+if [[ -z $FULL ]]; then WITHOUT_GAMES=('REGRESS_EXCEPT=rollups_lives rollups_model'); else WITHOUT_GAMES=(); fi
+
+# Runs pg_regress on the cluster started last. Any arguments go to make.
 regress() {
-  make_extension installcheck && return
+  make_extension installcheck "$@" && return
   cat "build/${BUILD_NAME:-pg$(pg_major)}/regression.diffs" >&2
   # A failed assertion is named only in the server's log.
   grep '^TRAP' "$PGHOST/log" >&2
   return 1
 }
 
-# regress_on NAME BINARIES: runs pg_regress on a new cluster.
+# regress_on NAME BINARIES [MAKE_ARGUMENT...]: runs pg_regress on a new cluster.
 regress_on() {
   start_cluster "$1" "$2" "autovacuum = off"
-  regress
+  regress "${@:3}"
   stop_cluster "$WORK/$1"
 }
 
