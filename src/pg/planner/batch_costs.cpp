@@ -34,14 +34,6 @@ double values_of_rounded_time(Node* key) {
   return type == TIMESTAMPOID || type == TIMESTAMPTZOID ? 1000 : 0;
 }
 
-bool has_statistics(PlannerInfo* root, Node* key) {
-  VariableStatData data;
-  examine_variable(root, key, 0, &data);
-  const bool found = HeapTupleIsValid(data.statsTuple) || data.isunique;
-  ReleaseVariableStats(data);
-  return found;
-}
-
 // The planner has statistics only for columns. A computed value of varying length is taken to be as
 // wide as the columns that it is made from.
 double width_of(PlannerInfo* root, Node* value) {
@@ -135,21 +127,6 @@ double BatchCosts::base_groups(double rows) const {
     if (!is_derived) groups += groups_of(keys, rows);
   });
   return groups;
-}
-
-double BatchCosts::likely_groups(double rows) const {
-  // The planner has the same limit for the combinations of several columns.
-  constexpr double kMostGuessedShare = 0.1;
-  int known_keys = 0;
-  for (int k = 0; k < list_length(plan_.keys); ++k) {
-    if (has_statistics(root_, static_cast<Node*>(list_nth(plan_.keys, k)))) known_keys |= 1 << k;
-  }
-  double groups = 0;
-  for_each_set([&](int keys, int /*source*/, bool /*derived*/) {
-    const double most = std::max(groups_of(keys & known_keys, rows), kMostGuessedShare * rows);
-    groups += std::min(groups_of(keys, rows), most);
-  });
-  return clamp_row_est(groups);
 }
 
 Cost BatchCosts::of_grouping(Path* input, const GroupingPlan& bound) const {

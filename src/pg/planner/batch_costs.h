@@ -17,8 +17,6 @@ class BatchCosts {
   // These count the groups of all sets, or of only those that are made from rows.
   double all_groups(double rows) const;
   double base_groups(double rows) const;
-  // As all_groups(), but less cautious: a computed key seldom has as many values as its columns.
-  double likely_groups(double rows) const;
 
   // Running the input, and grouping its rows by a plan that is bound to it.
   Cost of_grouping(Path* input, const GroupingPlan& bound) const;

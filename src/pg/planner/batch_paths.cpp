@@ -158,17 +158,7 @@ class PathBuilder {
     path->rows = result_rows_;
     path->total_cost +=
         costs_.of_finishing(input_rows_, having_) + path->pathtarget->cost.per_tuple * result_rows_;
-    return reads_rollup(root_) || root_->numOrderedAggs == 0 ? path : in_order(path);
-  }
-
-  // The planner expects a group for each row if a key is computed from a time or a document.
-  // Sorting that many would seem to cost more than the whole stock plan.
-  Path* in_order(Path* groups) const {
-    groups->rows = std::min(result_rows_, costs_.likely_groups(input_rows_));
-    Path* sorted = in_order_of_groups(root_, groups, grouped_->reltarget);
-    // All paths of a relation must agree on its rows.
-    sorted->rows = result_rows_;
-    return sorted;
+    return reads_rollup(root_) ? path : in_order_of_groups(root_, path, grouped_->reltarget);
   }
 
   PlannerInfo* root_;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "pg/support/group_order.h"
 
 extern "C" {
@@ -6,6 +8,7 @@ extern "C" {
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/tlist.h"
+#include "utils/selfuncs.h"
 }
 
 namespace hll::pg {
@@ -72,6 +75,36 @@ List* pathkeys_of_sets(PlannerInfo* root) {
 #endif
 }
 
+bool has_statistics(PlannerInfo* root, Node* key) {
+  VariableStatData data;
+  examine_variable(root, key, 0, &data);
+  const bool found = HeapTupleIsValid(data.statsTuple) || data.isunique;
+  ReleaseVariableStats(data);
+  return found;
+}
+
+// The planner takes a computed key to have as many values as its columns, so it expects a group for
+// each row from ts::date. Sorting that many would seem to cost more than the whole stock plan.
+double likely_groups(PlannerInfo* root, double expected) {
+  constexpr double kShareOfGuess = 0.1;
+  List* known_keys = NIL;
+  foreach_ptr (Node, key,
+               get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist)) {
+    if (has_statistics(root, key)) known_keys = lappend(known_keys, key);
+  }
+  return std::max(estimate_num_groups(root, known_keys, expected, nullptr, nullptr),
+                  clamp_row_est(kShareOfGuess * expected));
+}
+
+// Only its cost goes by the likely groups, since all paths of a relation must agree on its rows.
+Path* sorted_by(PlannerInfo* root, Path* groups, List* keys) {
+  const double expected = groups->rows;
+  groups->rows = likely_groups(root, expected);
+  Path* sorted = &create_sort_path(root, groups->parent, groups, keys, -1)->path;
+  sorted->rows = groups->rows = expected;
+  return sorted;
+}
+
 }  // namespace
 
 bool leans_on_order_of_sets(const PlannerInfo* root) {
@@ -103,7 +136,7 @@ Path* in_order_of_groups(PlannerInfo* root, Path* path, PathTarget* outputs) {
   List* keys = root->group_pathkeys;
 #endif
   if (root->parse->groupingSets != NIL) keys = pathkeys_of_sets(root);
-  if (keys != NIL) path = &create_sort_path(root, path->parent, path, keys, -1)->path;
+  if (keys != NIL) path = sorted_by(root, path, keys);
   if (path->pathtarget == outputs) return path;
   return &create_projection_path(root, path->parent, path, outputs)->path;
 }
