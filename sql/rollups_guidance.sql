@@ -85,6 +85,10 @@ SELECT max(name), plan_of('SELECT count(*) FROM events')::text ~ 'HllRollupScan'
 INSERT INTO events (day) VALUES ('2026-01-05');
 SELECT hll_refresh_rollup('daily');
 SELECT scans - :before FROM hll_rollups();
+-- Both halves of the view make one read, in batches too: 3.
+SET LOCAL cpu_operator_cost = 10;
+SELECT hll_count(hll_union_agg(users)) > 0, plan_of('SELECT hll_union_agg(users) FROM daily')::text ~ '"Reads": "pages"' FROM daily;
+SELECT scans - :before FROM hll_rollups();
 COMMIT;
 
 -- Dropping a column that was added to a part undoes the fault. A change of query keeps TOAST's parameters too.

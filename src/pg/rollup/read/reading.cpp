@@ -172,13 +172,21 @@ class Reading {
   Places replaced_;
 };
 
+// The batch node sets up a scan's calls in memory of its own, below that of the query's executor.
+MemoryContext query_around(MemoryContext call) {
+  for (MemoryContext each = call; each != nullptr; each = MemoryContextGetParent(each)) {
+    if (strcmp(each->name, "ExecutorState") == 0) return each;
+  }
+  return call;
+}
+
 Reading& reading_for(FunctionCallInfo fcinfo) {
   if (PG_ARGISNULL(0)) {
     ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("description must not be null"));
   }
   const int declared = get_func_nargs(fcinfo->flinfo->fn_oid);
   const Oid role = PG_NARGS() > declared ? PG_GETARG_OID(declared) : InvalidOid;
-  return Reading::of(fcinfo->flinfo->fn_mcxt, PG_GETARG_OID(0), role);
+  return Reading::of(query_around(fcinfo->flinfo->fn_mcxt), PG_GETARG_OID(0), role);
 }
 
 // The functions read with the owner's rights, and anyone can call them. A reader who comes through
