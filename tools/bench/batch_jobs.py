@@ -1,6 +1,6 @@
 """The jobs of the batch node."""
 
-from jobs import COUNT_DISTINCT, ONE_WORKER, STOCK, UNION, Job, Query, Side, grouped
+from jobs import COUNT_DISTINCT, LOAD_LIBRARY, ONE_WORKER, STOCK, UNION, Job, Query, Side, grouped
 
 DAY = "ts::date, os, region"
 SKETCH = "hll_count(hll_agg(user_id))"
@@ -89,11 +89,11 @@ AGAINST_COUNT = [
 EXACT = daily("count(DISTINCT user_id)")
 
 AGAINST_OTHERS = [
-    Job("The daily build, against count(DISTINCT)", Query(daily()), Query(EXACT)),
+    Job("The daily build, against count(DISTINCT)", Query(daily()), Query(EXACT, settings=STOCK)),
     Job(
-        "count(DISTINCT) with hll.approximate_count_distinct, against without",
-        Query(EXACT, settings={"hll.approximate_count_distinct": "on"}),
-        Query(EXACT),
+        "count(DISTINCT) with hll.approximate_count_distinct, against PostgreSQL's plan",
+        Query(EXACT, settings={"hll.approximate_count_distinct": "on"}, before=LOAD_LIBRARY),
+        Query(EXACT, settings=STOCK),
         least_speedup=15,
     ),
     Job(

@@ -9,7 +9,7 @@ import dashboard_jobs
 import dashboard_queries
 import duckdb_peer
 from dashboard_jobs import Row, seconds_of
-from jobs import STOCK, Job, Query, grouped
+from jobs import LOAD_LIBRARY, STOCK, Job, Query, grouped
 from rollup_jobs import emptying
 from rollup_loads import Connection, value
 from routing_jobs import PLAIN
@@ -19,8 +19,8 @@ MONTHS = grouped(USERS, "streams", "date_trunc('month', ts), region")
 
 
 def against(name: str, sql: str, settings: dict[str, str], ours: dict[str, str]) -> Job:
-    load = "SELECT hll_empty()"
-    return Job(name, Query(sql, "small", ours, load), Query(sql, "small", settings), tolerance=0)
+    query = Query(sql, "small", ours, LOAD_LIBRARY)
+    return Job(name, query, Query(sql, "small", settings), tolerance=0)
 
 
 def batched(name: str, sql: str) -> Job:
@@ -103,7 +103,7 @@ def dashboards(connection: Connection, directory: str, rounds: int) -> Iterator[
     duckdb = None
     if shutil.which("duckdb"):
         duckdb = duckdb_peer.measure_exactly(connection, directory, list(queries.values()), rounds)
-    connection.execute("SELECT hll_empty()")  # It loads the library.
+    connection.execute(LOAD_LIBRARY)
     table = []
     for index, (name, query) in enumerate(queries.items()):
         exact = dashboard_jobs.counting_by("count(DISTINCT ", query)

@@ -50,6 +50,7 @@ FETCH = "sum(get_byte(s::bytea, 0))"
 AVX2 = {"hll.kernel": "avx2"}
 ONE_WORKER = {"max_parallel_workers_per_gather": "1"}
 STOCK = {"hll.enable_batching": "off"}
+LOAD_LIBRARY = "SELECT hll_empty()"
 
 
 def build(
