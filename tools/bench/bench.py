@@ -283,7 +283,7 @@ def print_suggestions(servers: Servers, directory: str, only: str) -> None:
 
 def main(directory: str, chart: str, only: str = "") -> None:
     servers = Servers(directory)
-    servers.value("SELECT hll_empty()")
+    servers.value(jobs.LOAD_LIBRARY)
     kernel = servers.value("SHOW hll.kernel")
     print(f"PostgreSQL {servers.value('SHOW server_version')}, kernel {kernel}.")
     print(f"Ratios are the median (lowest-highest) of {ROUNDS} interleaved rounds.")

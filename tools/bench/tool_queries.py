@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Iterator
 
 from dashboard_jobs import Connection, Row, seconds_of
+from jobs import LOAD_LIBRARY
 
 USERS = "count(DISTINCT user_id)"
 LOCAL = "ts AT TIME ZONE 'America/New_York'"
@@ -55,7 +56,7 @@ QUERIES = {
 def compare(routed: Connection, plain: Connection, rounds: int) -> Iterator[Row]:
     """For each query: our milliseconds, and the speed-up."""
     for connection in (routed, plain):
-        connection.execute("SELECT hll_count(NULL); SET hll.approximate_count_distinct = on")
+        connection.execute(f"{LOAD_LIBRARY}; SET hll.approximate_count_distinct = on")
     plain.execute("SET hll.enable_rollups = off")
     times, speedups = [], []
     for name, query in QUERIES.items():
